@@ -2,176 +2,129 @@ package replay
 
 import (
 	"cmp"
+	"errors"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"churn-exporter/internal/attribute"
-	"churn-exporter/internal/bounded"
-	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/request"
 )
 
-// auditReader decides what became of each request. It reports a write as stored or
-// dropped only where the log proves it.
-type auditReader struct{ *run }
+// noOpAnnotation is what the chart's ValidatingAdmissionPolicy puts on an update that changes nothing.
+const noOpAnnotation = "churn-exporter/no-op"
 
-// settle takes requests that returned the same version: one may have stored it, and the rest found it.
-func (a *auditReader) settle(group []*request) {
-	if len(group) > 1 {
-		moved := movedManagers(a.objects.get(group[0].Object), group[0])
-		storer := slices.MaxFunc(group, func(x, y *request) int { return cmp.Compare(claim(x, moved), claim(y, moved)) })
-		copy(group[1:], group[:slices.Index(group, storer)])
-		group[0] = storer
-	}
-	for _, q := range group {
-		before := a.objects.get(q.Object)
-		if before != nil && q.UID != "" && before.UID != "" && before.UID != q.UID {
-			before = nil
-		}
-		a.request(q, before)
-	}
+func isAuditEvent(doc rawjson.Value) bool {
+	return doc.Get("auditID").Exists() || strings.HasPrefix(doc.Get("apiVersion").Text(), "audit.k8s.io/")
 }
 
-// claim ranks how likely a request is to have stored the version that it returned.
-func claim(q *request, moved []string) int {
-	switch {
-	case q.created, q.basedOn != "" && q.basedOn != q.ResourceVersion:
-		return 3
-	case q.basedOn != "", q.gone:
-		return 0
-	case slices.Contains(moved, q.By.Controller):
-		return 2
-	default:
-		return 1
+// parseRequest returns nil for an event that neither wrote nor tried to.
+func (r *run) parseRequest(event rawjson.Value) (*logged, error) {
+	if !isAuditEvent(event) {
+		return nil, errMixed
 	}
+	ref, verb := event.Get("objectRef"), field(event, "verb")
+	if event.Get("stage").Text() != "ResponseComplete" || !ref.Exists() || !slices.Contains([]string{"create", "update", "patch", "delete"}, verb) {
+		return nil, nil
+	}
+	_, rawQuery, _ := strings.Cut(event.Get("requestURI").Text(), "?")
+	query, _ := url.ParseQuery(rawQuery) // as the server does, it keeps what it can read
+	if query.Get("dryRun") != "" || verb == "delete" && event.Get("requestObject").Get("dryRun").First().Exists() {
+		return nil, nil
+	}
+	q := &logged{id: field(event, "auditID"), Request: request.Request{Verb: verb, Subresource: field(ref, "subresource")}}
+	q.Object = record.Object{
+		Group: field(ref, "apiGroup"), Resource: field(ref, "resource"),
+		Namespace: field(ref, "namespace"), Name: field(ref, "name"), UID: field(ref, "uid"),
+	}
+	if q.Group == "" && q.Resource == "namespaces" {
+		// The log gives a Namespace as its own namespace.
+		q.Namespace = ""
+	}
+	q.Received = timeOf(event.Get("requestReceivedTimestamp"))
+	if q.Time = later(q.Received, timeOf(event.Get("stageTimestamp"))); q.Time.IsZero() {
+		return nil, errors.New("the audit event has no stageTimestamp in RFC 3339")
+	}
+	q.By = &record.Requester{
+		Controller: request.FieldManager(query.Get("fieldManager"), event.Get("userAgent").Text()),
+		User:       cmp.Or(field(event.Get("impersonatedUser"), "username"), field(event.Get("user"), "username")),
+	}
+	if verb == "update" {
+		q.BasedOn = cmp.Or(field(ref, "resourceVersion"), field(event.Get("requestObject").Get("metadata"), "resourceVersion"))
+	}
+	if q.BasedOn == "0" {
+		// The server takes it as no condition at all.
+		q.BasedOn = ""
+	}
+	mark := event.Get("annotations").Get(noOpAnnotation)
+	q.MarkedNoOp = mark.Exists() && mark.Text() != "false"
+	status := event.Get("responseStatus")
+	if code, _ := strconv.Atoi(status.Get("code").Text()); !q.ReadStatus(code, field(status, "reason")) {
+		return nil, nil
+	}
+	if q.Refusal == "" {
+		q.ReadResponse(event.Get("responseObject"))
+	}
+	if !q.ConcernsStoredObject() || !r.filter.takes(q.Object, r.notes) {
+		return nil, nil
+	}
+	if q.JSON != "" {
+		q.JSON = strings.Clone(r.body(q.Object, q.JSON))
+	}
+	return q, nil
 }
 
-func (a *auditReader) request(q *request, before *known) {
-	if before != nil {
-		q.Kind, q.UID = cmp.Or(q.Kind, before.Kind), cmp.Or(q.UID, before.UID)
-	}
-	switch {
-	case q.refusal != "":
-		q.Name = cmp.Or(q.Name, "(generated name)")
-		a.sink.Rejected(record.Rejection{Event: q.Event, Status: q.refusal})
-	case q.created:
-		if q.Name != "" {
-			a.sink.Created(q.Event)
-			a.objects.put(q.Event)
-		}
-	case q.gone, q.verb == "delete" && !q.terminating:
-		// Removing the last finalizer deletes the object, and returns it with its version unchanged.
-		if before != nil {
-			q.JSON = before.json()
-		}
-		a.objects.remove(q.Object)
-		a.sink.Deleted(q.Event)
-	case q.verb == "create":
-		// A binding or an eviction, which changes the pod and does not return it.
-		if before != nil {
-			before.stale = true
-		}
-	case q.ResourceVersion == "":
-		a.withoutResponse(q, before)
-	default:
-		a.withResponse(q, before)
-	}
+// rememberedIDs is how far apart two copies of one event may be.
+const rememberedIDs = 100000
+
+// logged is a request with its audit id.
+type logged struct {
+	request.Request
+	id string
 }
 
-func (a *auditReader) withResponse(q *request, before *known) {
-	if q.subresource == "scale" {
-		q.JSON = scaled(before, q)
-	}
-	isKnown := before != nil && before.version == q.ResourceVersion
-	isOld := before != nil && isOlder(q.ResourceVersion, before.version)
-	follows := before != nil && !isOld && before.packed != nil && q.JSON != "" &&
-		(q.basedOn == before.version || q.basedOn == "" && !before.stale && isOnlyWriter(before, q))
-	switch {
-	case isKnown || q.basedOn == q.ResourceVersion || q.markedNoOp && q.basedOn == "" && !follows:
-		if q.verb != "delete" {
-			a.sink.Dropped(q.Event)
-		}
-	case follows:
-		a.sink.Updated(record.Update{Event: q.Event, OldResourceVersion: before.version, OldJSON: before.json()})
-	default:
-		a.notes.count(noEarlier)
-	}
-	if !isOld && (!isKnown || before.packed == nil) {
-		a.objects.put(q.Event)
-	}
-}
-
-func (a *auditReader) withoutResponse(q *request, before *known) {
-	a.notes.count(noBodies)
-	if before == nil {
-		before = a.objects.put(record.Event{Object: q.Object})
-	}
-	if q.basedOn != "" {
-		before.puts = slices.DeleteFunc(before.puts, func(earlier *request) bool {
-			if earlier.basedOn != q.basedOn {
-				return true
+// readAudit merges the logs by time, as each API server writes its own.
+func readAudit(r *run, logs []*file) error {
+	seen, _ := simplelru.NewLRU[string, struct{}](rememberedIDs, nil) // fails only for a size below one
+	sequencer := request.NewSequencer(r.sink, request.Limits{Hold: 5 * time.Minute, HeldRequests: 20000, HeldBytes: 64 << 20, StoreBytes: maxStoreBytes})
+	heads := make([]*logged, len(logs))
+	for {
+		next := -1
+		for i, f := range logs {
+			for heads[i] == nil && !f.done {
+				var err error
+				if heads[i], err = r.parseRequest(f.current.value); err != nil {
+					return f.fail(err)
+				}
+				if err := f.advance(); err != nil {
+					return err
+				}
 			}
-			// The version outlived the earlier PUT, so that one stored nothing. Of two that
-			// overlap, either may have been the one that did.
-			isProved := !q.received.Before(earlier.Time) || q.received.IsZero() || earlier.By.Controller == q.By.Controller
-			if isProved {
-				a.sink.Dropped(earlier.Event)
+			if heads[i] != nil && (next < 0 || heads[i].Time.Before(heads[next].Time)) {
+				next = i
 			}
-			return isProved
-		})
+		}
+		if next < 0 {
+			break
+		}
+		q := heads[next]
+		heads[next] = nil
+		// A client may choose its own id and send it twice, so the time is part of the key.
+		if id := q.id + q.Time.String() + latest.Key(q.Object); !seen.Contains(id) {
+			seen.Add(id, struct{}{})
+			sequencer.Add(&q.Request)
+		}
 	}
-	if q.markedNoOp {
-		a.sink.Dropped(q.Event)
-		return
-	}
-	before.stale = true
-	if q.basedOn != "" {
-		const mostAtOnce = 8
-		before.puts = bounded.Append(before.puts, q, mostAtOnce)
-	}
-}
-
-// isOnlyWriter is false when managedFields show a write that the log lacks, whose
-// changes must not be put down to this request.
-func isOnlyWriter(before *known, q *request) bool {
-	return !slices.ContainsFunc(movedManagers(before, q), func(manager string) bool { return manager != q.By.Controller })
-}
-
-func movedManagers(before *known, q *request) []string {
-	if before == nil || q.subresource == "scale" {
-		return nil
-	}
-	entries := func(json string) []fieldset.Entry {
-		object, _ := rawjson.Parse(json) // an absent object has no entries
-		// What scaled makes up lacks the scaler's entry.
-		return slices.DeleteFunc(fieldset.Entries(object), func(e fieldset.Entry) bool { return e.Subresource == "scale" })
-	}
-	return attribute.Moved(entries(before.json()), entries(q.JSON))
-}
-
-// scaled returns the object as a write to /scale left it, or "" if that cannot be told.
-// The server replies with a Scale, not with the object.
-func scaled(before *known, q *request) string {
-	if before == nil || before.stale {
-		return ""
-	}
-	json := before.json()
-	replace := func(old gjson.Result, value int64) {
-		json = json[:old.Index] + strconv.FormatInt(value, 10) + json[old.Index+len(old.Raw):]
-	}
-	was, is := gjson.Get(json, "spec.replicas"), gjson.Get(q.JSON, "spec.replicas").Int()
-	switch {
-	case before.version == q.ResourceVersion:
-		return json
-	case was.Index == 0 || was.Int() == is:
-		return ""
-	}
-	replace(was, is)
-	if generation := gjson.Get(json, "metadata.generation"); generation.Index > 0 {
-		replace(generation, generation.Int()+1)
-	}
-	return json
+	sequencer.Flush()
+	gaps := sequencer.Gaps()
+	r.notes.add(noBodies, gaps.NoBody)
+	r.notes.add(noEarlier, gaps.NoEarlierVersion)
+	r.notes.add(forgotten, gaps.Forgotten)
+	return nil
 }

@@ -30,11 +30,16 @@ type notes struct {
 
 func (n *notes) say(line string) { n.said = append(n.said, line) }
 
-func (n *notes) count(r remark) {
+func (n *notes) count(r remark) { n.add(r, 1) }
+
+func (n *notes) add(r remark, times int) {
+	if times == 0 {
+		return
+	}
 	if n.counts == nil {
 		n.counts = map[remark]int{}
 	}
-	if n.counts[r]++; n.counts[r] == 1 {
+	if n.counts[r] += times; n.counts[r] == times {
 		n.order = append(n.order, r)
 	}
 }

@@ -8,15 +8,14 @@ import (
 	"io"
 	"iter"
 
+	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
+	"churn-exporter/internal/request"
 )
 
-// Sink also takes refused writes, which only an audit log shows.
-type Sink interface {
-	record.Sink
-	Rejected(record.Rejection)
-}
+// maxStoreBytes bounds the latest versions of all objects, compressed.
+const maxStoreBytes = 256 << 20
 
 // Input is one file.
 type Input struct {
@@ -26,10 +25,9 @@ type Input struct {
 
 // Run reads the inputs into sink, and returns what the reader should know about them.
 // Watch recordings and dumps are read one after another, and audit logs side by side.
-func Run(ctx context.Context, inputs []Input, filter *Filter, sink Sink) ([]string, error) {
+func Run(ctx context.Context, inputs []Input, filter *Filter, sink request.Sink) ([]string, error) {
 	r := &run{filter: filter, sink: sink, hasher: redact.NewHasher(), notes: &notes{}}
-	r.objects = newStore(r.notes)
-	watches := &watchReader{run: r}
+	watches := &watchReader{run: r, objects: latest.NewStore[origin](maxStoreBytes)}
 	var logs []*file
 	for _, input := range inputs {
 		f := &file{name: input.Name}
@@ -68,11 +66,10 @@ var errMixed = errors.New("audit events are mixed with watch events or objects, 
 
 // run is what the readers of one Run share.
 type run struct {
-	filter  *Filter
-	sink    Sink
-	hasher  *redact.Hasher
-	objects *store
-	notes   *notes
+	filter *Filter
+	sink   request.Sink
+	hasher *redact.Hasher
+	notes  *notes
 }
 
 // body returns an object's JSON as it may be held.

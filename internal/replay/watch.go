@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
 )
@@ -17,10 +18,21 @@ import (
 // watchReader pairs successive versions of objects, with or without the events around them.
 type watchReader struct {
 	*run
-	files int
+	objects *latest.Store[origin]
+	files   int
 	// clock and newestVersion are the highest seen so far.
 	clock         time.Time
 	newestVersion uint64
+}
+
+type known = latest.Version[origin]
+
+// origin says how an object's latest version was seen.
+type origin struct {
+	// file numbers the input that the version came from.
+	file int
+	// maybeDeleted is a version that is either a write or the object's last appearance.
+	maybeDeleted *record.Update
 }
 
 // sighting is one version of an object.
@@ -79,29 +91,29 @@ func (w *watchReader) document(doc document) error {
 	s.version = fieldset.NewVersion(object)
 	s.ResourceVersion, s.JSON = field(object.Get("metadata"), "resourceVersion"), w.body(s.Object, object.Raw())
 	w.see(s)
-	w.newestVersion = max(w.newestVersion, versionNumber(s.ResourceVersion))
+	w.newestVersion = max(w.newestVersion, latest.Number(s.ResourceVersion))
 	return nil
 }
 
 func (w *watchReader) see(s sighting) {
-	before := w.objects.get(s.Object)
-	if before != nil && isOlder(s.ResourceVersion, before.version) {
+	before := w.objects.Get(s.Object)
+	if before != nil && latest.IsOlder(s.ResourceVersion, before.ResourceVersion) {
 		w.notes.count(olderVersion)
 		return
 	}
 	replaced := before != nil && before.UID != s.UID
-	if before != nil && !replaced && s.eventType != "DELETED" && s.ResourceVersion != "" && s.ResourceVersion == before.version {
+	if before != nil && !replaced && s.eventType != "DELETED" && s.ResourceVersion != "" && s.ResourceVersion == before.ResourceVersion {
 		return
 	}
-	if before != nil && before.maybeDeleted != nil {
-		w.decide(before.maybeDeleted, replaced)
+	if before != nil && before.State.maybeDeleted != nil {
+		w.decide(before.State.maybeDeleted, replaced)
 	}
 	w.date(&s, before)
 
 	var maybeDeleted *record.Update
 	switch {
 	case s.eventType == "DELETED":
-		w.objects.remove(s.Object)
+		w.objects.Remove(s.Object)
 		w.sink.Deleted(s.Event)
 		return
 	case before == nil || replaced:
@@ -110,15 +122,15 @@ func (w *watchReader) see(s sighting) {
 		// A watch began again, and any number of writes may lie between.
 		w.notes.count(noEarlier)
 	default:
-		update := record.Update{Event: s.Event, OldResourceVersion: before.version, OldJSON: before.json()}
-		if s.eventType == "" && !s.listed && before.file == w.files && differsOnlyInVersion(update) {
+		update := record.Update{Event: s.Event, OldResourceVersion: before.ResourceVersion, OldJSON: before.JSON()}
+		if s.eventType == "" && !s.listed && before.State.file == w.files && differsOnlyInVersion(update) {
 			maybeDeleted = &update
 		} else if update.OldJSON != update.JSON {
 			w.updated(update)
 		}
 	}
-	k := w.objects.put(s.Event)
-	k.file, k.maybeDeleted = w.files, maybeDeleted
+	k := w.objects.Put(s.Event)
+	k.State.file, k.State.maybeDeleted = w.files, maybeDeleted
 }
 
 // date lets managedFields stand in for a missing time. A write that leaves no
@@ -126,8 +138,8 @@ func (w *watchReader) see(s sighting) {
 func (w *watchReader) date(s *sighting, before *known) {
 	if !s.hasTime {
 		s.Time = later(newestEntry(s.version), timeOf(s.version.Metadata("creationTimestamp")))
-		if before != nil && !s.Time.After(before.time) {
-			s.Time = later(before.time, w.clock)
+		if before != nil && !s.Time.After(before.Time) {
+			s.Time = later(before.Time, w.clock)
 		}
 	}
 	w.clock = later(w.clock, s.Time)
@@ -143,7 +155,7 @@ func (w *watchReader) first(s sighting) {
 	const fresh = 2 * time.Minute
 	isFresh := s.Time.Sub(timeOf(s.version.Metadata("creationTimestamp"))).Abs() <= fresh
 	// Without a time of receipt, only its place in the stream shows that it is new.
-	isNewest := w.newestVersion > 0 && versionNumber(s.ResourceVersion) > w.newestVersion
+	isNewest := w.newestVersion > 0 && latest.Number(s.ResourceVersion) > w.newestVersion
 	if isFresh && !s.listed && (s.hasTime || isNewest) {
 		w.sink.Created(s.Event)
 	}
@@ -179,8 +191,9 @@ func (w *watchReader) decide(u *record.Update, isGone bool) {
 // finish settles the versions that nothing followed. A stored write nearly always
 // moves generation or managedFields, so where those are shown, it was a deletion.
 func (w *watchReader) finish() {
-	for _, k := range w.objects.byName.Values() {
-		if u := k.maybeDeleted; u != nil {
+	w.notes.add(forgotten, w.objects.Forgotten())
+	for _, k := range w.objects.All() {
+		if u := k.State.maybeDeleted; u != nil {
 			w.decide(u, hasManagedFields(u.JSON) || gjson.Get(u.JSON, "metadata.deletionTimestamp").Exists())
 		}
 	}

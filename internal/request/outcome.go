@@ -1,0 +1,193 @@
+package request
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/attribute"
+	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/latest"
+	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/record"
+)
+
+// known is the latest version of an object that a response has shown.
+type known = latest.Version[unseen]
+
+// unseen is what has happened to an object since, without its result being shown.
+type unseen struct {
+	// stale is true after a write whose result is unknown.
+	stale bool
+	// puts are such updates, all on one resourceVersion.
+	puts []*Request
+}
+
+// judge decides what became of each request. It reports a write as stored or
+// dropped only where the requests prove it.
+type judge struct {
+	sink    Sink
+	objects *latest.Store[unseen]
+	gaps    Gaps
+}
+
+// settle takes requests that returned the same version: one may have stored it, and the rest found it.
+func (j *judge) settle(group []*Request) {
+	if len(group) > 1 {
+		moved := movedManagers(j.objects.Get(group[0].Object), group[0])
+		storer := slices.MaxFunc(group, func(x, y *Request) int { return cmp.Compare(claim(x, moved), claim(y, moved)) })
+		copy(group[1:], group[:slices.Index(group, storer)])
+		group[0] = storer
+	}
+	for _, q := range group {
+		before := j.objects.Get(q.Object)
+		if before != nil && q.UID != "" && before.UID != "" && before.UID != q.UID {
+			before = nil
+		}
+		j.request(q, before)
+	}
+}
+
+// claim ranks how likely a request is to have stored the version that it returned.
+func claim(q *Request, moved []string) int {
+	switch {
+	case q.Created, q.BasedOn != "" && q.BasedOn != q.ResourceVersion:
+		return 3
+	case q.BasedOn != "", q.Gone:
+		return 0
+	case slices.Contains(moved, q.By.Controller):
+		return 2
+	default:
+		return 1
+	}
+}
+
+func (j *judge) request(q *Request, before *known) {
+	if before != nil {
+		q.Kind, q.UID = cmp.Or(q.Kind, before.Kind), cmp.Or(q.UID, before.UID)
+	}
+	switch {
+	case q.Refusal != "":
+		q.Name = cmp.Or(q.Name, "(generated name)")
+		j.sink.Rejected(record.Rejection{Event: q.Event, Status: q.Refusal})
+	case q.Created:
+		if q.Name != "" {
+			j.sink.Created(q.Event)
+			j.objects.Put(q.Event)
+		}
+	case q.Gone, q.Verb == "delete" && !q.Terminating:
+		// Removing the last finalizer deletes the object, and returns it with its version unchanged.
+		if before != nil {
+			q.JSON = before.JSON()
+		}
+		j.objects.Remove(q.Object)
+		j.sink.Deleted(q.Event)
+	case q.Verb == "create":
+		// A binding or an eviction, which changes the pod and does not return it.
+		if before != nil {
+			before.State.stale = true
+		}
+	case q.ResourceVersion == "":
+		j.withoutResponse(q, before)
+	default:
+		j.withResponse(q, before)
+	}
+}
+
+func (j *judge) withResponse(q *Request, before *known) {
+	if q.Subresource == "scale" {
+		q.JSON = scaled(before, q)
+	}
+	isKnown := before != nil && before.ResourceVersion == q.ResourceVersion
+	isOld := before != nil && latest.IsOlder(q.ResourceVersion, before.ResourceVersion)
+	follows := before != nil && !isOld && before.HasBody() && q.JSON != "" &&
+		(q.BasedOn == before.ResourceVersion || q.BasedOn == "" && !before.State.stale && isOnlyWriter(before, q))
+	switch {
+	case isKnown || q.BasedOn == q.ResourceVersion || q.MarkedNoOp && q.BasedOn == "" && !follows:
+		if q.Verb != "delete" {
+			j.sink.Dropped(q.Event)
+		}
+	case follows:
+		j.sink.Updated(record.Update{Event: q.Event, OldResourceVersion: before.ResourceVersion, OldJSON: before.JSON()})
+	default:
+		j.gaps.NoEarlierVersion++
+	}
+	if !isOld && (!isKnown || !before.HasBody()) {
+		j.objects.Put(q.Event)
+	}
+}
+
+func (j *judge) withoutResponse(q *Request, before *known) {
+	j.gaps.NoBody++
+	if before == nil {
+		before = j.objects.Put(record.Event{Object: q.Object})
+	}
+	if q.BasedOn != "" {
+		before.State.puts = slices.DeleteFunc(before.State.puts, func(earlier *Request) bool {
+			if earlier.BasedOn != q.BasedOn {
+				return true
+			}
+			// The version outlived the earlier PUT, so that one stored nothing. Of two that
+			// overlap, either may have been the one that did.
+			isProved := !q.Received.Before(earlier.Time) || q.Received.IsZero() || earlier.By.Controller == q.By.Controller
+			if isProved {
+				j.sink.Dropped(earlier.Event)
+			}
+			return isProved
+		})
+	}
+	if q.MarkedNoOp {
+		j.sink.Dropped(q.Event)
+		return
+	}
+	before.State.stale = true
+	if q.BasedOn != "" {
+		const mostAtOnce = 8
+		before.State.puts = bounded.Append(before.State.puts, q, mostAtOnce)
+	}
+}
+
+// isOnlyWriter is false when managedFields show a write that was not seen, whose
+// changes must not be put down to this request.
+func isOnlyWriter(before *known, q *Request) bool {
+	return !slices.ContainsFunc(movedManagers(before, q), func(manager string) bool { return manager != q.By.Controller })
+}
+
+func movedManagers(before *known, q *Request) []string {
+	if before == nil || q.Subresource == "scale" {
+		return nil
+	}
+	entries := func(json string) []fieldset.Entry {
+		object, _ := rawjson.Parse(json) // an absent object has no entries
+		// What scaled makes up lacks the scaler's entry.
+		return slices.DeleteFunc(fieldset.Entries(object), func(e fieldset.Entry) bool { return e.Subresource == "scale" })
+	}
+	return attribute.Moved(entries(before.JSON()), entries(q.JSON))
+}
+
+// scaled returns the object as a write to /scale left it, or "" if that cannot be told.
+// The server replies with a Scale, not with the object.
+func scaled(before *known, q *Request) string {
+	if before == nil || before.State.stale {
+		return ""
+	}
+	json := before.JSON()
+	replace := func(old gjson.Result, value int64) {
+		json = json[:old.Index] + strconv.FormatInt(value, 10) + json[old.Index+len(old.Raw):]
+	}
+	was, is := gjson.Get(json, "spec.replicas"), gjson.Get(q.JSON, "spec.replicas").Int()
+	switch {
+	case before.ResourceVersion == q.ResourceVersion:
+		return json
+	case was.Index == 0 || was.Int() == is:
+		return ""
+	}
+	replace(was, is)
+	if generation := gjson.Get(json, "metadata.generation"); generation.Index > 0 {
+		replace(generation, generation.Int()+1)
+	}
+	return json
+}
