@@ -3,7 +3,8 @@
 // Bookkeeping is set aside: resourceVersion, generation, managedFields, and a
 // DaemonSet's template generation. Each other difference takes the first rule that fits:
 //
-//  1. Null, [] and absent are equivalent; under status, so are {} and "".
+//  1. Null, [] and absent are equivalent; under status, so are {} and "". In a custom
+//     resource, outside status and metadata, that is real all the same.
 //  2. Objects are compared member by member.
 //  3. List items are paired by key, then by content, then by position, and each pair
 //     is compared. An item with no partner is a change, as are those that leave and
@@ -13,13 +14,16 @@
 //  5. Two spellings of one quantity, duration or instant are equivalent.
 //  6. An instant that became another, as a value, in text, or as an epoch number
 //     under a key that says time, is a timestamp; on a known heartbeat, a heartbeat.
-//     As part of an image, a name or a URL, it is a change.
+//     It is real where it may be an instruction: in a custom resource outside status and
+//     metadata, or in an annotation whose name asks for something. As part of an image,
+//     a name or a URL, it is a change.
 //  7. Strings that both hold JSON, or both YAML, are compared as documents by these
 //     rules, except the first. If nothing differs, they are equivalent.
 //  8. Text with the same lines or comma-separated items in a new order is a reorder.
 //  9. Text that differs only in request ids, trace ids, attempt numbers and instants is volatile.
 //  10. Anything else is a change.
 //
+// The cause says what differs, and the class whether that is known to mean nothing.
 // What would be real is metadata-only under the top-level metadata. The write takes
 // the highest class among its differences, and within it the gravest cause.
 //
@@ -78,15 +82,6 @@ func Compare(object record.Object, before, after fieldset.Version) Result {
 		result: Result{Verdict: bookkeeping, StatusOnly: true},
 	}
 	d.members(before.Object, after.Object)
-	d.result.Rollout = d.touchedTemplate && replacesPods(object, after.Object)
+	d.result.Rollout = d.touchedTemplate && replacesPods(object, before.Object, after.Object)
 	return d.result
-}
-
-// replacesPods is false for kinds that apply their template only to future pods.
-func replacesPods(object record.Object, root rawjson.Value) bool {
-	switch object.Kind {
-	case "ReplicaSet", "ReplicationController", "Job":
-		return false
-	}
-	return root.Get("spec").Get("template").Get("spec").Get("containers").Exists()
 }

@@ -50,6 +50,8 @@ const (
 	realReorder = "real/reorder"
 	volatile    = "real/volatile"
 	change      = "real/change"
+
+	custom = "mesh.example.com/Rule"
 )
 
 func TestRules(t *testing.T) {
@@ -61,6 +63,14 @@ func TestRules(t *testing.T) {
 		{"two escapes of one string", "", "spec/a", `"<"`, `"\u003c"`, bookkeeping},
 
 		{"null is an empty list", "", "spec/a", `null`, `[]`, equivalent},
+		{"an operator may tell them apart", custom, "spec/from", ``, `[]`, "real/equivalent"},
+		{"also outside spec", custom, "rules", `null`, `[]`, "real/equivalent"},
+		{"also in a group under k8s.io", "gateway.networking.k8s.io/Gateway", "spec/a", ``, `null`, "real/equivalent"},
+		{"Kubernetes does not", "networking.k8s.io/NetworkPolicy", "spec/a", ``, `[]`, equivalent},
+		{"nor does a status", custom, "status/a", ``, `[]`, equivalent},
+		{"nor metadata", custom, "metadata/finalizers", ``, `[]`, equivalent},
+		{"a custom resource's duration is still one", custom, "spec/a", `"1h"`, `"60m"`, equivalent},
+		{"and so is its instant", custom, "spec/a", q(t1), `"2026-03-01T12:00:00+02:00"`, equivalent},
 		{"an empty selector selects all", "", "spec/selector", ``, `{}`, change},
 		{"so does one with only nulls", "", "spec/selector", ``, `{"matchLabels":null}`, change},
 		{"an empty rule allows all", "", "spec/ingress", `[]`, `[{}]`, change},
@@ -95,7 +105,18 @@ func TestRules(t *testing.T) {
 		{"a script is not YAML", "", "data/run.sh", q("a: 1\nb: 2"), q("b: 2\na: 1"), realReorder},
 		{"a line moves to another parent", "", "status/a", q("a:\n  x: 1\nb:\n  x: 2"), q("a:\n  x: 2\nb:\n  x: 1"), change},
 
-		{"status has no order", "", "status/a", `[1,2,2]`, `[2,1,2]`, idleReorder},
+		{"status has no order", "", "status/a", `["a","b","b"]`, `["b","a","b"]`, idleReorder},
+		{"but a number may be known by its position", "", "status/a", `[1,2,2]`, `[2,1,2]`, realReorder},
+		{"so may a boolean", "", "status/a", `[true,false]`, `[false,true]`, realReorder},
+		{"or a row of numbers", "", "status/a", `[[1],[2]]`, `[[2],[1]]`, realReorder},
+		{"also in text", "", "status/a", `"1, 2.5"`, `"2.5, 1"`, realReorder},
+		{"and in a document", "", "status/a", q(`{"a":[1,2]}`), q(`{"a":[2,1]}`), realReorder},
+		{"an address is no number", "", "status/a", `"10.0.0.1,10.0.0.2"`, `"10.0.0.2,10.0.0.1"`, idleReorder},
+		{"a Node's first address is primary", "/Node", "status/addresses", `[{"address":"a"},{"address":"b"}]`, `[{"address":"b"},{"address":"a"}]`, realReorder},
+		{"its images have no order", "/Node", "status/images", `[{"names":["a"]},{"names":["b"]}]`, `[{"names":["b"]},{"names":["a"]}]`, idleReorder},
+		{"a Pod's first IP is primary", "/Pod", "status/podIPs", `[{"ip":"a"},{"ip":"b"}]`, `[{"ip":"b"},{"ip":"a"}]`, realReorder},
+		{"so is its host's", "/Pod", "status/hostIPs", `[{"ip":"a"},{"ip":"b"}]`, `[{"ip":"b"},{"ip":"a"}]`, realReorder},
+		{"finalizers have no order", "", "metadata/finalizers", `["a","b"]`, `["b","a"]`, idleReorder},
 		{"counts matter", "", "status/a", `[1,1,2]`, `[1,2,2]`, change},
 		{"an unknown list may have", "", "spec/routes", `[{"p":"/a"},{"p":"/"}]`, `[{"p":"/"},{"p":"/a"}]`, realReorder},
 		{"env has none", "", "spec/env", `[{"name":"A"},{"name":"B"}]`, `[{"name":"B"},{"name":"A"}]`, idleReorder},
@@ -107,7 +128,9 @@ func TestRules(t *testing.T) {
 		{"verbs swap between rules", "rbac.authorization.k8s.io/Role", "rules", `[{"r":1,"verbs":["a"]},{"r":2,"verbs":["b"]}]`, `[{"r":1,"verbs":["b"]},{"r":2,"verbs":["a"]}]`, change},
 		{"other rules may be tried in order", "", "spec/rules", `[{"a":1},{"a":2}]`, `[{"a":2},{"a":1}]`, realReorder},
 		{"selector values are a set", "", "spec/matchExpressions", `[{"operator":"In","values":["a","b"]}]`, `[{"operator":"In","values":["b","a"]}]`, idleReorder},
-		{"commas in an annotation", "", "metadata/annotations/a", `"x,y,z"`, `"z,x,y"`, idleReorder},
+		{"an annotation's first item may be the default", "", "metadata/annotations/a", `"x,y,z"`, `"z,x,y"`, "metadata-only/reorder"},
+		{"also in a document", "", "metadata/annotations/a", q(`[{"name":"a"},{"name":"b"}]`), q(`[{"name":"b"},{"name":"a"}]`), "metadata-only/reorder"},
+		{"whose keys still have no order", "", "metadata/annotations/a", q(`{"a":1,"b":2}`), q(`{"b":2,"a":1}`), equivalent},
 		{"commas after a lead-in", "", "status/message", `"waiting for: a, b, c."`, `"waiting for: c, a, b."`, idleReorder},
 		{"commas in brackets", "", "status/message", `"pods [a, b] are down"`, `"pods [b, a] are down"`, idleReorder},
 		{"items that begin alike", "", "status/message", `"waiting for pod a, pod b"`, `"waiting for pod b, pod a"`, idleReorder},
@@ -122,6 +145,18 @@ func TestRules(t *testing.T) {
 		{"env in a ConfigMap is data", "", "data/a", q("env: [{name: A}, {name: B}]"), q("env: [{name: B}, {name: A}]"), realReorder},
 
 		{"an instant moves", "", "status/a", q(t1), q(t2), timestamp},
+		{"a recovery point is an instruction", custom, "spec/targetTime", q(t1), q(t2), "real/timestamp"},
+		{"also as an epoch", custom, "spec/expiresAt", `1772359200`, `1772359260`, "real/timestamp"},
+		{"also in a document", custom, "spec/values", q("until: " + t1), q("until: " + t2), "real/timestamp"},
+		{"an operator's status only reports", custom, "status/at", q(t1), q(t2), timestamp},
+		{"so does a plain annotation", custom, "metadata/annotations/a.io~synced", q(t1), q(t2), timestamp},
+		{"also in a pod template", "apps/Deployment", "spec/template/metadata/annotations/a.io~synced", q(t1), q(t2), timestamp},
+		{"a restart is asked for", "apps/Deployment", "spec/template/metadata/annotations/kubectl.kubernetes.io~restartedAt", q(t1), q(t2), "real/timestamp"},
+		{"a sync is requested", custom, "metadata/annotations/a.io~requestedAt", q(t1), q(t2), "metadata-only/timestamp"},
+		{"or forced", "", "metadata/annotations/force-sync", q("at " + t1), q("at " + t2), "metadata-only/timestamp"},
+		{"or triggered", "", "metadata/annotations/lastTrigger", q(`{"t": "` + t1 + `"}`), q(`{"t":"` + t2 + `"}`), "metadata-only/timestamp"},
+		{"enforcing is not forcing", "", "metadata/annotations/enforced-at", q(t1), q(t2), timestamp},
+		{"a status asks for nothing", "", "status/lastRestart", q(t1), q(t2), timestamp},
 		{"inside text", "", "status/a", q("ok at " + t1), q("ok at " + t2), timestamp},
 		{"inside re-encoded JSON", "", "data/a", q(`{"a":1,"t":"` + t1 + `"}`), q(`{"t":"` + t2 + `","a":1}`), timestamp},
 		{"in shuffled items without keys", "", "status/a", `[{"i":1,"t":"` + t1 + `"},{"i":2,"t":"` + t1 + `"}]`, `[{"i":2,"t":"` + t2 + `"},{"i":1,"t":"` + t2 + `"}]`, timestamp},
@@ -132,7 +167,7 @@ func TestRules(t *testing.T) {
 		{"so does a URL", "", "spec/from", q("s3://b/" + t1 + ".db"), q("s3://b/" + t2 + ".db"), change},
 		{"a whole instant names nothing", "", "status/lastBackup", q(t1), q(t2), timestamp},
 		{"a history slides", "", "status/a", `[{"t":"` + t1 + `","ok":0},{"ok":1}]`, `[{"ok":1},{"t":"` + t2 + `","ok":0}]`, change},
-		{"an item that moves to the end, respelled", "", "status/a", `[{"l":[1,2]},{"ok":1}]`, `[{"ok":1},{"l":[2,1]}]`, idleReorder},
+		{"an item that moves to the end, respelled", "", "status/a", `[{"l":["a","b"]},{"ok":1}]`, `[{"ok":1},{"l":["b","a"]}]`, idleReorder},
 		{"the key's unit fits the size", "", "status/syncedAtMs", `1772359200000`, `1772359260000`, timestamp},
 		{"or it is a length of time", "", "status/runTimeNanos", `1772359200`, `1772359260`, change},
 		{"key and size say time", "", "status/syncedAt", `1772359200000`, `1772359260000`, timestamp},
@@ -188,15 +223,36 @@ func TestPathsAndTheGravestVerdict(t *testing.T) {
 }
 
 func TestRollout(t *testing.T) {
-	workload := func(replicas int, stamp string) string {
-		return fmt.Sprintf(`{"spec":{"replicas":%d,"template":{"metadata":{"annotations":{"at":%q}},"spec":{"containers":[]}}}}`, replicas, stamp)
+	workload := func(spec, stamp string) string {
+		return fmt.Sprintf(`{"spec":{%s,"template":{"metadata":{"annotations":{"at":%q}},"spec":{"containers":[]}}}}`, spec, stamp)
 	}
+	const (
+		two, none = `"replicas":2`, `"replicas":0`
+		paused    = two + `,"paused":true`
+		onDelete  = `"updateStrategy":{"type":"OnDelete"}`
+		rolling   = `"updateStrategy":{"type":"RollingUpdate"}`
+		keepOne   = two + `,"updateStrategy":{"rollingUpdate":{"partition":1}}`
+		keepBoth  = two + `,"updateStrategy":{"rollingUpdate":{"partition":2}}`
+	)
 	for _, c := range []struct {
-		kind, after string
-		want        bool
-	}{{"Deployment", workload(1, t2), true}, {"Deployment", workload(2, t1), false}, {"ReplicaSet", workload(1, t2), false}} {
-		if got := compare(t, record.Object{Kind: c.kind}, workload(1, t1), c.after).Rollout; got != c.want {
-			t.Errorf("%s to %s: rollout is %t", c.kind, c.after, got)
+		why, kind, before, after, stamp string
+		want                            bool
+	}{
+		{"a new template", "Deployment", two, two, t2, true},
+		{"scaling keeps the template", "Deployment", two, `"replicas":3`, t1, false},
+		{"a ReplicaSet keeps its pods", "ReplicaSet", two, two, t2, false},
+		{"paused", "Deployment", paused, paused, t2, false},
+		{"resumed in the same write", "Deployment", paused, two, t2, true},
+		{"no pods", "Deployment", none, none, t2, false},
+		{"the first pods start", "Deployment", none, two, t2, false},
+		{"the last pods stop", "Deployment", two, none, t2, false},
+		{"pods wait to be deleted", "DaemonSet", onDelete, onDelete, t2, false},
+		{"a DaemonSet has no replicas", "DaemonSet", rolling, rolling, t2, true},
+		{"a partition below the replicas", "StatefulSet", keepOne, keepOne, t2, true},
+		{"a partition that holds every pod", "StatefulSet", keepBoth, keepBoth, t2, false},
+	} {
+		if got := compare(t, record.Object{Kind: c.kind}, workload(c.before, t1), workload(c.after, c.stamp)).Rollout; got != c.want {
+			t.Errorf("%s: rollout is %t", c.why, got)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (d *differ) compare(a, b rawjson.Value) {
 	switch {
 	case d.isEmpty(a) && d.isEmpty(b):
 		if !d.isLabelMap() {
-			d.emit(Change{Verdict: equivalent, Old: a, New: b})
+			d.emit(Change{Verdict: d.emptiness(), Old: a, New: b})
 		}
 	case a.Kind() == rawjson.Object && b.Kind() == rawjson.Object:
 		d.members(a, b)
@@ -144,8 +144,8 @@ func (d *differ) emit(c Change) {
 		r.Verdict = graver(r.Verdict, c.Verdict)
 		return
 	}
-	if c.Verdict == timestamp && d.isHeartbeat() {
-		c.Verdict = heartbeat
+	if c.Verdict == timestamp {
+		c.Verdict = d.restamp()
 	}
 	if c.Class == record.Real && d.path.Under("metadata") {
 		c.Class = record.MetadataOnly

@@ -2,17 +2,20 @@ package classify
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/words"
 )
 
 // orderedLists keep their meaning wherever they stand, even under status.
 var orderedLists = []string{"command", "args", "initContainers", "envFrom"}
 
-// orderWords mark the annotations that configure a proxy step by step.
-var orderWords = []string{"snippet", "snippets", "middlewares", "order", "chain", "priority", "ciphers"}
+// addressLists are the lists under status whose first item is the primary address.
+var addressLists = map[[2]string][]string{
+	{"", "Node"}: {"addresses"},
+	{"", "Pod"}:  {"podIPs", "hostIPs"},
+}
 
 // setsByShape names Kubernetes' own unordered lists that custom resources embed too.
 // Each item must have one of the given members, so that a list which only shares
@@ -82,7 +85,10 @@ func (d *differ) reorderOf(list rawjson.Value) Verdict {
 		return realReorder
 	case name == "env" && envOrderMatters(list):
 		return realReorder
-	case d.path.Under("metadata", "annotations") && words.Any(words.Split(name), orderWords):
+	case d.path.Under("metadata", "annotations"):
+		// The first certificate or network is the default.
+		return realReorder
+	case d.path.Under("status") && (isPositional(list) || slices.Contains(addressLists[[2]string{d.object.Group, d.object.Kind}], name)):
 		return realReorder
 	case d.path.Under("status"), d.path.Under("metadata"):
 		return idleReorder
@@ -91,6 +97,26 @@ func (d *differ) reorderOf(list rawjson.Value) Verdict {
 	default:
 		return realReorder
 	}
+}
+
+// isPositional is true for bare numbers and booleans, which only their position tells apart.
+func isPositional(list rawjson.Value) bool {
+	for item := range list.Children() {
+		if kind := item.Kind(); kind == rawjson.String || kind == rawjson.Object || kind == rawjson.Array && !isPositional(item) {
+			return false
+		}
+	}
+	return list.Exists()
+}
+
+// isNumberList is true for a text such as "3,1,2".
+func isNumberList(text string) bool {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if _, err := strconv.ParseFloat(strings.TrimSpace(item), 64); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *differ) isKnownSet(name string, list rawjson.Value) bool {

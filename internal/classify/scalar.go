@@ -75,6 +75,9 @@ func (d *differ) strings(x, y string) Verdict {
 		return verdict
 	// Lines that swap places in a document may have moved to another parent.
 	case !isDocument && isReorderedText(x, y):
+		if isNumberList(x) {
+			return realReorder
+		}
 		return d.reorderOf(rawjson.Value{})
 	case !isDocument && len(timesX) > 0 && isReorderedText(blankX, blankY):
 		return graver(timestamp, d.reorderOf(rawjson.Value{}))

@@ -73,7 +73,7 @@ func (p *Pipeline) present(before, after fieldset.Version, changes []classify.Ch
 }
 
 func isEpoch(c classify.Change) bool {
-	return c.Class == record.TimestampOnly && c.New.Kind() == rawjson.Number
+	return (c.Cause == record.Timestamp || c.Cause == record.Heartbeat) && c.New.Kind() == rawjson.Number
 }
 
 func keysOf(list rawjson.Value, keys []string) string {
