@@ -3,6 +3,7 @@ package pipeline
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -43,46 +44,81 @@ func spellPath(path fieldset.Path) string {
 	return fmt.Sprintf("%s%s%08x", strings.ToValidUTF8(text[:maxPathBytes], ""), ellipsis, xxhash.Sum64String(text)>>32)
 }
 
-// present turns differences into what may be kept and shown.
+// present turns differences into what may be kept and shown, gravest first. It also takes
+// credentials out of the paths, in changes and in paths, so it must come before all that keeps one.
 func (p *Pipeline) present(before, after fieldset.Version, changes []classify.Change, paths []string) []record.Change {
-	shown := make([]record.Change, len(changes))
+	var values []redact.Values
+	if !p.showValues {
+		values = redact.Mask(before.Object, after.Object, changes)
+		for i, c := range changes {
+			if safe, masked := redact.Path(before.Object, after.Object, c.Path); masked {
+				changes[i].Path, paths[i] = safe, spellPath(safe)
+			}
+		}
+	}
+	shown := make([]record.Change, 0, len(changes))
 	budget := maxWriteBytes
-	for i, c := range changes {
-		s := record.Change{Path: paths[i], Class: c.Class, Cause: c.Cause}
-		was, is := c.Old.Raw(), c.New.Raw()
-		limit := min(maxValueBytes, max(minValueBytes, budget/2))
-		switch {
-		case c.Keys != nil && len(was) > limit:
-			// The order is the news, and the keys alone tell it.
-			was, is, s.Clipped = keysOf(c.Old, c.Keys), keysOf(c.New, c.Keys), true
-		case !p.showValues && !isEpoch(c):
-			var oldMasked, newMasked bool
-			was, oldMasked = redact.Mask(before.Object, c.Path, c.Old)
-			is, newMasked = redact.Mask(after.Object, c.Path, c.New)
-			s.Masked = oldMasked || newMasked
+	for _, i := range gravestFirst(changes, make([]int, 0, classify.MaxChanges)) {
+		c := changes[i]
+		v := redact.Values{Old: c.Old.Raw(), New: c.New.Raw()}
+		if !p.showValues && !isEpoch(c) {
+			v = values[i]
 		}
-		if len(was) > limit || len(is) > limit {
-			was, is = clip(was, is, limit)
-			s.Clipped = true
-		}
-		s.Old, s.New = asJSON(was), asJSON(is)
-		budget -= len(was) + len(is)
-		shown[i] = s
+		s := fit(v, c.Keys, min(maxValueBytes, max(minValueBytes, budget/2)))
+		s.Path, s.Class, s.Cause = paths[i], c.Class, c.Cause
+		budget -= len(s.Old) + len(s.New)
+		shown = append(shown, s)
 	}
 	return shown
+}
+
+// gravestFirst appends the positions of changes to order. Every view cuts a long list
+// short, and must not cut off the change that gave the write its class.
+func gravestFirst(changes []classify.Change, order []int) []int {
+	for i := range changes {
+		order = append(order, i)
+	}
+	slices.SortStableFunc(order, func(i, j int) int {
+		if changes[i].Verdict == changes[j].Verdict {
+			return 0
+		}
+		return changes[j].Gravity() - changes[i].Gravity()
+	})
+	return order
 }
 
 func isEpoch(c classify.Change) bool {
 	return (c.Cause == record.Timestamp || c.Cause == record.Heartbeat) && c.New.Kind() == rawjson.Number
 }
 
-func keysOf(list rawjson.Value, keys []string) string {
-	out := []byte{'['}
-	for item := range list.Children() {
-		out = append(gjson.AppendJSONString(out, fieldset.Step{Item: item, Keys: keys}.Label()), ',')
+// fit shortens two values to limit. For a reordered list, keys are those of its items.
+func fit(v redact.Values, keys []string, limit int) record.Change {
+	c := record.Change{Masked: v.Masked}
+	if keys != nil && len(v.Old) > limit {
+		// The order is the news, and the keys alone tell it.
+		v.Old, v.New = keysOf(v.Old, keys), keysOf(v.New, keys)
+		c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, redact.Dots)
 	}
-	out[len(out)-1] = ']'
-	return string(out)
+	if len(v.Old) > limit || len(v.New) > limit {
+		v.Old, v.New = clip(v.Old, v.New, limit)
+		c.Clipped = true
+	}
+	c.Old, c.New = asJSON(v.Old), asJSON(v.New)
+	return c
+}
+
+// keysOf reads a list that is already masked, as a key may be a credential.
+func keysOf(list string, keys []string) string {
+	items, err := rawjson.Parse(list)
+	if err != nil {
+		return list
+	}
+	var labels []string
+	for item := range items.Children() {
+		label := fieldset.Step{Item: item, Index: len(labels), Keys: keys}.Label()
+		labels = append(labels, string(gjson.AppendJSONString(nil, label)))
+	}
+	return "[" + strings.Join(labels, ",") + "]"
 }
 
 // clip cuts two values to JSON strings that start a little before they first differ.

@@ -1,119 +1,138 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/classify"
 	"churn-exporter/internal/instant"
 	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/words"
 )
 
 // Dots stands for what is masked.
 const Dots = "•••"
 
-// Mask returns the JSON of the value at path in root, with whatever may be a credential
-// replaced by Dots. Keys, the keys of list items, booleans and instants stay.
-func Mask(root rawjson.Value, path fieldset.Path, value rawjson.Value) (json string, masked bool) {
-	m := masker{out: make([]byte, 0, min(len(value.Raw())+1, 1<<10))}
-	m.value(value, isHidden(root, path) && !isItemKey(path))
-	if !m.masked {
-		return value.Raw(), false
+// Values holds the two sides of a change as JSON. An absent side is empty.
+type Values struct {
+	Old, New string
+	Masked   bool
+}
+
+// Mask returns the values of a write's changes, with whatever may be a credential replaced by Dots.
+// A value is masked if any of these holds:
+//
+//  1. Its place says so, in either version: it lies under a name such as password, env or
+//     data, in an item with such a name, or after such a flag.
+//  2. Its text says so, or that of the value which it replaces or is replaced by.
+//  3. The same write has it, masked, in another place.
+//
+// The names of members and of list items, booleans and instants stay.
+func Mask(before, after rawjson.Value, changes []classify.Change) []Values {
+	var m masker
+	values, anyShown := make([]Values, len(changes)), false
+	for i, c := range changes {
+		values[i] = m.change(before, after, c)
+		anyShown = anyShown || !values[i].Masked || isComposite(c.Old) || isComposite(c.New)
 	}
-	return string(m.out), true
-}
-
-func isHidden(root rawjson.Value, path fieldset.Path) bool {
-	// Labels are there to be read, and "environment" is among the commonest.
-	if path.Field(1) == "labels" && words.Any(words.Split(path.Field(0)), envWords) {
-		return false
+	if !anyShown || len(m.found.texts) == 0 {
+		return values
 	}
-	at := root
-	for _, step := range path {
-		switch {
-		case step.Item.Exists():
-			if followsCredentialFlag(at, step.Index) {
-				return true
-			}
-			at = step.Item
-		case hidesMember(at, step.Field):
-			return true
-		default:
-			at = at.Get(step.Field)
-		}
-		if namesCredential(at) {
-			return true
-		}
+	slices.Sort(m.found.texts)
+	m = masker{known: m.found}
+	for i, c := range changes {
+		values[i] = m.change(before, after, c)
 	}
-	return false
+	return values
 }
 
-// followsCredentialFlag recognises the x in ["--password", "x"].
-func followsCredentialFlag(list rawjson.Value, index int) bool {
-	for item := range list.Children() {
-		if index--; index == 0 {
-			return isCredentialFlag(item.Text())
-		}
-	}
-	return false
-}
-
-func isCredentialFlag(text string) bool {
-	return strings.HasPrefix(text, "-") && !strings.Contains(text, "=") && hidesAll(text)
-}
-
-func isItemKey(path fieldset.Path) bool {
-	return path.Field(0) == "name" && len(path) > 1 && path[len(path)-2].Item.Exists()
-}
-
-// hidesMember spares the key of a selector, a toleration, a taint or a pair, which is an item of a list.
-func hidesMember(parent rawjson.Value, key string) bool {
-	return hidesAll(key) && (key != "key" || parent.Key() != "")
-}
-
-// namesCredential recognises {"name": "DB_PASSWORD", "value": ...}.
-func namesCredential(item rawjson.Value) bool {
-	return item.Get("value").Exists() && (hidesAll(item.Get("name").Text()) || hidesAll(item.Get("key").Text()))
+func isComposite(v rawjson.Value) bool {
+	return v.Kind() == rawjson.Object || v.Kind() == rawjson.Array
 }
 
 type masker struct {
-	out    []byte
-	masked bool
+	// found gathers what this pass masks, and known holds what the pass before it did.
+	found, known secrets
+	out          []byte
+	masked       bool
 }
 
-func (m *masker) value(v rawjson.Value, hidden bool) {
-	switch v.Kind() {
-	case rawjson.Object:
-		m.object(v, hidden || namesCredential(v))
-	case rawjson.Array:
+func (m *masker) change(before, after rawjson.Value, c classify.Change) Values {
+	if !isMaskable(c.Old) && !isMaskable(c.New) {
+		return Values{Old: c.Old.Raw(), New: c.New.Raw()}
+	}
+	place := placeOf(before, c.Path, c.Old) | placeOf(after, c.Path, c.New)
+	if place == 0 && (m.isSecret(c.Old) || m.isSecret(c.New)) {
+		place = namesCredential
+	}
+	m.masked = false
+	was, is := m.side(c.Old, place), m.side(c.New, place)
+	return Values{Old: was, New: is, Masked: m.masked}
+}
+
+func isMaskable(v rawjson.Value) bool {
+	if v.Kind() == rawjson.String {
+		return v.Raw() != `""` && !instant.Whole(v.Text())
+	}
+	return v.Kind() == rawjson.Number || isComposite(v)
+}
+
+// isSecret judges a scalar by its text alone.
+func (m *masker) isSecret(v rawjson.Value) bool {
+	text := v.Text()
+	return text != "" && (holdsCredential(text) || m.known.has(v, text))
+}
+
+func (m *masker) side(v rawjson.Value, place meaning) string {
+	if place == 0 && !isComposite(v) {
+		return v.Raw()
+	}
+	wasMasked := m.masked
+	m.out, m.masked = slices.Grow(m.out[:0], min(len(v.Raw())+1, 1<<10)), false
+	if m.value(v, place); m.masked {
+		return string(m.out)
+	}
+	m.masked = wasMasked
+	return v.Raw()
+}
+
+func (m *masker) value(v rawjson.Value, place meaning) {
+	switch {
+	case v.Kind() == rawjson.Object:
+		m.object(v, place)
+	case v.Kind() == rawjson.Array:
 		m.out = append(m.out, '[')
-		afterFlag := false
+		var previous rawjson.Value
 		for item := range v.Children() {
-			m.value(item, hidden || afterFlag)
-			m.out = append(m.out, ',')
-			afterFlag = isCredentialFlag(item.Text())
+			m.value(item, place|itemPlace(v, previous, item))
+			m.out, previous = append(m.out, ','), item
 		}
 		m.close(']')
-	case rawjson.String, rawjson.Number:
-		if text := v.Text(); text != "" && !instant.Whole(text) && (hidden || holdsCredential(text)) {
-			m.out, m.masked = gjson.AppendJSONString(m.out, onlyInstants(text)), true
-			return
-		}
-		m.out = append(m.out, v.Raw()...)
+	case isMaskable(v) && (place != 0 || m.isSecret(v)):
+		text := v.Text()
+		m.found.add(text, place != namesBulk)
+		m.out, m.masked = gjson.AppendJSONString(m.out, onlyInstants(text)), true
 	default:
 		m.out = append(m.out, v.Raw()...)
 	}
 }
 
-func (m *masker) object(v rawjson.Value, hidden bool) {
+func (m *masker) object(v rawjson.Value, place meaning) {
 	isItem := v.Key() == ""
 	m.out = append(m.out, '{')
 	for member := range v.Children() {
-		key := member.Key()
-		m.out = append(gjson.AppendJSONString(m.out, key), ':')
-		m.value(member, (hidden || hidesMember(v, key)) && (key != "name" || !isItem))
+		name := member.Key()
+		shown := name
+		if says(name, isCredential) {
+			shown, m.masked = Dots, true
+		}
+		m.out = append(gjson.AppendJSONString(m.out, shown), ':')
+		if isItem && member.IsScalar() && isItemLabel(name) && !holdsCredential(member.Text()) {
+			m.out = append(m.out, member.Raw()...)
+		} else {
+			m.value(member, place|memberPlace(v, name))
+		}
 		m.out = append(m.out, ',')
 	}
 	m.close('}')
