@@ -25,16 +25,16 @@ import (
 type Writer struct {
 	Controller string
 	Evidence   record.Evidence
-	// Suspects is set when the controller is unknown.
+	// Suspects is set when the controller is unknown, likeliest first.
 	Suspects []string
 }
 
-// maxNames bounds the lists of suspects and of overwritten managers.
+// maxNames bounds the lists of suspects and of overwrites.
 const maxNames = 16
 
 // Write names the writer of the changes that turned before into after.
 func Write(before, after fieldset.Version, changes []classify.Change) Writer {
-	if before.Metadata("deletionTimestamp").Raw() == after.Metadata("deletionTimestamp").Raw() {
+	if !startsDeletion(before, after) {
 		moved := Moved(before.Entries, after.Entries)
 		if len(moved) == 1 {
 			return named(moved[0], record.ByManagedFields)
@@ -47,6 +47,10 @@ func Write(before, after fieldset.Version, changes []classify.Change) Writer {
 		}
 	}
 	return Writer{Controller: record.Unknown, Evidence: record.NoEvidence, Suspects: suspects(before, after, changes)}
+}
+
+func startsDeletion(before, after fieldset.Version) bool {
+	return before.Metadata("deletionTimestamp").Raw() != after.Metadata("deletionTimestamp").Raw()
 }
 
 // Creator names who made an object, given its first version.
@@ -81,23 +85,6 @@ func Moved(before, after []fieldset.Entry) []string {
 		i := slices.IndexFunc(before, e.Continues)
 		return i < 0 || e.Time != before[i].Time || e.Gained(before[i])
 	})
-}
-
-// suspects lists the managers other than those who lost a field. If there are
-// none, those may have removed their own.
-func suspects(before, after fieldset.Version, changes []classify.Change) []string {
-	losers := managers(before.Entries, func(e fieldset.Entry) bool {
-		return slices.ContainsFunc(changes, func(c classify.Change) bool {
-			return !c.New.Exists() && e.Reach(c.Path).Depth == len(c.Path)
-		})
-	})
-	others := managers(slices.Concat(before.Entries, after.Entries), func(e fieldset.Entry) bool {
-		return !slices.Contains(losers, e.Manager)
-	})
-	if len(others) == 0 {
-		return losers
-	}
-	return others
 }
 
 // managers returns the sorted names of the writers among the entries that pass.

@@ -2,31 +2,93 @@ package attribute
 
 import (
 	"slices"
+	"time"
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/record"
 )
 
-// Overwrote lists the managers whose labels, annotations or owner references a
-// write changed or removed while generation stood still. writer holds the names
-// by which the writer itself is known.
-func Overwrote(before, after fieldset.Version, changes []classify.Change, writer ...string) []string {
-	var lost []fieldset.Path
+// Overwrite is one manager's field that another changed or removed. It lives as long as the compared documents.
+type Overwrite struct {
+	Manager string
+	Path    fieldset.Path
+	// MaybeOwn is true when the manager cannot be ruled out as having removed the field itself.
+	MaybeOwn bool
+}
+
+// Overwrites lists the labels, annotations and owner references of other managers that a write
+// changed or removed, and the fields of any kind that it took from them by a forced apply.
+// writer holds the names by which the writer is known, and at is the time of the write.
+func Overwrites(before, after fieldset.Version, changes []classify.Change, at time.Time, writer ...string) []Overwrite {
+	isKnown := slices.ContainsFunc(writer, func(name string) bool { return name != record.Unknown })
+	applies := slices.ContainsFunc(after.Entries, func(e fieldset.Entry) bool { return e.IsApply() && slices.Contains(writer, e.Manager) })
+	var found []Overwrite
 	for _, c := range changes {
-		if c.Old.Exists() && c.Class != record.NoOp && len(c.Path) >= 3 && isSharedMetadata(c.Path) {
-			lost = append(lost, c.Path[:3])
+		isShared := c.Old.Exists() && isSharedMetadata(c.Path)
+		if c.Class == record.NoOp || !isShared && !applies {
+			continue
+		}
+		for _, e := range before.Entries {
+			if !e.IsWriter() || slices.Contains(writer, e.Manager) || len(found) == maxNames {
+				continue
+			}
+			o := Overwrite{Manager: e.Manager, Path: c.Path}
+			if isShared {
+				o.Path = c.Path[:3]
+			} else if o.Path = takenByApply(e, after, c.Path, writer); o.Path == nil {
+				continue
+			}
+			if !owns(e, o.Path) || slices.ContainsFunc(found, o.repeats) {
+				continue
+			}
+			if !isKnown && !c.New.Exists() && writesTo(e, c.Path, before.Entries) {
+				if seemsOwnRemoval(e, after, at) {
+					continue
+				}
+				// An apply that removes a field moves its entry's time. An update does not.
+				o.MaybeOwn = !e.IsApply()
+			}
+			found = append(found, o)
 		}
 	}
-	if lost == nil || before.Metadata("generation").Raw() != after.Metadata("generation").Raw() {
-		return nil
-	}
-	return managers(before.Entries, func(e fieldset.Entry) bool {
-		return !slices.Contains(writer, e.Manager) &&
-			slices.ContainsFunc(lost, func(path fieldset.Path) bool { return e.Reach(path).Depth == len(path) })
-	})
+	return found
+}
+
+func (o Overwrite) repeats(other Overwrite) bool {
+	return o.Manager == other.Manager && o.Path.String() == other.Path.String()
 }
 
 func isSharedMetadata(path fieldset.Path) bool {
-	return path.Under("metadata", "labels") || path.Under("metadata", "annotations") || path.Under("metadata", "ownerReferences")
+	return len(path) >= 3 &&
+		(path.Under("metadata", "labels") || path.Under("metadata", "annotations") || path.Under("metadata", "ownerReferences"))
+}
+
+// takenByApply returns the field on path that went from e to the writer's apply, or nil.
+// Only a forced apply can take one. The field may be an atomic list that path leads into.
+func takenByApply(e fieldset.Entry, after fieldset.Version, path fieldset.Path, writer []string) fieldset.Path {
+	var later fieldset.Entry
+	if at := slices.IndexFunc(after.Entries, e.Continues); at >= 0 {
+		later = after.Entries[at]
+	}
+	if !e.Gained(later) {
+		return nil
+	}
+	reach := e.Reach(path)
+	field := path[:reach.Depth]
+	if !reach.Leaf || owns(later, field) || !slices.ContainsFunc(after.Entries, func(taker fieldset.Entry) bool {
+		return taker.IsApply() && slices.Contains(writer, taker.Manager) && owns(taker, field)
+	}) {
+		return nil
+	}
+	return field
+}
+
+// justWrote covers an entry's time, which is cut to the second, and the delay of a watch.
+const justWrote = 2 * time.Second
+
+// seemsOwnRemoval is true for a manager that was writing just then, or that took back all it had put there.
+func seemsOwnRemoval(e fieldset.Entry, after fieldset.Version, at time.Time) bool {
+	wrote, err := time.Parse(time.RFC3339, e.Time)
+	return err == nil && at.Sub(wrote) < justWrote || !slices.ContainsFunc(after.Entries, e.Continues)
 }

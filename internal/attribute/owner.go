@@ -10,10 +10,7 @@ import (
 // commonOwner finds the one manager that owns all the changed fields. Several
 // managers move at once only between two dumps, where the owner must be one of them.
 func commonOwner(before, after fieldset.Version, changes []classify.Change, moved []string) (string, bool) {
-	newest := ""
-	for _, e := range after.Entries {
-		newest = max(newest, e.Time)
-	}
+	newest := newestTime(after.Entries)
 	var candidates []string
 	for _, c := range changes {
 		depth := ownedDepth(before.Entries, after.Entries, c)
@@ -80,12 +77,12 @@ func soleListOwner(entries []fieldset.Entry, changes []classify.Change) (string,
 	if slices.ContainsFunc(changes, func(c classify.Change) bool { return !c.ListOrder }) {
 		return "", false
 	}
-	owns := func(e fieldset.Entry) bool {
-		return slices.ContainsFunc(changes, func(c classify.Change) bool { return e.Reach(c.Path).Depth == len(c.Path) })
+	ownsAny := func(e fieldset.Entry) bool {
+		return slices.ContainsFunc(changes, func(c classify.Change) bool { return owns(e, c.Path) })
 	}
-	owners := managers(entries, owns)
+	owners := managers(entries, ownsAny)
 	// A made-up entry stands for writers whose names are lost.
-	if len(owners) != 1 || slices.ContainsFunc(entries, func(e fieldset.Entry) bool { return !e.IsWriter() && owns(e) }) {
+	if len(owners) != 1 || slices.ContainsFunc(entries, func(e fieldset.Entry) bool { return !e.IsWriter() && ownsAny(e) }) {
 		return "", false
 	}
 	return owners[0], true

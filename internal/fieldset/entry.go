@@ -57,11 +57,14 @@ func (e Entry) IsWriter() bool {
 	return e.Manager != "" && e.Manager != "before-first-apply" && e.Manager != "ancient-changes"
 }
 
+// IsApply is true for the entry of a server-side apply.
+func (e Entry) IsApply() bool { return e.Operation == "Apply" }
+
 // Continues reports whether e is a later state of earlier. The server keeps one
 // entry per API version for updates, and one for all versions for applies.
 func (e Entry) Continues(earlier Entry) bool {
 	return e.Manager == earlier.Manager && e.Operation == earlier.Operation && e.Subresource == earlier.Subresource &&
-		(e.Operation == "Apply" || e.APIVersion == earlier.APIVersion)
+		(e.IsApply() || e.APIVersion == earlier.APIVersion)
 }
 
 // Gained reports whether e owns a field that earlier did not.

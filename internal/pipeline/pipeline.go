@@ -52,7 +52,7 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	if u.By == nil {
 		w.Controller, w.Evidence, w.Suspects = keep(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
 	}
-	w.Overwrote = keepAll(attribute.Overwrote(before, after, result.Changes, w.Controller, writer.Controller))
+	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
 	paths := spell(result.Changes)
 	w.Changes, w.ChangesOmitted = p.present(before, after, result.Changes, paths), result.Omitted

@@ -67,12 +67,15 @@ type Write struct {
 	Evidence        Evidence `json:"evidence"`
 	Changes         []Change `json:"changes"`
 	// ChangesOmitted counts the differences that did not fit in Changes.
-	ChangesOmitted int      `json:"changesOmitted,omitempty"`
-	User           string   `json:"user,omitempty"`
-	Suspects       []string `json:"suspects,omitempty"`
-	Owner          *Owner   `json:"owner,omitempty"`
-	Rollout        bool     `json:"rollout,omitempty"`
-	Overwrote      []string `json:"overwrote,omitempty"`
+	ChangesOmitted int    `json:"changesOmitted,omitempty"`
+	User           string `json:"user,omitempty"`
+	// Suspects could have made a write whose controller is unknown. The likeliest comes first.
+	Suspects []string `json:"suspects,omitempty"`
+	Owner    *Owner   `json:"owner,omitempty"`
+	Rollout  bool     `json:"rollout,omitempty"`
+	// Overwrote holds the managers in Overwritten, sorted.
+	Overwrote   []string    `json:"overwrote,omitempty"`
+	Overwritten []Overwrite `json:"overwritten,omitempty"`
 	// Bytes is the JSON size of what was stored: zero for a dropped write.
 	Bytes int `json:"-"`
 }
@@ -90,6 +93,14 @@ type Change struct {
 	// Masked and Clipped say that Old and New are not the whole values.
 	Masked  bool `json:"masked,omitempty"`
 	Clipped bool `json:"clipped,omitempty"`
+}
+
+// Overwrite is one manager's field that a write changed or removed.
+type Overwrite struct {
+	Manager string `json:"manager"`
+	Path    string `json:"path"`
+	// MaybeOwn is true when the writer is unknown, and may be Manager itself.
+	MaybeOwn bool `json:"maybeOwn,omitempty"`
 }
 
 // Owner is an object's controlling owner, whose controller each write wakes.
