@@ -3,105 +3,115 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"slices"
-	"sync/atomic"
+	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/replay"
 )
 
+// analyzeHeapBytes keeps the collector from doubling a heap that replay's own limits have filled.
+const analyzeHeapBytes = 440 << 20
+
+type analyzeFlags struct {
+	common       commonFlags
+	output       reportFlags
+	since, until boundFlag
+}
+
 func newAnalyzeCommand() *cobra.Command {
-	var common commonFlags
-	var output reportFlags
+	var f analyzeFlags
 	cmd := &cobra.Command{
 		Use:   "analyze FILE...",
 		Short: "Report on saved watch events, versions of objects or audit logs",
 		Long: `Report on saved watch events, successive versions of objects, or audit logs.
 Files may be JSON or YAML, plain or gzipped; - is standard input.
+Audit logs may be in any order, as a cloud or a log store exports them, and in directories or tar archives.
 Exits 0 with no findings, 1 with some, and 2 on an error.`,
 		Example: `  kubectl get deployments -w -o json --show-managed-fields --output-watch-events > watch.json
   churn-exporter analyze watch.json
 
   churn-exporter analyze before.yaml after.yaml
-  churn-exporter analyze --output markdown audit-*.log.gz`,
-		RunE: func(cmd *cobra.Command, files []string) error { return analyze(cmd, files, &common, &output) },
+  churn-exporter analyze --output markdown audit-*.log.gz
+  churn-exporter analyze --since 30m must-gather.tar.gz`,
+		RunE: func(cmd *cobra.Command, files []string) error { return analyze(cmd, files, &f) },
 	}
-	output.register(cmd.Flags())
-	common.register(cmd.Flags(), "warn")
+	set := cmd.Flags()
+	f.output.register(set)
+	set.Var(&f.since, "since", "only writes from this `time` on: 2026-03-01T10:00:00Z, or 30m before an audit log's end")
+	set.Var(&f.until, "until", "only writes up to this `time`, given as for --since")
+	f.common.register(set, "warn")
 	return cmd
 }
 
-func analyze(cmd *cobra.Command, files []string, common *commonFlags, output *reportFlags) error {
-	filter := &replay.Filter{
+func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
+	common := &flags.common
+	opts := replay.Options{Since: flags.since.Bound, Until: flags.until.Bound, Filter: replay.Filter{
 		Namespaces: common.namespaces, ExcludeNamespaces: common.excludeNamespaces,
 		Resources: common.resources, ExcludeResources: common.excludeResources,
-	}
+	}}
 	cfg, configErr := config.Load(common.config)
 	_, logErr := newLogger(io.Discard, common.logLevel, common.logFormat)
-	var filesErr error
-	if len(files) == 0 {
+	files, filesErr := findInputs(names, cmd.InOrStdin())
+	if len(names) == 0 {
 		filesErr = errors.New("analyze needs a file, or - for standard input")
 	}
-	if err := errors.Join(filesErr, configErr, logErr, output.validate(), filter.Validate()); err != nil {
+	if err := errors.Join(filesErr, configErr, logErr, flags.output.validate(), opts.Validate()); err != nil {
 		return err
 	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(analyzeHeapBytes))
+	}
 
-	var read atomic.Int64
-	inputs, size := openInputs(files, cmd.InOrStdin(), &read)
 	ctx := cmd.Context()
-	if slices.Contains(files, "-") {
+	if files.isPipe {
 		// Ctrl-C also ends the kubectl that feeds the pipe, and then the report is wanted.
 		ctx = context.WithoutCancel(ctx)
 	}
-	in := newInspection(cmd, cfg, common, output)
-	stop := showProgress(cmd.ErrOrStderr(), 0, func() string {
-		if size == 0 {
-			return fmt.Sprintf("Read %d MiB: %s", read.Load()>>20, in.status())
-		}
-		return fmt.Sprintf("Read %d%%: %s", min(100, 100*read.Load()/size), in.status())
-	})
-	notes, err := replay.Run(ctx, inputs, filter, in.pipeline)
+	in := newInspection(cmd, cfg, common, &flags.output)
+	opts.Progress = files.setJudged
+	stop := showProgress(cmd.ErrOrStderr(), 0, func() string { return files.progress() + ": " + in.status() })
+	result, err := replay.Run(ctx, files.files, opts, in.pipeline)
 	stop()
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted")
 	} else if err != nil {
 		return err
 	}
-	return in.finish(cmd, notes)
+	return in.finish(cmd, result.Notes)
 }
 
-// openInputs also returns the size of the files, as far as it is known.
-func openInputs(files []string, stdin io.Reader, read *atomic.Int64) (inputs []replay.Input, size int64) {
-	for _, name := range files {
-		if name == "-" {
-			inputs = append(inputs, replay.Input{Name: "standard input", Open: func() (io.ReadCloser, error) {
-				return countingReader{io.NopCloser(stdin), read}, nil
-			}})
-			continue
-		}
-		if info, err := os.Stat(name); err == nil {
-			size += info.Size()
-		}
-		inputs = append(inputs, replay.Input{Name: name, Open: func() (io.ReadCloser, error) {
-			file, err := os.Open(name)
-			return countingReader{file, read}, err
-		}})
+// boundFlag is the value of --since or --until.
+type boundFlag struct {
+	replay.Bound
+	text string
+}
+
+func (f *boundFlag) String() string { return f.text }
+func (f *boundFlag) Type() string   { return "time" }
+
+func (f *boundFlag) Set(text string) error {
+	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
+		*f = boundFlag{replay.Bound{Ago: ago}, text}
+		return nil
 	}
-	return inputs, size
-}
-
-type countingReader struct {
-	io.ReadCloser
-	read *atomic.Int64
-}
-
-func (c countingReader) Read(buffer []byte) (int, error) {
-	n, err := c.ReadCloser.Read(buffer)
-	c.read.Add(int64(n))
-	return n, err
+	// A time without a zone is in UTC, as the logs' are.
+	for m := range instant.All(text) {
+		if instant.Whole(text) {
+			*f = boundFlag{replay.Bound{Time: m.Time}, text}
+			return nil
+		}
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02 15:04"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			*f = boundFlag{replay.Bound{Time: t}, text}
+			return nil
+		}
+	}
+	return errors.New("it is neither a time such as 2026-03-01T10:00:00Z nor a duration such as 30m")
 }

@@ -17,13 +17,15 @@ type Filter struct {
 	Namespaces, ExcludeNamespaces []string
 	Resources, ExcludeResources   []string
 
-	matched []string
+	// matched holds the patterns that have matched something, by flag.
+	matched           map[[2]string]bool
+	hasSeen, hasTaken bool
 }
 
 // Validate reports every malformed glob.
 func (f *Filter) Validate() error {
 	var problems []error
-	for _, pattern := range slices.Concat(f.ExcludeNamespaces, f.Resources, f.ExcludeResources) {
+	for _, pattern := range slices.Concat(f.Namespaces, f.ExcludeNamespaces, f.Resources, f.ExcludeResources) {
 		if _, err := path.Match(pattern, ""); err != nil {
 			problems = append(problems, fmt.Errorf("%q is neither a name nor a glob such as *.cert-manager.io", pattern))
 		}
@@ -31,50 +33,71 @@ func (f *Filter) Validate() error {
 	return errors.Join(problems...)
 }
 
+// matching returns the patterns of a flag that pass the test, and remembers that they did.
+func (f *Filter) matching(flag string, patterns []string, test func(pattern string) bool) (passed []string) {
+	for _, pattern := range patterns {
+		if test(pattern) {
+			if f.matched == nil {
+				f.matched = map[[2]string]bool{}
+			}
+			f.matched[[2]string{flag, pattern}], passed = true, append(passed, pattern)
+		}
+	}
+	return passed
+}
+
 func (f *Filter) takes(o record.Object, notes *notes) bool {
-	names := func(pattern string) bool { return matchesResource(pattern, o) }
-	if o.Namespace != "" && slices.ContainsFunc(f.ExcludeNamespaces, func(p string) bool { return matches(p, o.Namespace) }) ||
-		o.Namespace != "" && len(f.Namespaces) > 0 && !slices.Contains(f.Namespaces, o.Namespace) ||
-		slices.ContainsFunc(f.ExcludeResources, names) {
-		return false
-	}
-	byGlob := len(f.Resources) == 0
-	for _, pattern := range f.Resources {
-		if !names(pattern) {
-			continue
-		}
-		if !slices.Contains(f.matched, pattern) {
-			f.matched = append(f.matched, pattern)
-		}
-		if !strings.ContainsAny(pattern, "*?[") {
-			return true
-		}
-		byGlob = true
-	}
+	isNamespace := func(pattern string) bool { return o.Namespace != "" && matches(pattern, o.Namespace) }
+	isResource := func(pattern string) bool { return matchesResource(pattern, o) }
+	inNamespace := f.matching("--namespaces", f.Namespaces, isNamespace) != nil || len(f.Namespaces) == 0
+	excluded := slices.Concat(f.matching("--exclude-namespaces", f.ExcludeNamespaces, isNamespace), f.matching("--exclude-resources", f.ExcludeResources, isResource))
+	chosen := f.matching("--resources", f.Resources, isResource)
+	isNamed := slices.ContainsFunc(chosen, func(pattern string) bool { return !strings.ContainsAny(pattern, "*?[") })
+
+	isTaken := false
 	switch {
-	case !byGlob:
+	case len(excluded) > 0, chosen == nil && len(f.Resources) > 0, !inNamespace && o.Namespace != "":
+	case isNamed:
+		isTaken = true
 	case redact.IsSecret(o.Group, o.Resource):
 		notes.count(skippedSecrets)
 	case o.Resource == "events" && (o.Group == "" || o.Group == "events.k8s.io"):
 		notes.count(skippedEvents)
 	default:
-		return o.Namespace != "" || len(f.Namespaces) == 0
+		isTaken = inNamespace
 	}
-	return false
+	f.hasSeen, f.hasTaken = true, f.hasTaken || isTaken
+	return isTaken
 }
 
 func (f *Filter) explain(notes *notes) {
-	for _, pattern := range f.Resources {
-		if !slices.Contains(f.matched, pattern) {
-			notes.say(fmt.Sprintf("--resources %q matched nothing in the input. Short names are known only to a cluster.", pattern))
+	const shortNames = " Short names are known only to a cluster."
+	for _, flag := range []struct {
+		name     string
+		patterns []string
+		hint     string
+	}{
+		{"--namespaces", f.Namespaces, ""}, {"--exclude-namespaces", f.ExcludeNamespaces, ""},
+		{"--resources", f.Resources, shortNames}, {"--exclude-resources", f.ExcludeResources, shortNames},
+	} {
+		for _, pattern := range flag.patterns {
+			if !f.matched[[2]string{flag.name, pattern}] {
+				notes.say(fmt.Sprintf("%s %q matched nothing in the input.%s", flag.name, pattern, flag.hint))
+			}
 		}
+	}
+	if f.hasSeen && !f.hasTaken {
+		notes.say("The filters leave out everything in the input, so nothing was looked at.")
 	}
 }
 
 func matchesResource(pattern string, o record.Object) bool {
 	kind := strings.ToLower(o.Kind)
-	return slices.ContainsFunc([]string{o.Resource, record.Qualified(o.Group, o.Resource), kind, record.Qualified(o.Group, kind)},
-		func(name string) bool { return matches(pattern, name) })
+	// An audit event without a body has no kind.
+	name, group, _ := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), ".")
+	return plural(name) == o.Resource && (group == "" || group == o.Group) ||
+		slices.ContainsFunc([]string{o.Resource, record.Qualified(o.Group, o.Resource), kind, record.Qualified(o.Group, kind)},
+			func(name string) bool { return matches(pattern, name) })
 }
 
 func matches(pattern, name string) bool {

@@ -146,7 +146,7 @@ func (s *jsonScanner) value() (string, error) {
 }
 
 func (s *jsonScanner) explain(err error) error {
-	if _, placed := errors.AsType[*placedError](err); placed || errors.Is(err, errStopped) {
+	if _, placed := errors.AsType[*placedError](err); placed {
 		return err
 	}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)

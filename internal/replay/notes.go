@@ -15,20 +15,36 @@ const (
 	olderVersion    remark = "Versions not compared, as a newer one came before them: %d. Give files oldest first."
 	watchErrors     remark = "ERROR events: %d. The watch broke off, and writes may be missing."
 	forgotten       remark = "Objects forgotten for lack of memory: %d. The next update of each is not classified."
-	noBodies        remark = "Successful updates logged without a response body: %d. At that level stored writes cannot be classified, and a dropped " +
-		"one shows only as a repeated PUT of one resourceVersion or by the churn-exporter/no-op annotation. Log at RequestResponse to see all."
-	skippedEvents  remark = "Records of Events left out: %d. Add --resources '*,events' to include them."
-	skippedSecrets remark = "Records of Secrets left out: %d. Add --resources '*,secrets' to include them, with their values hashed."
+	lostBodies      remark = "Audit events whose bodies were cut or replaced for their size, and skipped: %d. Those writes are counted, and not classified."
+	lostMetadata    remark = "Responses without metadata, which Elastic Agent removes: %d. Only the rest of each is compared, so a change " +
+		"of labels or annotations is not seen, and may be part of a write that is called wasted. Export the original events to see all."
+	otherText          remark = "Lines or entries that hold no audit event, as from other log streams, and were skipped: %d."
+	skippedAuditEvents remark = "Audit events skipped in all: %d."
+	otherFiles         remark = "Files in directories or archives that hold no audit event, and were skipped: %d."
+	unsaid             remark = "More warnings about single files: %d."
+	skippedEvents      remark = "Records of Events left out: %d. Add --resources '*,events' to include them."
+	skippedSecrets     remark = "Records of Secrets left out: %d. Add --resources '*,secrets' to include them, with their values hashed."
 )
 
-// notes collects what the reader should know. It grows with the number of files, and no further.
+// notes collects what the reader should know.
 type notes struct {
-	said   []string
-	order  []remark
-	counts map[remark]int
+	said       []string
+	aboutFiles int
+	order      []remark
+	counts     map[remark]int
 }
 
 func (n *notes) say(line string) { n.said = append(n.said, line) }
+
+// sayOfFile says the first few, as there may be any number of files.
+func (n *notes) sayOfFile(format string, args ...any) {
+	const most = 10
+	if n.aboutFiles++; n.aboutFiles > most {
+		n.count(unsaid)
+		return
+	}
+	n.say(fmt.Sprintf(format, args...))
+}
 
 func (n *notes) count(r remark) { n.add(r, 1) }
 

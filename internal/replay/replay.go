@@ -2,12 +2,14 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"time"
 
+	"churn-exporter/internal/auditlog"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
@@ -21,80 +23,119 @@ const maxStoreBytes = 256 << 20
 type Input struct {
 	Name string
 	Open func() (io.ReadCloser, error)
+	// Found is true of a file in a directory. It is skipped unless it holds audit events.
+	Found bool
 }
 
-// Run reads the inputs into sink, and returns what the reader should know about them.
-// Watch recordings and dumps are read one after another, and audit logs side by side.
-func Run(ctx context.Context, inputs []Input, filter *Filter, sink request.Sink) ([]string, error) {
-	r := &run{filter: filter, sink: sink, hasher: redact.NewHasher(), notes: &notes{}}
-	watches := &watchReader{run: r, objects: latest.NewStore[origin](maxStoreBytes)}
-	var logs []*file
-	for _, input := range inputs {
-		f := &file{name: input.Name}
-		var stop func()
-		f.next, stop = iter.Pull2(documents(ctx, input, r.notes))
-		defer stop()
-		if err := f.advance(); err != nil {
-			return nil, err
-		}
-		switch {
-		case f.done:
-			r.notes.say(input.Name + " is empty.")
-		case isAuditEvent(f.current.value):
-			logs = append(logs, f)
-		default:
-			if err := watches.read(f); err != nil {
-				return nil, err
-			}
-		}
-		if len(logs) > 0 && watches.files > 0 {
-			return nil, fmt.Errorf("%s: %w", input.Name, errMixed)
-		}
-	}
-	if len(logs)+watches.files == 0 {
-		return nil, fmt.Errorf("%s: empty: it holds no watch event, object or audit event", inputs[0].Name)
-	}
-	watches.finish()
-	if err := readAudit(r, logs); err != nil {
-		return nil, err
-	}
-	filter.explain(r.notes)
-	return r.notes.lines(), nil
+// Options narrow a run.
+type Options struct {
+	Filter       Filter
+	Since, Until Bound
+	// Progress, if set, is told how far an audit log's sorted requests have been judged.
+	Progress func(done, total int)
 }
 
-var errMixed = errors.New("audit events are mixed with watch events or objects, which would count a write twice; analyze them apart")
+// Validate reports every mistake that shows without the input.
+func (o *Options) Validate() error {
+	return errors.Join(o.Filter.Validate(), checkOrder(o.Since.Time, o.Until.Time))
+}
 
-// run is what the readers of one Run share.
+// Result says what was looked at.
+type Result struct {
+	// From and To span the writes in the input, within Since and Until. They are zero if none had a time.
+	From, To time.Time
+	// Unclassified counts the accepted updates whose content could not be seen.
+	Unclassified int
+	// IsAuditLog is false for watch recordings and dumps.
+	IsAuditLog bool
+	// Notes are what the reader should know about the input.
+	Notes []string
+}
+
+// run is the state of one Run.
 type run struct {
-	filter *Filter
-	sink   request.Sink
-	hasher *redact.Hasher
-	notes  *notes
+	opts    Options
+	sink    *period
+	notes   *notes
+	watches *watchReader
+	log     *auditlog.Log
+	// events and skipped count the audit events that could be read, and those that could not.
+	events, skipped int
+	// Of the files that gave nothing, firstReason is about any, and unreadable about one that was named and is not empty.
+	firstReason, unreadable, firstDamage error
 }
 
-// body returns an object's JSON as it may be held.
-func (r *run) body(o record.Object, json string) string {
-	if redact.IsSecret(o.Group, o.Resource) {
-		return r.hasher.Secret(json)
+// Run reads the inputs into sink. Watch recordings and dumps are passed on as they
+// are read. Audit events are sorted first, so they reach sink once all has been read.
+func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (Result, error) {
+	r := &run{opts: opts, notes: &notes{}, sink: &period{sink: sink, since: opts.Since.Time, until: opts.Until.Time}}
+	r.watches = &watchReader{
+		filter: &r.opts.Filter, sink: r.sink, notes: r.notes, hasher: redact.NewHasher(), objects: latest.NewStore[origin](maxStoreBytes),
 	}
-	return json
+	r.log = auditlog.New(func(o record.Object) bool { return r.opts.Filter.takes(o, r.notes) })
+	defer r.log.Close()
+	for _, input := range inputs {
+		if err := r.open(ctx, input); err != nil {
+			return Result{}, err
+		}
+	}
+	if err := r.finish(ctx); err != nil {
+		return Result{}, err
+	}
+	r.opts.Filter.explain(r.notes)
+	from, to := r.sink.explain(r.notes)
+	return Result{From: from, To: to, Unclassified: r.sink.noEarlier + r.sink.noBody, IsAuditLog: r.events > 0, Notes: r.notes.lines()}, nil
 }
 
-// file is an input with its next document at hand.
-type file struct {
-	name    string
-	next    func() (document, error, bool)
-	current document
-	done    bool
+func (r *run) finish(ctx context.Context) error {
+	switch {
+	case r.firstDamage != nil && r.log.First.IsZero():
+		return r.firstDamage
+	case r.events > 0:
+		return r.judgeLog(ctx)
+	case r.unreadable != nil:
+		return r.unreadable
+	case r.watches.files > 0:
+		r.watches.finish()
+		return nil
+	case r.firstReason == nil && len(r.notes.said) > 0:
+		return fmt.Errorf("%w: %s", errNoInput, r.notes.said[0])
+	default:
+		return cmp.Or(r.firstReason, errNoInput)
+	}
 }
 
-func (f *file) advance() error {
-	doc, err, ok := f.next()
-	f.current, f.done = doc, !ok
-	return err
-}
+func (r *run) judgeLog(ctx context.Context) error {
+	log := r.log
+	r.sink.since, r.sink.until = r.opts.Since.resolve(log.Last), r.opts.Until.resolve(log.Last)
+	if err := checkOrder(r.sink.since, r.sink.until); err != nil {
+		return err
+	}
+	r.sink.cover(log.First)
+	r.sink.cover(log.Last)
+	// In a sorted log, a reply waits only for those of earlier versions, and a request lasts a minute at most.
+	sequencer := request.NewSequencer(r.sink, request.Limits{Hold: time.Minute, HeldRequests: 20_000, HeldBytes: 16 << 20, StoreBytes: maxStoreBytes})
+	err := log.Requests(ctx, func(q *request.Request, done int) {
+		if sequencer.Add(q); r.opts.Progress != nil {
+			r.opts.Progress(done, log.Kept)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	sequencer.Flush()
 
-// fail places an error at the current document.
-func (f *file) fail(err error) error {
-	return fmt.Errorf("%s: line %d: %w", f.name, f.current.line, err)
+	if log.First.IsZero() {
+		r.notes.say(fmt.Sprintf("None of the audit events is a finished write to an object: %d. Does the policy or the query leave writes out?", r.events))
+	}
+	if log.LacksQuery {
+		r.notes.say("GKE does not log a request's fieldManager. Writers are named from managedFields where those tell, and otherwise by their User-Agent.")
+	}
+	if r.skipped > 1 {
+		r.notes.add(skippedAuditEvents, r.skipped)
+	}
+	r.notes.add(lostBodies, log.LostBodies)
+	r.notes.add(lostMetadata, log.LostMetadata)
+	r.notes.add(forgotten, sequencer.Gaps().Forgotten)
+	return nil
 }

@@ -42,8 +42,8 @@ func read(filter *replay.Filter, files ...string) (said, notes string, err error
 		inputs = append(inputs, replay.Input{Name: fmt.Sprint("file", i), Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }})
 	}
 	var sink transcript
-	lines, err := replay.Run(context.Background(), inputs, filter, &sink)
-	return strings.Join(sink.lines, ", "), strings.Join(lines, "\n"), err
+	result, err := replay.Run(context.Background(), inputs, replay.Options{Filter: *filter}, &sink)
+	return strings.Join(sink.lines, ", "), strings.Join(result.Notes, "\n"), err
 }
 
 func version(resourceVersion, replicas int) string {
@@ -176,7 +176,7 @@ func TestUnreadableInputNamesFilePositionAndCause(t *testing.T) {
 		`{"kind":"Status","metadata":{}}`:                             "error reply",
 		strings.Repeat(`{"a":`, 300) + "1" + strings.Repeat("}", 300): "nested deeper than 256",
 		`{"a":"` + strings.Repeat("x", 17<<20) + `"}`:                 "larger than 16 MiB",
-		events[0] + "\n" + `{"auditID":"1"}`:                          "line 2: audit events are mixed",
+		events[0] + "\n" + `{"auditID":"1","verb":"get"}`:             "line 2: audit events are mixed",
 	} {
 		if _, _, err := read(&replay.Filter{}, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", text, err, want)

@@ -9,15 +9,20 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/auditlog"
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/redact"
 )
 
 // watchReader pairs successive versions of objects, with or without the events around them.
 type watchReader struct {
-	*run
+	filter  *Filter
+	sink    *period
+	notes   *notes
+	hasher  *redact.Hasher
 	objects *latest.Store[origin]
 	files   int
 	// clock and newestVersion are the highest seen so far.
@@ -49,50 +54,46 @@ func isEventType(name string) bool {
 	return slices.Contains([]string{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"}, name)
 }
 
-func (w *watchReader) read(f *file) error {
-	for w.files++; !f.done; {
-		if err := w.document(f.current); err != nil {
-			return f.fail(err)
-		}
-		if err := f.advance(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *watchReader) document(doc document) error {
-	if isAuditEvent(doc.value) {
-		return errMixed
+// sight returns a sighting of nothing for an event that is about the watch itself.
+func sight(doc document) (sighting, error) {
+	if auditlog.IsEvent(doc.value) {
+		return sighting{}, errMixed
 	}
 	s, object := sighting{listed: doc.listed}, doc.value
 	if inner := object.Get("object"); inner.Exists() && !object.Get("metadata").Exists() {
 		s.eventType = field(object, "type")
 		switch {
 		case !isEventType(s.eventType):
-			return fmt.Errorf("the watch event's type is %.40q, not ADDED, MODIFIED or DELETED", s.eventType)
-		case s.eventType == "ERROR":
-			w.notes.count(watchErrors)
-			return nil
-		case s.eventType == "BOOKMARK":
-			return nil
+			return s, fmt.Errorf("the watch event's type is %.40q, not ADDED, MODIFIED or DELETED", s.eventType)
+		case s.eventType == "ERROR", s.eventType == "BOOKMARK":
+			return s, nil
 		}
 		if stamp := object.Get("time"); stamp.Kind() > rawjson.Null {
 			if s.Time, s.hasTime = timeOf(stamp), true; s.Time.IsZero() {
-				return errors.New(`the watch event's time is not RFC 3339, such as "2026-03-01T10:00:00Z"`)
+				return s, errors.New(`the watch event's time is not RFC 3339, such as "2026-03-01T10:00:00Z"`)
 			}
 		}
 		object = inner
 	}
 	var err error
-	if s.Object, err = identify(object, doc); err != nil || !w.filter.takes(s.Object, w.notes) {
-		return err
-	}
+	s.Object, err = identify(object, doc)
 	s.version = fieldset.NewVersion(object)
-	s.ResourceVersion, s.JSON = field(object.Get("metadata"), "resourceVersion"), w.body(s.Object, object.Raw())
+	return s, err
+}
+
+func (w *watchReader) take(s sighting) {
+	if s.eventType == "ERROR" {
+		w.notes.count(watchErrors)
+	}
+	if s.Name == "" || !w.filter.takes(s.Object, w.notes) {
+		return
+	}
+	s.ResourceVersion, s.JSON = field(s.version.Object.Get("metadata"), "resourceVersion"), s.version.Object.Raw()
+	if redact.IsSecret(s.Group, s.Resource) {
+		s.JSON = w.hasher.Secret(s.JSON)
+	}
 	w.see(s)
 	w.newestVersion = max(w.newestVersion, latest.Number(s.ResourceVersion))
-	return nil
 }
 
 func (w *watchReader) see(s sighting) {
@@ -120,7 +121,7 @@ func (w *watchReader) see(s sighting) {
 		w.first(s)
 	case s.eventType == "ADDED":
 		// A watch began again, and any number of writes may lie between.
-		w.notes.count(noEarlier)
+		w.sink.missed(s.Event)
 	default:
 		update := record.Update{Event: s.Event, OldResourceVersion: before.ResourceVersion, OldJSON: before.JSON()}
 		if s.eventType == "" && !s.listed && before.State.file == w.files && differsOnlyInVersion(update) {
@@ -148,7 +149,7 @@ func (w *watchReader) date(s *sighting, before *known) {
 // first tells a new object from one that was there when the watch began.
 func (w *watchReader) first(s sighting) {
 	if s.eventType == "MODIFIED" {
-		w.notes.count(noEarlier)
+		w.sink.missed(s.Event)
 		return
 	}
 	// The recorder's clock need not be the server's.

@@ -3,6 +3,7 @@ package replay
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// maxYAMLBytes bounds one YAML document. Unlike JSON, a List must be parsed whole,
-// which takes some twenty times its size.
+// maxYAMLBytes bounds one YAML document or List item, whose parsing takes some twenty times its size.
 const maxYAMLBytes = 32 << 20
 
 var errYAMLTooLarge = fmt.Errorf("the YAML document is larger than %d MiB; save it as JSON, which is read item by item", maxYAMLBytes>>20)
@@ -29,15 +29,31 @@ type yamlScanner struct {
 	hasAPIVersion bool
 	// previousEnd is the last line of the document before.
 	previousEnd string
+	list        yamlList
 }
 
-func scanYAML(reader *bufio.Reader, emit func(text) error) error {
+func scanYAML(reader io.Reader, emit func(text) error) error {
 	s := &yamlScanner{emit: emit, line: 1}
 	lines := bufio.NewScanner(reader)
 	lines.Buffer(nil, maxYAMLBytes)
-	lines.Split(scanWholeLines)
+	isLast := false
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		end := bytes.IndexByte(data, '\n') + 1
+		switch isLast = atEOF && (end == 0 || end == len(data)); {
+		case isLast && len(data) > 0:
+			return len(data), data, nil
+		case end == 0, end == len(data) && bytes.Contains(data[max(0, end-len("^C\r\n")):], []byte("^C")):
+			// Only at the very end is ^C a terminal's, and not a value's.
+			return 0, nil, nil
+		default:
+			return end, data[:end], nil
+		}
+	})
 	for number := 1; lines.Scan(); number++ {
 		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))
+		if cut, ok := bytes.CutSuffix(bytes.TrimRight(line, "\r\n"), []byte("^C")); ok && isLast {
+			line = cut
+		}
 		marker := string(bytes.TrimRight(line[:min(len(line), 4)], " \r\n"))
 		isMarker, isAPIVersion := marker == "---" || marker == "...", bytes.HasPrefix(line, []byte("apiVersion:"))
 		// Dumps appended to one file have no marker between them.
@@ -45,12 +61,15 @@ func scanYAML(reader *bufio.Reader, emit func(text) error) error {
 			if err := s.flush(false); err != nil {
 				return err
 			}
-			s.body, s.line, s.hasAPIVersion = s.body[:0], number, false
+			s.body, s.line, s.hasAPIVersion, s.list = s.body[:0], number, false, yamlList{}
 		}
 		if isMarker {
 			line = line[3:]
 		}
 		s.hasAPIVersion = s.hasAPIVersion || isAPIVersion
+		if err := s.followList(line, number); err != nil {
+			return err
+		}
 		if s.body = append(s.body, line...); len(s.body) > maxYAMLBytes {
 			return &placedError{s.line, errYAMLTooLarge}
 		}
@@ -66,37 +85,31 @@ func scanYAML(reader *bufio.Reader, emit func(text) error) error {
 	return s.flush(true)
 }
 
-func scanWholeLines(data []byte, atEOF bool) (int, []byte, error) {
-	if end := bytes.IndexByte(data, '\n'); end >= 0 {
-		return end + 1, data[:end+1], nil
-	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
-	}
-	return 0, nil, nil
-}
-
 func (s *yamlScanner) flush(isLast bool) error {
 	json, err := yaml.YAMLToJSONStrict(s.body)
 	if err == nil && string(json) == "null" {
 		return nil
 	}
-	trimmed := bytes.TrimRight(s.body, " \r\n")
-	end := string(trimmed[bytes.LastIndexByte(trimmed, '\n')+1:])
-	if isLast && s.previousEnd != "" && s.isCutOff(json, end, err) {
+	end := lastLine(s.body)
+	if isLast && s.previousEnd != "" && (err != nil || !s.list.isClosed) && s.isCutOff(json, end, err) {
 		return &placedError{s.line, errCutOff}
 	}
 	if err != nil {
-		return s.explain(err)
+		return explainYAML(err, s.line+s.list.linesTaken)
 	}
 	if json[0] != '{' && json[0] != '[' {
 		return &placedError{s.line, errors.New("this is neither JSON nor a YAML object; save kubectl's output with -o json or -o yaml")}
 	}
 	s.previousEnd = end
 	return scanJSON(bytes.NewReader(json), func(t text) error {
-		t.line = s.line
+		t.line = cmp.Or(s.list.itemLine, s.line)
 		return s.emit(t)
 	})
+}
+
+func lastLine(text []byte) string {
+	trimmed := bytes.TrimRight(text, " \r\n")
+	return string(trimmed[bytes.LastIndexByte(trimmed, '\n')+1:])
 }
 
 // isCutOff must look closely, because the first half of a YAML document is often valid.
@@ -122,11 +135,11 @@ func (s *yamlScanner) isCutOff(json []byte, end string, parseError error) bool {
 
 var yamlLine = regexp.MustCompile(`(?s)line (\d+): ([^\n]*)`)
 
-func (s *yamlScanner) explain(err error) error {
-	line, cause := s.line, strings.TrimPrefix(err.Error(), "yaml: ")
+func explainYAML(err error, firstLine int) error {
+	line, cause := firstLine, strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := yamlLine.FindStringSubmatch(cause); m != nil {
 		within, _ := strconv.Atoi(m[1])
-		line, cause = s.line+within-1, m[2]
+		line, cause = firstLine+within-1, m[2]
 	}
 	// Some of the library's messages go on to quote a value.
 	cause, _, _ = strings.Cut(cause, "`")

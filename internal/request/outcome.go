@@ -8,7 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/attribute"
-	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
@@ -22,8 +21,6 @@ type known = latest.Version[unseen]
 type unseen struct {
 	// stale is true after a write whose result is unknown.
 	stale bool
-	// puts are such updates, all on one resourceVersion.
-	puts []*Request
 }
 
 // judge decides what became of each request. It reports a write as stored or
@@ -90,6 +87,8 @@ func (j *judge) request(q *Request, before *known) {
 		if before != nil {
 			before.State.stale = true
 		}
+	case q.ResourceVersion == "" && q.JSON != "":
+		j.withoutMetadata(q, before)
 	case q.ResourceVersion == "":
 		j.withoutResponse(q, before)
 	default:
@@ -114,6 +113,7 @@ func (j *judge) withResponse(q *Request, before *known) {
 		j.sink.Updated(record.Update{Event: q.Event, OldResourceVersion: before.ResourceVersion, OldJSON: before.JSON()})
 	default:
 		j.gaps.NoEarlierVersion++
+		j.unclassified(q.Event)
 	}
 	if !isOld && (!isKnown || !before.HasBody()) {
 		j.objects.Put(q.Event)
@@ -121,32 +121,41 @@ func (j *judge) withResponse(q *Request, before *known) {
 }
 
 func (j *judge) withoutResponse(q *Request, before *known) {
-	j.gaps.NoBody++
-	if before == nil {
-		before = j.objects.Put(record.Event{Object: q.Object})
-	}
-	if q.BasedOn != "" {
-		before.State.puts = slices.DeleteFunc(before.State.puts, func(earlier *Request) bool {
-			if earlier.BasedOn != q.BasedOn {
-				return true
-			}
-			// The version outlived the earlier PUT, so that one stored nothing. Of two that
-			// overlap, either may have been the one that did.
-			isProved := !q.Received.Before(earlier.Time) || q.Received.IsZero() || earlier.By.Controller == q.By.Controller
-			if isProved {
-				j.sink.Dropped(earlier.Event)
-			}
-			return isProved
-		})
-	}
 	if q.MarkedNoOp {
 		j.sink.Dropped(q.Event)
 		return
 	}
-	before.State.stale = true
-	if q.BasedOn != "" {
-		const mostAtOnce = 8
-		before.State.puts = bounded.Append(before.State.puts, q, mostAtOnce)
+	j.gaps.NoBody++
+	j.unclassified(q.Event)
+	if before != nil {
+		before.State.stale = true
+	}
+}
+
+// withoutMetadata takes a response from which a log shipper has removed the metadata. With no
+// resourceVersion, only the clock orders it, and an equal body may hide a change of labels.
+func (j *judge) withoutMetadata(q *Request, before *known) {
+	overlaps := before != nil && !q.Received.IsZero() && q.Received.Before(before.Time)
+	isComparable := before != nil && before.ResourceVersion == "" && before.HasBody()
+	differs := isComparable && before.JSON() != q.JSON
+	switch {
+	case q.MarkedNoOp:
+		j.sink.Dropped(q.Event)
+	case differs && !overlaps && !before.State.stale:
+		j.sink.Updated(record.Update{Event: q.Event, OldJSON: before.JSON()})
+	default:
+		j.gaps.NoBody++
+		bare := q.Event
+		bare.JSON = ""
+		j.unclassified(bare)
+	}
+	// Of two writes that overlap, either may have been stored last.
+	j.objects.Put(q.Event).State.stale = overlaps && (differs || before.State.stale)
+}
+
+func (j *judge) unclassified(e record.Event) {
+	if sink, ok := j.sink.(interface{ Unclassified(record.Event) }); ok {
+		sink.Unclassified(e)
 	}
 }
 

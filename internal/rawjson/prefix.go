@@ -1,0 +1,28 @@
+package rawjson
+
+// ParsePrefix indexes the value with which text begins, and ignores what follows it.
+// A value longer than MaxBytes reads as one that is cut off.
+func (d *Doc) ParsePrefix(text string) (Value, error) {
+	d.text, d.nodes = text[:min(len(text), MaxBytes)], d.nodes[:0]
+	if _, err := d.value(0, 0, 0, 0, Value{}); err != nil {
+		return Value{}, err
+	}
+	return Value{doc: d}, nil
+}
+
+// Offset returns where v begins in its document's text.
+func (v Value) Offset() int {
+	if v.doc == nil {
+		return 0
+	}
+	return int(v.doc.nodes[v.at].start)
+}
+
+// RawKey returns Key as it is spelled, with its quotes.
+func (v Value) RawKey() string {
+	if v.doc == nil {
+		return ""
+	}
+	n := &v.doc.nodes[v.at]
+	return v.doc.text[n.keyStart:n.keyEnd]
+}

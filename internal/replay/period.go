@@ -1,0 +1,161 @@
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/request"
+)
+
+// Bound is a time, or else how long before an audit log's last write. The zero Bound is none.
+type Bound struct {
+	Time time.Time
+	Ago  time.Duration
+}
+
+var errAgoInRecording = errors.New("a recording is judged as it is read, before its end is known; give --since and --until as times")
+
+func (b Bound) resolve(end time.Time) time.Time {
+	if b.Ago > 0 {
+		return end.Add(-b.Ago)
+	}
+	return b.Time
+}
+
+func checkOrder(since, until time.Time) error {
+	if !until.IsZero() && since.After(until) {
+		return fmt.Errorf("--since, %s, is after --until, %s", stamp(since), stamp(until))
+	}
+	return nil
+}
+
+// maxWriters bounds those whose updates without a body are counted.
+const maxWriters = 10_000
+
+// period passes on what happened between two times, and counts what could not be classified.
+// It comes after the judging, so that the first write within it has the version before it.
+type period struct {
+	sink         request.Sink
+	since, until time.Time
+	// first and last span the input.
+	first, last       time.Time
+	inside, outside   int
+	noEarlier, noBody int
+	noBodyBy          map[writer]int
+}
+
+type writer struct{ controller, resource string }
+
+func (p *period) cover(t time.Time) {
+	if !t.IsZero() && (p.first.IsZero() || t.Before(p.first)) {
+		p.first = t
+	}
+	p.last = later(p.last, t)
+}
+
+func (p *period) holds(t time.Time) bool {
+	if p.cover(t); t.Before(p.since) || !p.until.IsZero() && t.After(p.until) {
+		p.outside++
+		return false
+	}
+	p.inside++
+	return true
+}
+
+func (p *period) Updated(u record.Update) {
+	if p.holds(u.Time) {
+		p.sink.Updated(u)
+	}
+}
+
+func (p *period) Created(e record.Event) {
+	if p.holds(e.Time) {
+		p.sink.Created(e)
+	}
+}
+
+func (p *period) Deleted(e record.Event) {
+	if p.holds(e.Time) {
+		p.sink.Deleted(e)
+	}
+}
+
+func (p *period) Dropped(e record.Event) {
+	if p.holds(e.Time) {
+		p.sink.Dropped(e)
+	}
+}
+
+func (p *period) Rejected(r record.Rejection) {
+	if p.holds(r.Time) {
+		p.sink.Rejected(r)
+	}
+}
+
+func (p *period) Unclassified(e record.Event) {
+	if !p.holds(e.Time) {
+		return
+	}
+	if sink, ok := p.sink.(interface{ Unclassified(record.Event) }); ok {
+		sink.Unclassified(e)
+	}
+	if e.ResourceVersion != "" {
+		p.noEarlier++
+		return
+	}
+	if p.noBody++; p.noBodyBy == nil {
+		p.noBodyBy = map[writer]int{}
+	}
+	if w := (writer{e.By.Controller, record.Qualified(e.Group, e.Resource)}); p.noBodyBy[w] > 0 || len(p.noBodyBy) < maxWriters {
+		p.noBodyBy[w]++
+	}
+}
+
+// missed counts a version in a recording that any number of writes may have led to.
+func (p *period) missed(e record.Event) {
+	if p.holds(e.Time) {
+		p.noEarlier++
+	}
+}
+
+// explain says what was not seen, and returns the time covered.
+func (p *period) explain(notes *notes) (from, to time.Time) {
+	notes.add(noEarlier, p.noEarlier)
+	if p.noBody > 0 {
+		busiest := p.busiest()
+		notes.say(fmt.Sprintf("Updates logged without a response body: %d. The busiest writer is %.128s, with %d to %.320s. "+
+			"The log cannot show which field they change, or whether they change any. A watch (churn-exporter check) or churn-exporter run would, "+
+			"as would a log at RequestResponse.", p.noBody, busiest.controller, p.noBodyBy[busiest], busiest.resource))
+	}
+	if p.inside == 0 && p.outside > 0 {
+		notes.say(fmt.Sprintf("--since and --until leave out every write, so nothing was looked at. The input runs from %s to %s.", stamp(p.first), stamp(p.last)))
+		return time.Time{}, time.Time{}
+	}
+	if from, to = later(p.first, p.since), p.last; !p.until.IsZero() && p.until.Before(to) {
+		to = p.until
+	}
+	if p.first.IsZero() || from.After(to) {
+		return time.Time{}, time.Time{}
+	}
+	return from.UTC(), to.UTC()
+}
+
+// busiest puts Leases last, as renewing one is what it is for.
+func (p *period) busiest() writer {
+	isWork := func(w writer) int {
+		if w.resource == "leases.coordination.k8s.io" {
+			return 0
+		}
+		return 1
+	}
+	return slices.MaxFunc(slices.Collect(maps.Keys(p.noBodyBy)), func(a, b writer) int {
+		return cmp.Or(isWork(a)-isWork(b), p.noBodyBy[a]-p.noBodyBy[b], cmp.Compare(b.controller, a.controller), cmp.Compare(b.resource, a.resource))
+	})
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
