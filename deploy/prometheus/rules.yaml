@@ -82,9 +82,9 @@ groups:
           runbook_url: "docs/runbooks/ChurnNoOpWritesHigh.md"
           summary: A controller keeps sending writes that change nothing.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change nothing to {{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change nothing to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.
           ui_url: >-
-            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
+            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnTimestampWritesHigh
         # Routine polling, and the echo of another controller's loop, also move only
         # timestamps. The exporter raises no finding for those.
@@ -101,9 +101,9 @@ groups:
           runbook_url: "docs/runbooks/ChurnTimestampWritesHigh.md"
           summary: A controller keeps rewriting timestamps.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change only timestamps to {{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change only timestamps to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.
           ui_url: >-
-            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
+            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnFindingSustained
         expr: |-
           max by (cluster, group, resource, namespace, controller, pattern) (churn_findings > 0)
@@ -122,9 +122,9 @@ groups:
           runbook_url: "docs/runbooks/ChurnFindingSustained.md"
           summary: A write loop has not stopped.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}
           ui_url: >-
-            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
+            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnRolloutLoop
         expr: |-
           max by (cluster, group, resource, namespace, controller, pattern) (churn_rollout_findings > 0)
@@ -141,9 +141,9 @@ groups:
           runbook_url: "docs/runbooks/ChurnRolloutLoop.md"
           summary: A write loop keeps starting rollouts.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}. The writes touch a pod template, which starts rollouts.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}. The writes touch a pod template, which starts rollouts.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}
           ui_url: >-
-            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
+            http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnDroppedWritesUnattributed
         # The estimate is the difference of two rates, so on a busy resource a small
         # share of it is noise. Admission's counts can come in batches a minute late,
@@ -161,7 +161,7 @@ groups:
           runbook_url: "docs/runbooks/ChurnDroppedWritesUnattributed.md"
           summary: The API server drops many no-op writes, and their sender is not known.
           description: >-
-            About {{ printf "%.1f" $value }} writes a second to {{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }} change nothing and have no known sender.
+            About {{ printf "%.1f" $value }} writes a second to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }} change nothing and have no known sender.
             Turn admission on (admission.enabled=true), or check that it is sent these writes.
       - alert: ChurnWebhookFailing
         # Only the API server can tell: the exporter never hears of a call that fails.
@@ -219,7 +219,7 @@ groups:
           runbook_url: "docs/runbooks/ChurnExporterResourceUnwatched.md"
           summary: churn-exporter cannot keep a watch open.
           description: >-
-            churn-exporter in job {{ $labels.job }} cannot list or watch {{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}, so writes to them are not counted.
+            churn-exporter in job {{ $labels.job }} cannot list or watch {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}, so writes to them are not counted.
       - alert: ChurnExporterGroupForbidden
         # An exporter that is forbidden most resources runs under another's account, and is left alone.
         expr: |-

@@ -63,6 +63,8 @@ tests:
         values: 0+600x30
       - series: churn_writes_total{resource="pods", namespace="_other", controller="_other", class="no-op", cause="identical"}
         values: 0+600x30
+      - series: churn_writes_total{group="_other", resource="_other", namespace="_other", controller="_other", class="no-op", cause="identical"}
+        values: 0+600x30
     alert_rule_test:
       - eval_time: 20m
         alertname: ChurnNoOpWritesHigh
@@ -79,6 +81,12 @@ tests:
               description: A writer past the series limit sends 10.0 writes a second that change nothing to pods in namespaces past the series limit.
               runbook_url: docs/runbooks/ChurnNoOpWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=pods
+          - exp_labels: {severity: warning, group: _other, resource: _other, namespace: _other, controller: _other}
+            exp_annotations:
+              summary: A controller keeps sending writes that change nothing.
+              description: A writer past the series limit sends 10.0 writes a second that change nothing to resources past the series limit in namespaces past the series limit.
+              runbook_url: docs/runbooks/ChurnNoOpWritesHigh.md
+              ui_url: http://127.0.0.1:9781/?resource=_other
 
   - name: a timestamp loop fires, and heartbeats and routine polling do not
     interval: 1m

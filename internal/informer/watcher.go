@@ -105,11 +105,12 @@ type Watcher struct {
 	departed departures
 
 	// Only Run writes the fields below.
-	mu         sync.RWMutex
-	resources  map[string]*watched
-	discovered bool
-	unmatched  []string
-	err        error
+	mu          sync.RWMutex
+	resources   map[string]*watched
+	discovered  bool
+	unmatched   []string
+	unavailable []string
+	err         error
 }
 
 // New checks the options and returns a Watcher. It sends no request.
@@ -222,6 +223,7 @@ func (w *Watcher) discover(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.resources, w.discovered, w.unmatched, w.err = next, true, unmatched, nil
+	w.unavailable = w.filter.undiscovered(w.roots[1].catalog, unmatched)
 }
 
 // start begins to watch res, taking over from an earlier watch if there was one.

@@ -31,10 +31,14 @@ func Authenticates(configFile string) (bool, error) {
 		Users map[string]string `yaml:"basic_auth_users"`
 		TLS   struct {
 			ClientAuth string `yaml:"client_auth_type"`
+			CAFile     string `yaml:"client_ca_file"`
+			CA         string `yaml:"client_ca"`
 		} `yaml:"tls_server_config"`
 	}
 	if err := yaml.Unmarshal(text, &config); err != nil {
 		return false, fmt.Errorf("%s: %w", configFile, err)
 	}
-	return len(config.Users) > 0 || config.TLS.ClientAuth == "RequireAndVerifyClientCert", nil
+	// Without a CA of its own, the server would trust every public one.
+	checksCertificates := config.TLS.ClientAuth == "RequireAndVerifyClientCert" && config.TLS.CAFile+config.TLS.CA != ""
+	return len(config.Users) > 0 || checksCertificates, nil
 }

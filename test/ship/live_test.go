@@ -35,7 +35,8 @@ rules:
     droppedWritesUnattributed: {for: 0s}
 `
 
-const pureLooper = "pure-looper"
+// The name needs escaping in an alert's link.
+const pureLooper = "pure looper & co/v1"
 
 func TestPrometheusOnTheDemo(t *testing.T) {
 	rules := newShell(t, "").ruleFile(quickAlerts)
@@ -105,21 +106,7 @@ func testCulprits(p prometheus, d *demo.Demo) {
 		if !regexp.MustCompile("^" + want.controller + " .*" + want.description).MatchString(text) {
 			p.t.Errorf("%s says %q", want.alert, text)
 		}
-
-		// The link must lead to a page with the culprit, and to its finding.
-		filter := strings.TrimPrefix(annotations["ui_url"], "http://127.0.0.1:9781/")
-		eventually(p.t, func() error {
-			for _, path := range []string{"/", "/api/v1/findings"} {
-				body, err := process.Get(p.t.Context(), http.DefaultClient, d.Exporter.UIURL+path+filter)
-				if err != nil {
-					return err
-				}
-				if !strings.Contains(string(body), want.controller) {
-					return fmt.Errorf("%s%s does not show %s", path, filter, want.controller)
-				}
-			}
-			return nil
-		})
+		followLink(p, d, annotations["ui_url"], want.controller)
 	}
 }
 

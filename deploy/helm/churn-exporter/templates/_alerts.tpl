@@ -17,7 +17,7 @@ annotations:
 {{- define "churn-exporter.uiLink" -}}
 {{- with .Values.rules.uiURL -}}
 ui_url: >-
-  {{ trimSuffix "/" . }}/?{{ `resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}` }}
+  {{ trimSuffix "/" . }}/?{{ `resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}` }}
 {{- end -}}
 {{- end -}}
 
@@ -38,7 +38,7 @@ unless on (cluster, group, resource, namespace, controller, pattern)
 {{- define "churn-exporter.alertingRules" -}}
 {{- $alerts := .Values.rules.alerts -}}
 {{- $who := `{{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}` -}}
-{{- $what := `{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}` -}}
+{{- $what := `{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}` -}}
 {{- $where := print $what `{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}` -}}
 {{- $rate := `{{ printf "%.1f" $value }}` -}}
 {{- $loop := print $who `{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}` $where -}}
