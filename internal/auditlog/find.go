@@ -91,8 +91,9 @@ func (f *finder) opening() {
 	next := strings.TrimLeft(f.text[1:min(len(f.text), enough)], " \t\r\n")
 	switch isObject := f.text[0] == '{'; {
 	case isObject && strings.HasPrefix(next, `""`) && !strings.HasPrefix(next, `"":`):
+		isSecondLine := f.line == 1 && f.quotings == 0
 		f.quotedRest(cellEnd, func(cell string) string { return strings.ReplaceAll(cell, `""`, `"`) })
-		if f.line == 1 && f.found.Other == 1 && f.quotings == 0 && f.found.seen() > f.eventsBefore {
+		if isSecondLine {
 			// The line before the first cell was the table's header.
 			f.found.Other = 0
 		}

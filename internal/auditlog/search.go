@@ -79,15 +79,15 @@ func stringEnd(text string) int {
 // unescape gives as much as is valid.
 func unescape(contents string) string { return gjson.Parse(`"` + contents + `"`).Str }
 
-// cellEnd finds the quote that is not doubled.
+// cellEnd finds the quote that is not doubled, or the end of the line on which the cell was cut.
 func cellEnd(text string) int {
-	for at := 0; ; at += 2 {
-		quote := strings.IndexByte(text[at:], '"')
-		if at += quote; quote < 0 || at+1 == len(text) {
-			return -1
-		}
-		if text[at+1] != '"' {
+	for at := 0; at+1 < len(text); at++ {
+		switch c, next := text[at], text[at+1]; {
+		case c == '"' && next == '"':
+			at++
+		case c == '"', c == '\n' && !strings.ContainsRune(" \t}\"", rune(next)):
 			return at
 		}
 	}
+	return -1
 }

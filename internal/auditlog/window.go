@@ -11,7 +11,7 @@ import (
 const (
 	// maxEventBytes bounds one event, with the whitespace and escapes that it is saved with.
 	maxEventBytes = rawjson.MaxBytes
-	readBytes     = 1 << 20
+	readBytes     = 256 << 10
 )
 
 // window is the unread part of a text that is at hand. Without a reader, it is all of it.

@@ -50,6 +50,10 @@ func auditEvents(calls ...call) []string {
 
 func auditLog(calls ...call) string { return strings.Join(auditEvents(calls...), "\n") }
 
+func stripped(who string, replicas int) call {
+	return call{verb: "patch", who: who, extra: fmt.Sprintf(`,"responseObject":{"kind":"Deployment","spec":{"replicas":%d}}`, replicas)}
+}
+
 var created = call{verb: "create", who: "a", code: 201, returned: 1, replicas: 1}
 
 func TestAuditVerdicts(t *testing.T) {
@@ -87,6 +91,10 @@ func TestAuditVerdicts(t *testing.T) {
 			[]call{put("a", 1, 0, 0), {verb: "update", who: "b", sent: 1, extra: `,"requestReceivedTimestamp":"2026-03-01T09:59:59Z"`}}},
 		{"the annotation counts once", "dropped by a, dropped by b", "log at RequestResponse",
 			[]call{{verb: "update", who: "a", sent: 1, extra: marked}, {verb: "patch", who: "b", extra: marked}, put("c", 1, 0, 0)}},
+		{"bodies that AKS replaced", "created by a", "replaced for their size, and skipped: 1",
+			[]call{created, {verb: "patch", who: "b", extra: `,"responseObject":"skipped-too-big-size-object"`}, patch("c", 2, 2)}},
+		{"without metadata, an equal body may hide a new label", "deployments 1>2 by c", "Elastic Agent",
+			[]call{stripped("a", 1), stripped("b", 1), stripped("c", 2)}},
 		{"a body outranks it", "created by a, deployments 1>2 by b", "", []call{created, {verb: "patch", who: "b", returned: 2, replicas: 2, extra: marked}}},
 	} {
 		if said, notes, err := read(&replay.Filter{}, auditLog(c.calls...)); said != c.said || !strings.Contains(notes, c.note) || err != nil {

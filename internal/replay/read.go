@@ -16,7 +16,6 @@ var (
 	errNoEvent = errors.New("it holds no watch event, object or audit event; save kubectl's output with -o json or -o yaml")
 	errEmpty   = errors.New("empty: it holds no watch event, object or audit event")
 	errFound   = errors.New("it holds objects or watch events, whose order matters; name such files one by one, oldest first")
-	errNoInput = errors.New("the input holds no file that can be read")
 )
 
 // read takes a text for a recording if it begins with an object or a watch event.

@@ -2,11 +2,11 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"churn-exporter/internal/auditlog"
@@ -79,7 +79,7 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (
 			return Result{}, err
 		}
 	}
-	if err := r.finish(ctx); err != nil {
+	if err := r.finish(ctx, inputs[0]); err != nil {
 		return Result{}, err
 	}
 	r.opts.Filter.explain(r.notes)
@@ -87,7 +87,7 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (
 	return Result{From: from, To: to, Unclassified: r.sink.noEarlier + r.sink.noBody, IsAuditLog: r.events > 0, Notes: r.notes.lines()}, nil
 }
 
-func (r *run) finish(ctx context.Context) error {
+func (r *run) finish(ctx context.Context, first Input) error {
 	switch {
 	case r.firstDamage != nil && r.log.First.IsZero():
 		return r.firstDamage
@@ -98,10 +98,10 @@ func (r *run) finish(ctx context.Context) error {
 	case r.watches.files > 0:
 		r.watches.finish()
 		return nil
-	case r.firstReason == nil && len(r.notes.said) > 0:
-		return fmt.Errorf("%w: %s", errNoInput, r.notes.said[0])
+	case r.firstReason != nil:
+		return r.firstReason
 	default:
-		return cmp.Or(r.firstReason, errNoInput)
+		return fmt.Errorf("%s: no file in it can be read. %s", first.Name, strings.Join(r.notes.said, " "))
 	}
 }
 

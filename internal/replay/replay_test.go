@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -108,6 +109,12 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 		"overlapping":      {strings.Join(events[:2], ""), event("ADDED", objects[1]) + events[2]},
 		"a List":           {indented(list(objects...))},
 		"a typed list":     {`{"kind":"DeploymentList","apiVersion":"apps/v1","items":[` + bare + `]}`},
+		"a YAML List":      {asYAML(list(objects...))},
+		"an indented one":  {"kind: List\nitems:\n  " + strings.TrimSpace(strings.ReplaceAll(asYAML("["+strings.Join(objects, ",")+"]"), "\n", "\n  "))},
+		"one with anchors": {strings.Replace(strings.ReplaceAll(asYAML(list(objects...)), "uid: u", "uid: *id"), "*id", "&id u", 1)},
+		"^C after JSON":    {each(indented, "", events...) + "^C"},
+		"^C after YAML":    {each(asYAML, "---\n", events...) + "^C\n"},
+		"^C after a value": {strings.TrimSpace(each(asYAML, "---\n", objects...)) + "^C\n"},
 		"an array":         {"[" + strings.Join(events, ",") + "]"},
 	}
 	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
@@ -131,6 +138,30 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 				t.Errorf("%s, %s: %q, %q, %v", form, encoding, said, notes, err)
 			}
 		}
+	}
+}
+
+func TestKubectlsMessagesAreSkipped(t *testing.T) {
+	const warning, klog, failure = "Warning: v1 Endpoints is deprecated\n", "W0301 10:00:00.000000 1 reflector.go:1] watch ended\n", "error: stream error"
+	for form, text := range map[string]string{
+		"JSON": warning + indented(events[0]) + klog + each(indented, "", events[1:]...) + failure,
+		"YAML": warning + asYAML(objects[0]) + klog + "---\n" + each(asYAML, "---\n", objects[1:]...) + failure,
+	} {
+		if said, notes, err := read(&replay.Filter{}, text); said != bothUpdates || !strings.Contains(notes, "skipped: 3, the first at line 1") || err != nil {
+			t.Errorf("%s: %q, %q, %v", form, said, notes, err)
+		}
+	}
+}
+
+func TestAYAMLListIsReadItemByItem(t *testing.T) {
+	list := asYAML(`{"apiVersion":"v1","items":[` + strings.Join(objects, ",") + `],"kind":"List"}`)
+	// What has been passed on before the last item breaks cannot have waited for it.
+	said, _, err := read(&replay.Filter{}, strings.Replace(list, "replicas: 3", "replicas: a: b", 1))
+	if want := fmt.Sprintf("line %d: ", strings.Count(list, "\n")-1); said != firstUpdate || err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%q, %v, want %s", said, err, want)
+	}
+	if said, notes, err := read(&replay.Filter{}, list[:len(list)-30]); said != firstUpdate || !strings.Contains(notes, "cut off") || err != nil {
+		t.Errorf("%q, %q, %v", said, notes, err)
 	}
 }
 
@@ -228,9 +259,15 @@ func FuzzFiles(f *testing.F) {
 	f.Add(strings.Join(events, "\n"))
 	f.Add(each(asYAML, "---\n", objects...))
 	f.Add(zipped(objects[0]))
+	f.Add("Warning: old\n" + asYAML(`{"items":[`+strings.Join(objects, ",")+`],"kind":"List"}`) + "^C")
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	_ = writer.WriteHeader(&tar.Header{Name: "log", Size: int64(len(auditLog(created)))})
+	_, _ = io.WriteString(writer, auditLog(created))
+	f.Add(archive.String())
 	f.Add(auditLog(put("a", 1, 2, 2), call{verb: "patch", who: "b", uri: "/scale", returned: 3, replicas: 5}, put("a", 3, 3, 5)))
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, _, err := read(&replay.Filter{}, text); err != nil && !strings.HasPrefix(err.Error(), "file0: ") {
+		if _, _, err := read(&replay.Filter{}, text); err != nil && !strings.Contains(err.Error(), "file0") {
 			t.Fatalf("the error does not name the file: %v", err)
 		}
 	})

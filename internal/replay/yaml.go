@@ -125,7 +125,7 @@ func (s *yamlScanner) isCutOff(json []byte, end string, parseError error) bool {
 		if !isComplete || strings.HasPrefix(end, "type:") {
 			return !isComplete
 		}
-	} else if !doc.Get("metadata.name").Exists() && !doc.Get("auditID").Exists() && !strings.HasSuffix(doc.Get("kind").Str, "List") {
+	} else if !doc.Get("metadata.name").Exists() && !doc.Get("auditID").Exists() && !doc.Get("protoPayload").Exists() && !strings.HasSuffix(doc.Get("kind").Str, "List") {
 		return true
 	}
 	// An editor may drop the last newline of a whole document, which then ends as the one before did.
