@@ -11,6 +11,7 @@ import (
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/order"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
@@ -64,7 +65,7 @@ func (p *Pipeline) present(before, after fieldset.Version, changes []classify.Ch
 		if !p.showValues && !isEpoch(c) {
 			v = values[i]
 		}
-		s := fit(v, c.Keys, min(maxValueBytes, max(minValueBytes, budget/2)))
+		s := fit(v, c, min(maxValueBytes, max(minValueBytes, budget/2)))
 		s.Path, s.Class, s.Cause = paths[i], c.Class, c.Cause
 		budget -= len(s.Old) + len(s.New)
 		shown = append(shown, s)
@@ -72,32 +73,34 @@ func (p *Pipeline) present(before, after fieldset.Version, changes []classify.Ch
 	return shown
 }
 
-// gravestFirst appends the positions of changes to order. Every view cuts a long list
+// gravestFirst appends the positions of changes to positions. Every view cuts a long list
 // short, and must not cut off the change that gave the write its class.
-func gravestFirst(changes []classify.Change, order []int) []int {
+func gravestFirst(changes []classify.Change, positions []int) []int {
 	for i := range changes {
-		order = append(order, i)
+		positions = append(positions, i)
 	}
-	slices.SortStableFunc(order, func(i, j int) int {
+	slices.SortStableFunc(positions, func(i, j int) int {
 		if changes[i].Verdict == changes[j].Verdict {
 			return 0
 		}
 		return changes[j].Gravity() - changes[i].Gravity()
 	})
-	return order
+	return positions
 }
 
 func isEpoch(c classify.Change) bool {
 	return (c.Cause == record.Timestamp || c.Cause == record.Heartbeat) && c.New.Kind() == rawjson.Number
 }
 
-// fit shortens two values to limit. For a reordered list, keys are those of its items.
-func fit(v redact.Values, keys []string, limit int) record.Change {
+// fit shortens the two values of a change to limit.
+func fit(v redact.Values, change classify.Change, limit int) record.Change {
 	c := record.Change{Masked: v.Masked}
-	if keys != nil && len(v.Old) > limit {
-		// The order is the news, and the keys alone tell it.
-		v.Old, v.New = keysOf(v.Old, keys), keysOf(v.New, keys)
-		c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, redact.Dots)
+	if change.ListOrder && len(v.Old) > limit {
+		// The order is the news, and labels alone tell it.
+		if was, is, ok := labelsOf(v, change.Keys); ok {
+			v.Old, v.New = jsonList(was), jsonList(is)
+			c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, redact.Dots)
+		}
 	}
 	if len(v.Old) > limit || len(v.New) > limit {
 		v.Old, v.New = clip(v.Old, v.New, limit)
@@ -107,18 +110,30 @@ func fit(v redact.Values, keys []string, limit int) record.Change {
 	return c
 }
 
-// keysOf reads a list that is already masked, as a key may be a credential.
-func keysOf(list string, keys []string) string {
-	items, err := rawjson.Parse(list)
-	if err != nil {
-		return list
+// labelsOf names the items of lists that are already masked, as a key may be a credential.
+func labelsOf(v redact.Values, keys []string) (was, is []string, ok bool) {
+	if keys == nil {
+		return order.Labels(v.Old, v.New)
 	}
-	var labels []string
-	for item := range items.Children() {
-		label := fieldset.Step{Item: item, Index: len(labels), Keys: keys}.Label()
-		labels = append(labels, string(gjson.AppendJSONString(nil, label)))
+	byKey := func(list string) (labels []string) {
+		items, _ := rawjson.Parse(list) // It was a part of a parsed document.
+		for item := range items.Children() {
+			labels = append(labels, fieldset.Step{Item: item, Index: len(labels), Keys: keys}.Label())
+		}
+		return labels
 	}
-	return "[" + strings.Join(labels, ",") + "]"
+	return byKey(v.Old), byKey(v.New), true
+}
+
+func jsonList(texts []string) string {
+	out := []byte{'['}
+	for i, text := range texts {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = gjson.AppendJSONString(out, text)
+	}
+	return string(append(out, ']'))
 }
 
 // clip cuts two values to JSON strings that start a little before they first differ.

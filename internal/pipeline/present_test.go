@@ -31,3 +31,11 @@ func TestTheKeysOfALongReorderAreMasked(t *testing.T) {
 		t.Errorf("got %s, want %s", c.New, want)
 	}
 }
+
+func TestALongReorderWithoutKeysIsShownByWhatTellsItsItemsApart(t *testing.T) {
+	item := func(path string) string { return `{"v":"` + strings.Repeat("x", 3000) + `","path":"` + path + `"}` }
+	c := update(t, `{"l":[`+item("/a")+","+item("/b")+`]}`, `{"l":[`+item("/b")+","+item("/a")+`]}`, nil).last.Changes[0]
+	if want := `["path=/b","path=/a"]`; string(c.New) != want || !c.Clipped {
+		t.Errorf("got %s, want %s", c.New, want)
+	}
+}
