@@ -141,7 +141,9 @@ func TestOverwrites(t *testing.T) {
 		{"added beside it", object(labelled, "", owner), object(`"labels":{"a":"x","b":"y"},`, ""), "other", "[]"},
 
 		{"an untraced removal may be anyone's", object(labelled, "", owner), object("", "", shorn), record.Unknown, "[{owner metadata.labels.a true}]"},
-		{"but not an idle applier's", object(labelled, "", applied(owner)), object("", "", applied(shorn)), record.Unknown, itsLabel},
+		{"a service account may be the owner", object(labelled, "", owner), object("", "", shorn), "sa:shop/default", "[{owner metadata.labels.a true}]"},
+		{"and is, under its name", object(labelled, "", owner), object("", "", shorn), "sa:shop/owner", "[]"},
+		{"an idle applier did not remove it", object(labelled, "", applied(owner)), object("", "", applied(shorn)), record.Unknown, itsLabel},
 		{"nor that of one who writes status", object(labelled, "", viaStatus(owner)), object("", "", viaStatus(shorn)), record.Unknown, itsLabel},
 		{"it is the owner's if that wrote just then",
 			object(labelled, "", applied(entry("owner", 30, ownsLabelAndSpec))), object("", "", applied(entry("owner", 30, ownsSpec))), record.Unknown, "[]"},

@@ -2,6 +2,7 @@ package attribute
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"churn-exporter/internal/classify"
@@ -21,7 +22,7 @@ type Overwrite struct {
 // changed or removed, and the fields of any kind that it took from them by a forced apply.
 // writer holds the names by which the writer is known, and at is the time of the write.
 func Overwrites(before, after fieldset.Version, changes []classify.Change, at time.Time, writer ...string) []Overwrite {
-	isKnown := slices.ContainsFunc(writer, func(name string) bool { return name != record.Unknown })
+	isKnown := slices.ContainsFunc(writer, isManagerName)
 	applies := slices.ContainsFunc(after.Entries, func(e fieldset.Entry) bool { return e.IsApply() && slices.Contains(writer, e.Manager) })
 	var found []Overwrite
 	for _, c := range changes {
@@ -43,7 +44,7 @@ func Overwrites(before, after fieldset.Version, changes []classify.Change, at ti
 				continue
 			}
 			if !isKnown && !c.New.Exists() && writesTo(e, c.Path, before.Entries) {
-				if seemsOwnRemoval(e, after, at) {
+				if seemsOwnRemoval(e, after, at, writer) {
 					continue
 				}
 				// An apply that removes a field moves its entry's time. An update does not.
@@ -53,6 +54,12 @@ func Overwrites(before, after fieldset.Version, changes []classify.Change, at ti
 		}
 	}
 	return found
+}
+
+// isManagerName is false for _unknown, and for what admission makes of a user who names no
+// field manager: the service account sa:shop/operator may well be the manager called "manager".
+func isManagerName(writer string) bool {
+	return !strings.HasPrefix(writer, "_") && !strings.HasPrefix(writer, "sa:")
 }
 
 func (o Overwrite) repeats(other Overwrite) bool {
@@ -87,8 +94,10 @@ func takenByApply(e fieldset.Entry, after fieldset.Version, path fieldset.Path, 
 // justWrote covers an entry's time, which is cut to the second, and the delay of a watch.
 const justWrote = 2 * time.Second
 
-// seemsOwnRemoval is true for a manager that was writing just then, or that took back all it had put there.
-func seemsOwnRemoval(e fieldset.Entry, after fieldset.Version, at time.Time) bool {
+// seemsOwnRemoval is true for a manager that was writing just then, that took back
+// all it had put there, or that has the name of the writer's service account.
+func seemsOwnRemoval(e fieldset.Entry, after fieldset.Version, at time.Time, writer []string) bool {
 	wrote, err := time.Parse(time.RFC3339, e.Time)
-	return err == nil && at.Sub(wrote) < justWrote || !slices.ContainsFunc(after.Entries, e.Continues)
+	return err == nil && at.Sub(wrote) < justWrote || !slices.ContainsFunc(after.Entries, e.Continues) ||
+		slices.ContainsFunc(writer, func(name string) bool { return strings.HasSuffix(name, "/"+e.Manager) })
 }
