@@ -22,6 +22,7 @@ type bench struct {
 	pods, updates, templates, manyPods, crds int
 	rate                                     float64
 	profiles                                 string
+	auditBytes                               int64
 
 	cluster  *cluster
 	verdicts verdicts
@@ -41,6 +42,7 @@ func (b *bench) scenarios() []scenario {
 		{"large", "memory with 150,000 Pods from a replay server", b.large},
 		{"crds", "memory and list rate with 500 CRDs", b.manyCRDs},
 		{"scaling", "the classifier's time on large objects and shuffled lists", b.scaling},
+		{"audit", "analyze on a shuffled audit log of 2 GB, beside jq", b.audit},
 	}
 }
 
@@ -88,7 +90,7 @@ func run(ctx context.Context, args []string) error {
 func (b *bench) configure(args []string) ([]scenario, error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	only := flags.String("scenarios", "", "comma-separated `names` to run (default all)")
-	scale := flags.Float64("scale", 1, "multiplies the numbers of Pods, updates and CRDs; the targets are meant for 1")
+	scale := flags.Float64("scale", 1, "multiplies the numbers of Pods, updates and CRDs, and the audit log; the targets are meant for 1")
 	flags.IntVar(&b.templates, "templates", 300, "number of different Pod templates")
 	flags.Float64Var(&b.rate, "rate", 100, "updates a second on the real API server")
 	flags.StringVar(&b.profiles, "profiles", "", "`folder` for the exporter's CPU and heap profiles, whose cost is then in the figures")
@@ -114,6 +116,7 @@ func (b *bench) configure(args []string) ([]scenario, error) {
 	}
 	scaled := func(n float64) int { return int(n * *scale) }
 	b.pods, b.updates, b.manyPods, b.crds = scaled(10_000), scaled(10_000), scaled(150_000), scaled(500)
+	b.auditBytes = int64(2e9 * *scale)
 
 	chosen := all
 	if *only != "" {
