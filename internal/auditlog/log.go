@@ -44,6 +44,7 @@ type Log struct {
 	respeller  respeller
 	spool      *spool.Spool
 	record     []byte
+	codec      latest.Codec
 	cluster    string
 	hasBarePut bool
 }
@@ -157,7 +158,7 @@ func (l *Log) add(e *event) error {
 	}
 	l.Kept++
 	l.LacksQuery, l.hasBarePut = l.LacksQuery || q.lacksQuery, l.hasBarePut || q.isBarePut()
-	l.record = q.encode(l.record[:0])
+	l.record = q.encode(l.record[:0], &l.codec)
 	return l.spool.Add(l.record)
 }
 
@@ -180,7 +181,10 @@ func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done i
 	if l.hasBarePut || l.LacksQuery {
 		err := l.each(ctx, func(q *logged, place int) {
 			puts.see(q, place)
-			managers.learn(q)
+			if q.lacksQuery {
+				q.unpack(&l.codec)
+				managers.learn(q)
+			}
 		})
 		if err != nil {
 			return err
@@ -188,7 +192,7 @@ func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done i
 		managers.rewind()
 	}
 	return l.each(ctx, func(q *logged, place int) {
-		q.unpack()
+		q.unpack(&l.codec)
 		q.MarkedNoOp = q.MarkedNoOp || puts.wasDropped(place)
 		managers.complete(q)
 		take(&q.Request, place+1)

@@ -2,10 +2,7 @@ package auditlog
 
 import (
 	"encoding/binary"
-	"slices"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
@@ -35,7 +32,7 @@ func (q *logged) flags() []*bool {
 
 // encode makes records whose bytes sort by time and then by version, so that not even
 // events of one instant keep a trace of the input's order.
-func (q *logged) encode(to []byte) []byte {
+func (q *logged) encode(to []byte, codec *latest.Codec) []byte {
 	to = appendTime(to, q.Time)
 	to = binary.BigEndian.AppendUint64(to, max(latest.Number(q.ResourceVersion), latest.Number(q.BasedOn)))
 	to = appendTime(to, q.Received)
@@ -52,8 +49,7 @@ func (q *logged) encode(to []byte) []byte {
 	if q.JSON == "" {
 		return to
 	}
-	to = slices.Grow(to, s2.MaxEncodedLen(len(q.JSON)))
-	return to[:len(to)+len(s2.Encode(to[len(to):cap(to)], []byte(q.JSON)))]
+	return append(to, codec.Pack(q.JSON)...)
 }
 
 // decode takes only what encode has made.
@@ -75,12 +71,7 @@ func decode(from []byte) *logged {
 }
 
 // unpack sets JSON.
-func (q *logged) unpack() {
-	if len(q.packed) > 0 {
-		json, _ := s2.Decode(nil, q.packed) // what Encode made always decodes
-		q.JSON, q.packed = string(json), nil
-	}
-}
+func (q *logged) unpack(codec *latest.Codec) { q.JSON, q.packed = codec.Unpack(q.packed), nil }
 
 const timeBytes = 12
 

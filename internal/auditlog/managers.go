@@ -87,10 +87,6 @@ func (q *logged) client() client { return client{q.By.Controller, q.By.User} }
 func (q *logged) way() way       { return way{q.Resource, q.Subresource, q.Verb, q.isApply} }
 
 func (m *managers) learn(q *logged) {
-	if !q.lacksQuery {
-		return
-	}
-	q.unpack()
 	manager, _ := m.follow(q)
 	if manager == "" {
 		return

@@ -2,13 +2,13 @@
 package latest
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"github.com/klauspost/compress/s2"
 
 	"churn-exporter/internal/record"
 )
@@ -24,23 +24,21 @@ type Version[State any] struct {
 	State           State
 
 	packed []byte
+	codec  *Codec
 }
 
 // HasBody is false where only the object's identity was seen.
 func (v *Version[State]) HasBody() bool { return v.packed != nil }
 
 // JSON returns the body, or "".
-func (v *Version[State]) JSON() string {
-	// What Encode made always decodes.
-	json, _ := s2.Decode(nil, v.packed)
-	return string(json)
-}
+func (v *Version[State]) JSON() string { return v.codec.Unpack(v.packed) }
 
 // Store is bounded in bytes, and forgets the least recently seen. It is not safe for concurrent use.
 type Store[State any] struct {
 	byName          *simplelru.LRU[string, *Version[State]]
 	bytes, maxBytes int
 	forgotten       int
+	codec           Codec
 }
 
 // NewStore returns a store of at most maxBytes, counted after compression.
@@ -65,9 +63,9 @@ func (s *Store[State]) Get(o record.Object) *Version[State] {
 // Put replaces an object's version, and its State with it.
 func (s *Store[State]) Put(e record.Event) *Version[State] {
 	s.Remove(e.Object)
-	v := &Version[State]{Object: e.Object, ResourceVersion: e.ResourceVersion, Time: e.Time}
+	v := &Version[State]{Object: e.Object, ResourceVersion: e.ResourceVersion, Time: e.Time, codec: &s.codec}
 	if e.JSON != "" {
-		v.packed = append([]byte(nil), s2.Encode(nil, []byte(e.JSON))...)
+		v.packed = bytes.Clone(s.codec.Pack(e.JSON))
 	}
 	s.byName.Add(Key(e.Object), v)
 	for s.bytes += len(v.packed) + entryBytes; s.bytes > s.maxBytes; s.forgotten++ {

@@ -114,16 +114,17 @@ func (r *run) judgeLog(ctx context.Context) error {
 	r.sink.cover(log.First)
 	r.sink.cover(log.Last)
 	// In a sorted log, a reply waits only for those of earlier versions, and a request lasts a minute at most.
-	sequencer := request.NewSequencer(r.sink, request.Limits{Hold: time.Minute, HeldRequests: 20_000, HeldBytes: 16 << 20, StoreBytes: maxStoreBytes})
+	relay := startRelay(r.sink)
+	sequencer := request.NewSequencer(relay, request.Limits{Hold: time.Minute, HeldRequests: 20_000, HeldBytes: 16 << 20, StoreBytes: maxStoreBytes})
 	err := log.Requests(ctx, func(q *request.Request, done int) {
 		if sequencer.Add(q); r.opts.Progress != nil {
 			r.opts.Progress(done, log.Kept)
 		}
 	})
-	if err != nil {
+	sequencer.Flush()
+	if relay.finish(); err != nil {
 		return err
 	}
-	sequencer.Flush()
 
 	if log.First.IsZero() {
 		r.notes.say(fmt.Sprintf("None of the audit events is a finished write to an object: %d. Does the policy or the query leave writes out?", r.events))
