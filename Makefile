@@ -1,5 +1,5 @@
 # `make help` lists the targets. ARGS goes to whatever a target runs.
-MODULES := . dashboards test
+MODULES := . churntest dashboards test test/operator
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 FUZZTIME ?= 30s
 # Each package under test/ starts control planes, which starve one another.
@@ -18,8 +18,11 @@ demo: ## Run a local cluster, buggy controllers and the exporter until Ctrl-C
 	@exec $(BIN)/demo $(ARGS)
 
 # Go's test cache cannot see the binary that test/ builds and runs, hence -count.
+# test/operator goes without -race, which would compile controller-runtime a second time.
 test: tools ## Run every test, with the race detector and a real control plane
 	go test -race $(ARGS) ./...
+	go test -C churntest -race $(ARGS) ./...
+	go test -C test/operator -count=1 $(ARGS) ./...
 	go test -C dashboards -race $(ARGS) ./...
 	go test -C test -race -count=1 -p $(TEST_PACKAGES_AT_ONCE) -timeout 20m $(ARGS) ./...
 

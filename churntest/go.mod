@@ -1,0 +1,3 @@
+module churn-exporter/churntest
+
+go 1.22
