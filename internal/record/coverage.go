@@ -40,9 +40,11 @@ const (
 	ShedAdmissionQueue ShedReason = "admission_queue"
 	// ShedAdmissionBody is a review that was too large or unreadable.
 	ShedAdmissionBody ShedReason = "admission_body"
+	// ShedTapQueue is a body or a watch event that the tap forwarded, and had no room to analyse.
+	ShedTapQueue ShedReason = "tap_queue"
 )
 
 // ShedReasons lists every reason, so that each series can start at zero.
 func ShedReasons() []ShedReason {
-	return []ShedReason{ShedOversize, ShedAdmissionQueue, ShedAdmissionBody}
+	return []ShedReason{ShedOversize, ShedAdmissionQueue, ShedAdmissionBody, ShedTapQueue}
 }

@@ -1,0 +1,70 @@
+package tap
+
+import (
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"os"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+)
+
+const serviceAccountToken = "/var/run/secrets/kubernetes.io/serviceaccount/token"
+
+// identity is the tap's self-signed certificate. client-go sends no credentials without TLS.
+type identity struct {
+	certificate tls.Certificate
+	// chain is PEM, and ends with the authority.
+	chain []byte
+}
+
+func loadIdentity(file, host string) (identity, error) {
+	if kept, err := tls.LoadX509KeyPair(file, file); err == nil && kept.Leaf.VerifyHostname(host) == nil {
+		certificates, err := cert.CertsFromFile(file)
+		if err != nil {
+			return identity{}, err
+		}
+		chain, err := cert.EncodeCertificates(certificates...)
+		return identity{kept, chain}, err
+	}
+	// It must outlast any Pod, since the operator reads it once.
+	const lifetime = 10 * 365 * 24 * time.Hour
+	chain, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: host, MaxAge: lifetime})
+	if err == nil && file != "" {
+		err = os.WriteFile(file, append(key, chain...), 0o600)
+	}
+	if err != nil {
+		return identity{}, fmt.Errorf("making the tap's certificate: %w", err)
+	}
+	certificate, err := tls.X509KeyPair(chain, key)
+	return identity{certificate, chain}, err
+}
+
+// WriteKubeconfig saves a kubeconfig that leads to the tap. It holds the token of a tap
+// that lends. Otherwise it holds no secret, and names the file with the Pod's token.
+func (t *Tap) WriteKubeconfig(file, context, namespace string) error {
+	user, mode := &clientcmdapi.AuthInfo{Token: t.token}, os.FileMode(0o600)
+	if !t.opts.Lend {
+		// The operator's container may run as another user.
+		user.TokenFile, mode = cmp.Or(t.opts.Upstream.BearerTokenFile, serviceAccountToken), 0o644
+	}
+	const name = "churn-exporter-tap"
+	context = cmp.Or(context, name)
+	text, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + t.Address(), CertificateAuthorityData: t.identity.chain}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
+		Contexts:       map[string]*clientcmdapi.Context{context: {Cluster: name, AuthInfo: name, Namespace: namespace}},
+		CurrentContext: context,
+	})
+	if err != nil {
+		return err
+	}
+	// A reader that is waiting for the file must not find half of it.
+	if err := os.WriteFile(file+".new", text, mode); err != nil {
+		return err
+	}
+	return os.Rename(file+".new", file)
+}

@@ -1,0 +1,78 @@
+package tap
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"churn-exporter/internal/latest"
+	"churn-exporter/internal/record"
+)
+
+// attempt is the time during which a write that stored nothing was under way.
+type attempt struct{ sent, answered time.Time }
+
+// maxAttempts is for one object. Admission takes under a second to confirm a write, unless its probes fail.
+const maxAttempts = 256
+
+// Merge returns the sink for the informers and admission, which must be called before Run. What they and
+// the tap both see counts once: a stored write as theirs, under the writer that the tap knows, and a
+// dropped one as the tap's. covered reports whether the informers are watching an object.
+func (t *Tap) Merge(covered func(record.Object) bool) record.Sink {
+	t.analysis.covered = covered
+	return merger{t.queue, t.opts.Sink}
+}
+
+type merger struct {
+	queue *queue
+	sink  Sink
+}
+
+// merged is a call that waits its turn behind the tap's own requests.
+type merged struct {
+	event record.Event
+	do    func(*analysis)
+}
+
+func (m merged) deliver(a *analysis) { a.held.add(m.event, rankWatch, func() { m.do(a) }) }
+
+func (m merger) once(key versionKey, e record.Event, size int, count func(record.Event)) {
+	e.JSON = strings.Clone(e.JSON)
+	m.queue.wait(merged{e, func(a *analysis) {
+		if v := a.version(key); !v.counted {
+			if v.counted = true; v.by != nil {
+				// Only admission knows the user.
+				e.By = &record.Requester{Controller: v.by.Controller, User: cmp.Or(e.By, v.by).User}
+			}
+			count(e)
+		}
+	}}, size)
+}
+
+func (m merger) Updated(u record.Update) {
+	u.OldJSON = strings.Clone(u.OldJSON)
+	m.once(versionOf(u.Event), u.Event, len(u.JSON)+len(u.OldJSON), func(e record.Event) {
+		u.Event = e
+		m.sink.Updated(u)
+	})
+}
+
+func (m merger) Created(e record.Event) { m.once(versionOf(e), e, len(e.JSON), m.sink.Created) }
+
+func (m merger) Deleted(e record.Event) { m.once(deletionOf(e), e, len(e.JSON), m.sink.Deleted) }
+
+// Dropped leaves out a review that fell within one of the tap's own requests for that object.
+func (m merger) Dropped(e record.Event) {
+	e.JSON = strings.Clone(e.JSON)
+	m.queue.wait(merged{e, func(a *analysis) {
+		key := latest.Key(e.Object)
+		attempts, _ := a.written.Get(key)
+		i := slices.IndexFunc(attempts, func(own attempt) bool { return !e.Time.Before(own.sent) && !e.Time.After(own.answered) })
+		if i < 0 {
+			m.sink.Dropped(e)
+		} else {
+			a.written.Add(key, slices.Delete(attempts, i, i+1))
+		}
+	}}, len(e.JSON))
+}

@@ -1,0 +1,91 @@
+package tap
+
+import (
+	"sync/atomic"
+	"time"
+
+	"churn-exporter/internal/record"
+)
+
+const (
+	maxQueuedBytes = 32 << 20
+	// messageBytes is about what a message costs besides its bodies.
+	messageBytes = 1 << 10
+	maxQueued    = 2 * maxQueuedBytes / messageBytes
+)
+
+// message is something for the analysis to take in.
+type message interface{ deliver(*analysis) }
+
+type (
+	began struct{ *exchange }
+	ended struct{ *exchange }
+	// sighted is one item of a list, or one event of a watch.
+	sighted struct {
+		*exchange
+		at    time.Time
+		value []byte
+	}
+	// synced is closed once all before it has been analysed.
+	synced chan struct{}
+)
+
+type queued struct {
+	message
+	bytes int64
+}
+
+// queue leads from the proxy to the analysis.
+type queue struct {
+	messages chan queued
+	bytes    atomic.Int64
+	closed   chan struct{}
+	shed     func(record.ShedReason)
+}
+
+func newQueue(shed func(record.ShedReason)) *queue {
+	return &queue{messages: make(chan queued, maxQueued), closed: make(chan struct{}), shed: shed}
+}
+
+func (q *queue) hasRoom(size int) bool { return q.bytes.Load()+int64(size) <= maxQueuedBytes }
+
+// offer never waits.
+func (q *queue) offer(m message, size int) {
+	next := queued{m, int64(size + messageBytes)}
+	select {
+	case q.messages <- next:
+		q.bytes.Add(next.bytes)
+	default:
+		q.shed(record.ShedTapQueue)
+	}
+}
+
+// offerBulk leaves half the room to writes, which a long list must not crowd out.
+func (q *queue) offerBulk(m message, size int) {
+	if q.hasRoom(size + maxQueuedBytes/2) {
+		q.offer(m, size)
+	} else {
+		q.shed(record.ShedTapQueue)
+	}
+}
+
+// wait is for callers that are not on a request's path. It is false if the queue has closed.
+func (q *queue) wait(m message, size int) bool {
+	for !q.hasRoom(size + maxQueuedBytes/2) {
+		select {
+		case <-q.closed:
+			return false
+		case <-time.After(time.Millisecond):
+		}
+	}
+	next := queued{m, int64(size + messageBytes)}
+	select {
+	case q.messages <- next:
+		q.bytes.Add(next.bytes)
+		return true
+	case <-q.closed:
+		return false
+	}
+}
+
+func (q *queue) close() { close(q.closed) }

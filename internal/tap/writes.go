@@ -1,0 +1,170 @@
+package tap
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/latest"
+	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/request"
+)
+
+// versionKey names one stored version of an object, or its deletion.
+type versionKey struct{ object, version string }
+
+func versionOf(e record.Event) versionKey { return versionKey{latest.Key(e.Object), e.ResourceVersion} }
+
+// deletionOf goes by uid, since the answer to a deletion and its event share no resourceVersion.
+func deletionOf(e record.Event) versionKey {
+	return versionKey{latest.Key(e.Object), "deleted " + e.UID}
+}
+
+// version is what has been made of one.
+type version struct {
+	// by and effect are set where the request that stored it passed the tap.
+	by     *record.Requester
+	effect record.Effect
+	// sighted is set as soon as a watch brings it, delivered once the observers know of that, and counted once the sink has it.
+	sighted, delivered, counted bool
+}
+
+func (a *analysis) version(key versionKey) *version {
+	v, known := a.versions.Get(key)
+	if !known {
+		v = &version{}
+		a.versions.Add(key, v)
+	}
+	return v
+}
+
+func (a *analysis) write(x *exchange) {
+	newest := a.writing[x]
+	delete(a.writing, x)
+	in, r := x.intent(), x.summary(record.Failed)
+	r.Name, r.Election = cmp.Or(r.Name, in.name), in.aboutElection || isElection(x.Object, x.response)
+	q := &request.Request{
+		Event: record.Event{Time: x.ended, Object: r.Object, By: &record.Requester{Controller: x.controller}},
+		Verb:  x.verb, Subresource: x.subresource, Received: x.sent, BasedOn: in.basedOn,
+	}
+	response := string(x.response)
+	switch {
+	case !q.ReadStatus(x.code, keep(gjson.Get(response, "reason").Str)):
+	case x.verb == "deletecollection" && q.Refusal == "":
+		r.Outcome, r.Effect = record.Accepted, changed("")
+	default:
+		if q.Refusal == "" {
+			a.readResponse(x, q, response, newest)
+		}
+		r.Object, r.Outcome = q.Object, record.Accepted
+		if a.takes(q.Object) {
+			a.held.add(q.Event, rankWrite, func() { a.judge(q, r, x.date) })
+			return
+		}
+	}
+	a.observe(r)
+}
+
+func (a *analysis) readResponse(x *exchange, q *request.Request, response string, newestWhenSent uint64) {
+	object, err := rawjson.Parse(response)
+	if err != nil && response != "" {
+		a.opts.Shed(record.ShedOversize)
+	}
+	q.ReadResponse(object)
+	if q.UID == "" && x.verb == "delete" {
+		q.UID = keep(object.Get("details").Get("uid").Text())
+	}
+	a.admit(x.target, &q.Event)
+	switch n, state := latest.Number(q.ResourceVersion), a.resource(x.target); {
+	case q.BasedOn != "" || n == 0 || x.code != http.StatusOK:
+	case n <= newestWhenSent:
+		// It is as if the request had named the version that it got back.
+		q.BasedOn = q.ResourceVersion
+	case state.watched && len(a.awaiting) < maxRemembered:
+		a.awaiting = append(a.awaiting, awaited{state, n, x.sent})
+	}
+}
+
+// deletedWithOthers takes one item of the answer to a deletecollection.
+func (a *analysis) deletedWithOthers(x *exchange, s sighting) {
+	// A finalizer or a grace period holds the object back, and the answer does not show what became of it.
+	if gjson.Get(s.JSON, "metadata.finalizers.0").Exists() || gjson.Get(s.JSON, "spec.nodeName").Exists() {
+		return
+	}
+	s.By = &record.Requester{Controller: x.controller}
+	a.held.add(s.Event, rankWrite, func() {
+		a.sequencer.Forget(s.Object)
+		a.stored(deletionOf(s.Event), s.Event, changed(s.JSON), func() { a.opts.Sink.Deleted(s.Event) })
+	})
+}
+
+// verdict is a request.Sink that keeps the one call that a request leads to.
+type verdict struct {
+	updated                   *record.Update
+	created, deleted, dropped *record.Event
+	rejected                  *record.Rejection
+}
+
+func (v *verdict) Updated(u record.Update)     { v.updated = &u }
+func (v *verdict) Created(e record.Event)      { v.created = &e }
+func (v *verdict) Deleted(e record.Event)      { v.deleted = &e }
+func (v *verdict) Dropped(e record.Event)      { v.dropped = &e }
+func (v *verdict) Rejected(r record.Rejection) { v.rejected = &r }
+
+func (a *analysis) judge(q *request.Request, r record.Request, date string) {
+	switch a.verdict = (verdict{}); {
+	case !a.isOvertaken(q, date):
+		a.sequencer.Add(q)
+		a.sequencer.Flush()
+	case a.version(versionOf(q.Event)).sighted:
+		// The watch has brought every version, so the other party's write is all that lies between.
+		a.verdict.Dropped(q.Event)
+	default:
+		a.sequencer.Saw(q.Event)
+	}
+	v, sink := a.verdict, a.opts.Sink
+	r.Object, r.Outcome, r.Effect = q.Object, record.Stored, changed(q.JSON)
+	switch {
+	case v.rejected != nil:
+		r.Outcome, r.Effect = record.Refused, record.Effect{}
+		sink.Rejected(*v.rejected)
+	case v.dropped != nil && v.dropped.By == q.By:
+		r.Outcome, r.Class, r.Cause = record.Dropped, record.NoOp, record.Identical
+		sink.Dropped(*v.dropped)
+	case v.updated != nil:
+		if w := sink.Describe(*v.updated); w != nil {
+			r.Effect = w.Effect()
+		}
+		a.stored(versionOf(q.Event), q.Event, r.Effect, func() { sink.Updated(*v.updated) })
+	case v.created != nil:
+		a.stored(versionOf(q.Event), q.Event, r.Effect, func() { sink.Created(*v.created) })
+	case v.deleted != nil:
+		a.stored(deletionOf(q.Event), q.Event, r.Effect, func() { sink.Deleted(*v.deleted) })
+	case q.BasedOn != "" && q.ResourceVersion != "":
+		// The version moved on from the one that was sent, though the one before is not at hand.
+		a.stored(versionOf(q.Event), q.Event, r.Effect, func() {})
+	default:
+		r.Outcome = record.Accepted
+	}
+
+	key := latest.Key(q.Object)
+	attempts, _ := a.written.Get(key)
+	if r.Outcome == record.Dropped || r.Outcome == record.Refused {
+		attempts = bounded.Append(attempts, attempt{q.Received, q.Time}, maxAttempts)
+	}
+	a.written.Add(key, attempts)
+	a.observe(r)
+}
+
+// stored notes who stored a version, and counts it unless the informers will.
+func (a *analysis) stored(key versionKey, e record.Event, effect record.Effect, count func()) {
+	v := a.version(key)
+	v.by, v.effect = e.By, effect
+	if !v.counted && (a.covered == nil || !a.covered(e.Object)) {
+		v.counted = true
+		count()
+	}
+}

@@ -1,0 +1,152 @@
+package trial
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"churn-exporter/internal/record"
+)
+
+// Activity follows the command through the tap. It is a tap.Observer.
+type Activity struct {
+	mu      sync.Mutex
+	current start
+	// restarted is when the second start began.
+	restarted time.Time
+
+	all, afterRestart, wasted *Tally
+	// recent holds the current start's writes, in two generations of which the older is thrown away.
+	recent      [2]*Tally
+	recentSince time.Time
+	recentSpan  time.Duration
+}
+
+// start is what is known of one start of the command.
+type start struct {
+	at time.Time
+	// answered is true once the API server has answered a request with anything but 401.
+	requested, answered bool
+	// began is its first request, or else when it won its Lease. active is its last sign of not having settled.
+	began, active time.Time
+	filled        map[string]bool
+
+	// lease is the last read of a Lease that was held, until it is won.
+	lease record.Request
+	leads map[string]bool
+
+	lastWrite record.Request
+}
+
+// maxNames bounds the resources and Leases that one start is known to use.
+const maxNames = 1 << 12
+
+// NewActivity returns an Activity for a plan.
+func NewActivity(plan Plan) *Activity {
+	return &Activity{all: NewTally(), afterRestart: NewTally(), wasted: NewTally(), recentSpan: plan.Settle}
+}
+
+func (a *Activity) starting(now time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.current.at.IsZero() && a.restarted.IsZero() {
+		a.restarted = now
+	}
+	a.current = start{at: now, filled: map[string]bool{}, leads: map[string]bool{}}
+	a.recent, a.recentSince = [2]*Tally{NewTally(), NewTally()}, now
+}
+
+func (a *Activity) snapshot() start {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current
+}
+
+// Request implements tap.Observer.
+func (a *Activity) Request(r record.Request) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s := &a.current
+	if !s.requested {
+		s.requested, s.began, s.active = true, r.Time, r.Time
+	}
+	s.answered = s.answered || r.Code != 0 && r.Code != http.StatusUnauthorized
+	if r.IsWaste() {
+		a.wasted.Add(r)
+	}
+	switch {
+	case r.Election:
+		s.elect(r)
+	case r.Outcome == record.Read:
+		a.all.Add(summed(r))
+	case r.Outcome.IsWrite():
+		s.lastWrite, s.active = r, time.Now()
+		a.all.Add(summed(r))
+		if !a.restarted.IsZero() && r.Time.After(a.restarted) {
+			a.afterRestart.Add(r)
+		}
+		if r.Time.Sub(a.recentSince) > a.recentSpan {
+			a.recent, a.recentSince = [2]*Tally{a.recent[1], NewTally()}, r.Time
+		}
+		a.recent[1].Add(r)
+	}
+}
+
+// summed leaves out what would give each object a row of its own.
+func summed(r record.Request) record.Request {
+	r.Name, r.Effect = "", record.Effect{}
+	return r
+}
+
+func (s *start) elect(r record.Request) {
+	name := leaseName(r)
+	switch {
+	case s.leads[name] || strings.HasPrefix(r.Resource, "event") || r.Resource == "leasecandidates":
+	case r.LeaseDuration > 0:
+		s.lease = r
+	case r.Outcome == record.Stored || r.Outcome == record.Accepted:
+		if len(s.leads) < maxNames {
+			s.leads[name] = true
+		}
+		if len(s.leads) == 1 || name == leaseName(s.lease) {
+			s.lease, s.began, s.active = record.Request{}, r.Time, time.Now()
+		}
+	}
+}
+
+func leaseName(r record.Request) string { return r.Namespace + "/" + r.Name }
+
+// awaitsLease is false for a command that has read a Lease and not come back for it: a candidate asks again before it runs out.
+func (s start) awaitsLease(now time.Time) bool { return now.Sub(s.lease.Time) < s.lease.LeaseDuration }
+
+// Delivered implements tap.Observer. A controller that is still filling its caches has not yet had its chance to write.
+func (a *Activity) Delivered(d record.Delivery) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s, name := &a.current, record.Qualified(d.Group, d.Resource)+"/"+d.Namespace
+	if d.Type == record.DeliveredList && !s.filled[name] && len(s.filled) < maxNames {
+		s.filled[name], s.active = true, time.Now()
+	}
+}
+
+// Wasted returns the command's wasted writes.
+func (a *Activity) Wasted() []record.RequestCount { return a.wasted.Rows() }
+
+// Requests returns its writes and its uncached reads, by resource.
+func (a *Activity) Requests() []record.RequestCount { return a.all.Rows() }
+
+// AfterRestart returns its writes since it was first restarted.
+func (a *Activity) AfterRestart() []record.RequestCount { return a.afterRestart.Rows() }
+
+func (a *Activity) lastWrites() []record.RequestCount {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	both := NewTally()
+	for _, generation := range a.recent {
+		for _, row := range generation.Rows() {
+			both.add(row)
+		}
+	}
+	return both.Rows()
+}

@@ -1,0 +1,62 @@
+package trial
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"churn-exporter/internal/record"
+)
+
+// Past maxRows, new rows lose their names and paths. Past twice that, they are all one.
+const maxRows = 1000
+
+// Tally counts requests that are alike. It is safe for concurrent use.
+type Tally struct {
+	mu    sync.Mutex
+	index map[string]int
+	rows  []record.RequestCount
+}
+
+// NewTally returns an empty tally.
+func NewTally() *Tally { return &Tally{index: map[string]int{}} }
+
+// Add counts a request.
+func (t *Tally) Add(r record.Request) {
+	r.OwnerUID = ""
+	t.add(record.RequestCount{
+		Controller: r.Controller, Verb: r.Verb, Code: r.Code, Outcome: r.Outcome, Group: r.Group, Resource: r.Resource,
+		Subresource: r.Subresource, Namespace: r.Namespace, Name: r.Name, Count: 1, Effect: r.Effect,
+	})
+}
+
+func (t *Tally) add(row record.RequestCount) {
+	count := row.Count
+	row.Count = 0
+	unnamed := row
+	unnamed.Namespace, unnamed.Name, unnamed.Paths = record.Other, record.Other, row.Paths[:0]
+	rest := record.RequestCount{Controller: record.Other, Resource: record.Other, Namespace: record.Other, Name: record.Other}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i, row := range []record.RequestCount{row, unnamed, rest} {
+		key := fmt.Sprintf("%#v", row)
+		if _, known := t.index[key]; !known && len(t.rows) < (i+1)*maxRows {
+			t.index[key], t.rows = len(t.rows), append(t.rows, row)
+		}
+		if at, known := t.index[key]; known {
+			t.rows[at].Count += count
+			return
+		}
+	}
+}
+
+// Rows returns the counts, the highest first, and never nil.
+func (t *Tally) Rows() []record.RequestCount {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	rows := append([]record.RequestCount{}, t.rows...)
+	slices.SortStableFunc(rows, func(a, b record.RequestCount) int { return cmp.Compare(b.Count, a.Count) })
+	return rows
+}

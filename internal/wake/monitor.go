@@ -1,0 +1,124 @@
+package wake
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"churn-exporter/internal/record"
+)
+
+const (
+	analyzeEvery = 5 * time.Second
+	// countAfter gives the fit a few more events to learn from before an add is counted for good.
+	countAfter = 20 * time.Second
+)
+
+// Options describe a Monitor.
+type Options struct {
+	// Tapped says that the events and requests come from the tap. Otherwise any write may have been sent to the controller.
+	Tapped bool
+	// MetricsURL may be nil.
+	MetricsURL  *url.URL
+	ScrapeEvery time.Duration
+	// Shed is told of each event that there was no room for, Storm of each at every analysis, and Added, which may be nil, of each add once.
+	Shed  func()
+	Storm func(record.Storm)
+	Added func(record.QueueAdds)
+}
+
+// Monitor keeps a Log up to date, and analyses it now and then.
+type Monitor struct {
+	*Log
+	opts    Options
+	scraper *Scraper
+
+	mu                  sync.Mutex
+	latest              record.Wakes
+	analyzed, countedTo time.Time
+}
+
+// NewMonitor returns a monitor whose figures begin now.
+func NewMonitor(opts Options) *Monitor {
+	m := &Monitor{Log: New(time.Now(), opts.Tapped, opts.Shed), opts: opts}
+	if opts.MetricsURL != nil {
+		m.scraper = NewScraper(opts.MetricsURL, opts.ScrapeEvery, m.Log)
+	}
+	return m
+}
+
+// Run returns nil when ctx ends.
+func (m *Monitor) Run(ctx context.Context) error {
+	var scraping sync.WaitGroup
+	defer scraping.Wait()
+	if m.scraper != nil {
+		scraping.Go(func() { m.scraper.Run(ctx) })
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(analyzeEvery):
+			m.Refresh()
+		}
+	}
+}
+
+// Wakes returns figures that are at most a few seconds old.
+func (m *Monitor) Wakes() record.Wakes {
+	m.mu.Lock()
+	latest, age := m.latest, time.Since(m.analyzed)
+	m.mu.Unlock()
+	if age > analyzeEvery {
+		return m.Refresh()
+	}
+	return latest
+}
+
+// Refresh analyses the log now.
+func (m *Monitor) Refresh() record.Wakes {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	a := m.Analyze(now)
+	for _, storm := range a.Candidates {
+		m.opts.Storm(storm)
+	}
+	if until := now.Add(-countAfter); m.opts.Added != nil {
+		for _, adds := range a.AddsBetween(m.countedTo, until) {
+			m.opts.Added(adds)
+		}
+		m.countedTo = until
+	}
+	m.latest, m.analyzed = a.Wakes, now
+	m.latest.QueuesUnseen = m.queuesUnseen()
+	return m.latest
+}
+
+func (m *Monitor) queuesUnseen() string {
+	if m.scraper == nil {
+		return "Queue adds were not measured, so a wake that leads to no request went unseen. Pass --workqueue.metrics-url."
+	}
+	if err := m.scraper.Err(); err != nil {
+		return fmt.Sprintf("Queue adds were not measured, as --workqueue.metrics-url could not be read: %v.", err)
+	}
+	return ""
+}
+
+// Wrote takes a stored write that the informers saw, unless the tap shows what was really sent.
+func (m *Monitor) Wrote(w *record.Write) {
+	if !m.opts.Tapped && w.Cause != record.Identical {
+		m.Delivered(record.Delivery{Time: w.Time, Type: record.DeliveredUpdate, Object: w.Object, Writer: w.Controller, Effect: w.Effect()})
+	}
+}
+
+// Saw is Wrote for a creation or a deletion, whose writer is not at hand.
+func (m *Monitor) Saw(delivery record.DeliveryType, o record.Object) {
+	if !m.opts.Tapped {
+		m.Delivered(record.Delivery{
+			Time: time.Now(), Type: delivery, Object: o, Writer: record.Unknown, Effect: record.Effect{Class: record.Real, Cause: record.Changed},
+		})
+	}
+}

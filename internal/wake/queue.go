@@ -1,0 +1,206 @@
+package wake
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"churn-exporter/internal/record"
+)
+
+// queueFit is one queue's adds, put down to their origins.
+type queueFit struct {
+	model
+	name  string
+	depth float64
+	// timers and retries are the adds that the controller has asked for.
+	timers, retries float64
+	// rest holds the adds that follow no event.
+	rest map[record.Origin]float64
+}
+
+func fitQueues(intervals []interval, sources []*source, tapped bool) map[string]*queueFit {
+	fits := map[string]*queueFit{}
+	for i, in := range intervals {
+		for name, grown := range in.queues {
+			f := fits[name]
+			if f == nil && len(fits) == maxQueues {
+				continue
+			} else if f == nil {
+				f = &queueFit{name: name, model: model{adds: make([]float64, len(intervals))}}
+				fits[name] = f
+			}
+			f.adds[i], f.allAdds = grown.adds, f.allAdds+grown.adds
+			f.timers, f.retries = f.timers+grown.timers, f.retries+grown.retries
+		}
+	}
+	if len(fits) == 0 {
+		return fits
+	}
+	seconds, allSeconds := make([]float64, len(intervals)), 0.0
+	for i, in := range intervals {
+		seconds[i] = in.end.Sub(in.start).Seconds()
+		allSeconds += seconds[i]
+	}
+	exposures := make([]*exposure, len(sources))
+	for i, s := range sources {
+		exposures[i] = expose(s, intervals, tapped)
+	}
+	for _, f := range fits {
+		f.seconds, f.allSeconds, f.depth = seconds, allSeconds, intervals[len(intervals)-1].queues[f.name].depth
+		if f.allAdds > 0 {
+			f.fitWithConfidence(exposures, tapped)
+		}
+	}
+	return fits
+}
+
+func (f *queueFit) fitWithConfidence(exposures []*exposure, tapped bool) {
+	f.fit(exposures, f.timers+f.retries)
+	for _, t := range f.terms {
+		t.confidence = f.confidence(t, tapped)
+	}
+	if !tapped && slices.ContainsFunc(f.terms, isCoincidence) {
+		// Among all the writes in a cluster, some fall just before any add.
+		exposures = nil
+		for _, t := range slices.DeleteFunc(f.terms, isCoincidence) {
+			exposures = append(exposures, t.exposure)
+		}
+		f.terms = nil
+		f.fitWithConfidence(exposures, tapped)
+	}
+}
+
+func isCoincidence(t *term) bool { return t.confidence == record.Low }
+
+func (f *queueFit) confidence(t *term, tapped bool) record.Confidence {
+	const (
+		// These are odds of about 150 and 12 to 1 against chance.
+		strongTiming, fairTiming = 5, 2.5
+		mostlyAlone              = 2.0 / 3
+		fewestBursts             = 3
+	)
+	timing, alone := f.evidence(t)
+	// The controller asked for too few adds to explain these, and was sent little else.
+	byElimination := tapped && f.timers+f.retries < t.adds()/2 && alone >= mostlyAlone
+	switch {
+	case len(t.spans) < fewestBursts:
+		return record.Low
+	case timing >= strongTiming && alone >= mostlyAlone:
+		return record.High
+	case timing >= fairTiming || byElimination:
+		return record.Medium
+	}
+	return record.Low
+}
+
+// chargeBackground shares out the adds that follow no event, up to what the controller has asked for.
+func (f *queueFit) chargeBackground() {
+	rest := f.background * f.allSeconds
+	for _, t := range f.terms {
+		// A pass on a timer and the event of the write that it makes fall between the same two scrapes. So one add
+		// for each such write is the timer's, unless the controller was seen to answer the write.
+		if !t.mayBeOwn || !t.repeats() {
+			continue
+		}
+		unanswered := t.total * (1 - min(1, float64(t.sameFamily)/float64(t.Events)))
+		if t.fanOut > 1.5 {
+			unanswered = t.total
+		}
+		moved := max(0, min(unanswered, t.adds(), f.timers+f.retries-rest))
+		t.fanOut, rest = t.fanOut-moved/t.total, rest+moved
+	}
+	retries := min(rest, f.retries)
+	timers := min(rest-retries, f.timers)
+	f.rest = map[record.Origin]float64{record.FromRetries: retries, record.FromTimer: timers, record.FromUnknown: rest - retries - timers}
+}
+
+func (f *queueFit) span() time.Duration { return time.Duration(f.allSeconds * float64(time.Second)) }
+
+func (f *queueFit) queue() record.Queue {
+	q := record.Queue{
+		Name: f.name, Adds: int(f.allAdds), AddsPerMinute: perMinute(f.allAdds, f.span()), Depth: int(f.depth), Origins: []record.QueueShare{},
+	}
+	add := func(adds float64, share record.QueueShare) {
+		if adds >= 0.5 && adds >= f.allAdds/200 {
+			share.Share, share.AddsPerMinute = rounded(adds/f.allAdds), perMinute(adds, f.span())
+			q.Origins = append(q.Origins, share)
+		}
+	}
+	for _, t := range f.terms {
+		if t.Type == record.DeliveredList {
+			add(t.adds(), record.QueueShare{Origin: record.FromStart})
+		} else {
+			add(t.adds(), record.QueueShare{Origin: record.FromWrites, Confidence: t.confidence, AddsPerEvent: rounded(t.fanOut), Wake: &t.Wake})
+		}
+	}
+	for _, origin := range slices.Sorted(maps.Keys(f.rest)) {
+		share := record.QueueShare{Origin: origin}
+		if origin != record.FromUnknown {
+			// The counters say that such adds were asked for, and not when they came.
+			share.Confidence = record.Medium
+		}
+		add(f.rest[origin], share)
+	}
+	slices.SortStableFunc(q.Origins, func(a, b record.QueueShare) int { return cmp.Compare(b.AddsPerMinute, a.AddsPerMinute) })
+	q.Summary = queueSentence(&q)
+	return q
+}
+
+func (f *queueFit) termOf(s *source) *term {
+	if i := slices.IndexFunc(f.terms, func(t *term) bool { return t.source == s }); i >= 0 {
+		return f.terms[i]
+	}
+	return nil
+}
+
+// answered returns the sources that put something on a queue.
+func (a *Analysis) answered(sources []*source) []*source {
+	// An own write may wake its object once, and come with the timer's add for the same pass.
+	const ownFanOut = 2.5
+	return slices.DeleteFunc(sources, func(s *source) bool {
+		fanOut := 0.0
+		for _, f := range a.fits {
+			if t := f.termOf(s); t != nil {
+				fanOut = max(fanOut, t.fanOut)
+			}
+		}
+		s.mayBeOwn = fanOut < ownFanOut
+		return fanOut == 0
+	})
+}
+
+// AddsBetween shares out the adds of the intervals that ended after from and by to, for counters, which cannot be fitted again.
+func (a *Analysis) AddsBetween(from, to time.Time) []record.QueueAdds {
+	var all []record.QueueAdds
+	within := func(i int) bool { return a.intervals[i].end.After(from) && !a.intervals[i].end.After(to) }
+	for name, f := range a.fits {
+		var rest, allRest float64
+		for i, adds := range f.adds {
+			if within(i) {
+				rest += adds
+			}
+		}
+		for _, t := range f.terms {
+			got := record.QueueAdds{Queue: name, Origin: record.FromWrites, Wake: &t.Wake}
+			if t.Type == record.DeliveredList {
+				got.Origin, got.Wake = record.FromStart, nil
+			}
+			for _, c := range t.cells {
+				if within(c.interval) {
+					got.Count += f.adds[c.interval] * t.fanOut * c.events / f.expected[c.interval]
+				}
+			}
+			all, rest = append(all, got), rest-got.Count
+		}
+		for _, adds := range f.rest {
+			allRest += adds
+		}
+		for origin, adds := range f.rest {
+			all = append(all, record.QueueAdds{Queue: name, Origin: origin, Count: rest * adds / allRest})
+		}
+	}
+	// Less than this is the fit's noise, and would make a series of its own.
+	return slices.DeleteFunc(all, func(adds record.QueueAdds) bool { return !(adds.Count >= 0.01) })
+}

@@ -1,0 +1,112 @@
+package wake
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"churn-exporter/internal/record"
+)
+
+func quoted(name string) string { return "`" + name + "`" }
+
+// figure has as many digits as mean something.
+func figure(x float64) string {
+	if x >= 9.95 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 2, 64)
+}
+
+// events reads: `syncer`'s writes to `metadata.annotations.at` of ConfigMap `shop/settings`.
+func events(w *record.Wake) string {
+	kind := cmp.Or(w.Kind, record.Qualified(w.Group, w.Resource))
+	objects := kind + " " + quoted(w.Examples[0])
+	if w.Objects > 1 {
+		objects += fmt.Sprintf(" and %d more", w.Objects-1)
+	}
+	whose := quoted(w.Writer) + "'s"
+	if w.Own {
+		whose += " own"
+	} else if w.Writer == record.Unknown {
+		whose = "an unknown party's"
+	}
+	switch {
+	case w.Type != record.DeliveredUpdate:
+		return fmt.Sprintf("%s %s of %s", whose, w.Type, objects)
+	case len(w.Paths) == 0:
+		return fmt.Sprintf("%s writes to %s", whose, objects)
+	}
+	const mostPaths = 2
+	paths := quoted(strings.Join(w.Paths[:min(len(w.Paths), mostPaths)], "`, `"))
+	if len(w.Paths) > mostPaths {
+		paths += " and other fields"
+	}
+	return fmt.Sprintf("%s writes to %s of %s", whose, paths, objects)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func led(next record.Next) string {
+	if next.Stored == 0 {
+		return "None led to a stored write."
+	}
+	return "They led to " + counted(next.Stored, "stored write") + "."
+}
+
+func wakeSentence(w *record.Wake, tapped bool) string {
+	text := fmt.Sprintf("%s a minute: %s.", figure(w.EventsPerMinute), events(w))
+	if !tapped {
+		return text + " " + led(w.Next)
+	}
+	var next []string
+	for i, n := range []int{w.Next.Stored, w.Next.Dropped, w.Next.Refused, w.Next.Reads} {
+		if n > 0 {
+			next = append(next, counted(n, []string{"stored write", "dropped write", "refused write", "uncached read"}[i]))
+		}
+	}
+	return text + " Followed by " + cmp.Or(strings.Join(next, ", "), "no request") + "."
+}
+
+var origins = map[record.Origin]string{
+	record.FromStart:   "came as the controller started",
+	record.FromTimer:   "come from a timer, such as RequeueAfter",
+	record.FromRetries: "are retries",
+	record.FromUnknown: "follow nothing known",
+}
+
+func queueSentence(q *record.Queue) string {
+	const mostOrigins, leastShare = 3, 0.1
+	text := fmt.Sprintf("queue %s: %s adds a minute.", quoted(q.Name), figure(q.AddsPerMinute))
+	for i, o := range q.Origins {
+		if i == mostOrigins || i > 0 && o.Share < leastShare {
+			break
+		}
+		if text += fmt.Sprintf(" %.0f%% ", 100*o.Share); o.Wake == nil {
+			text += origins[o.Origin] + "."
+		} else {
+			text += fmt.Sprintf("follow %s, %s each. %s Confidence: %s.", events(o.Wake), figure(o.AddsPerEvent), led(o.Wake.Next), o.Confidence)
+		}
+	}
+	return text
+}
+
+// stormSentence is a finding's summary, which has no backticks.
+func stormSentence(s *record.Storm) string {
+	woken, unit := s.Watcher, "requests"
+	if s.InAdds {
+		unit = "adds to queue " + s.Queue
+	}
+	if woken == "" {
+		woken = "a controller"
+	}
+	text := fmt.Sprintf("%s wake %s, which then stores nothing: %s %s a minute, %s for each write.",
+		events(&s.Wake), woken, figure(s.WakesPerMinute), unit, figure(s.PerEvent))
+	return strings.ReplaceAll(text, "`", "")
+}
