@@ -104,16 +104,18 @@ func exports() map[string]export {
 		"rows of fields": documentOf("  ", under("results"), func(e string) any {
 			return []members{{"field": "@ptr", "value": "p"}, {"field": "@message", "value": e}}
 		}),
-		"hits on one line":    documentOf("", under("hits", "hits"), func(e string) any { return members{"_source": parsed(e)} }),
-		"batches, unparted":   inBatches(documentOf("", under("logEvents"), message), ""),
-		"a webhook's lists":   inBatches(documentOf("", under("items"), parsed), "\n"),
-		"a CSV cell":          tableOf(',', []string{"@timestamp", "@message"}, func(e string) []string { return []string{"2026-03-01 10:00:00.000", e} }),
-		"an indented cell":    tableOf(';', []string{"@message", "@ptr"}, func(e string) []string { return []string{marshalled(parsed(e), " "), "p"} }),
-		"AKS rows":            documentOf("  ", under(), aksRow),
-		"AKS rows as CSV":     tableOf(',', aksHeader(), aksCells),
-		"AKS with semicolons": tableOf(';', aksHeader(), aksCells),
-		"GKE entries":         documentOf("  ", under(), gkeEntry),
-		"a GKE sink":          recordsOf(gkeEntry),
+		"hits on one line":  documentOf("", under("hits", "hits"), func(e string) any { return members{"_source": parsed(e)} }),
+		"batches, unparted": inBatches(documentOf("", under("logEvents"), message), ""),
+		"a webhook's lists": inBatches(documentOf("", under("items"), parsed), "\n"),
+		"a CSV cell":        tableOf(',', []string{"@timestamp", "@message"}, func(e string) []string { return []string{"2026-03-01 10:00:00.000", e} }),
+		"an indented cell":  tableOf(';', []string{"@message", "@ptr"}, func(e string) []string { return []string{marshalled(parsed(e), " "), "p"} }),
+		"AKS rows":          documentOf("  ", under(), aksRow),
+		"AKS rows as CSV":   tableOf(',', aksHeader(), aksCells),
+		"AKS, respelled": tableOf(';', mapped(aksHeader(), strings.ToLower), func(e string) []string {
+			return mapped(aksCells(e), strings.NewReplacer(`{"`, "{\n  \"").Replace)
+		}),
+		"GKE entries": documentOf("  ", under(), gkeEntry),
+		"a GKE sink":  recordsOf(gkeEntry),
 		"GKE as YAML": func(events []string) string {
 			return strings.Join(mapped(events, func(e string) string {
 				text, _ := yaml.Marshal(gkeEntry(e))

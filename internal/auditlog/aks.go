@@ -72,7 +72,7 @@ func tableTime(cell string) time.Time {
 }
 
 // aksHeader captures the separator beside the column AuditId, on a line that holds no JSON.
-var aksHeader = regexp.MustCompile(`^[^{]*?(?:([,;\t|])"?AuditId\b|\bAuditId"?([,;\t|]))[^{]*$`)
+var aksHeader = regexp.MustCompile(`(?i)^[^{]*?(?:([,;\t|])"?AuditId\b|\bAuditId"?([,;\t|]))[^{]*$`)
 
 // aksTable reads those tables as CSV, where an event is a row and not one cell.
 type aksTable struct {
@@ -82,7 +82,7 @@ type aksTable struct {
 
 // readHeader is false for any other line. Joined files have a header each.
 func (t *aksTable) readHeader(line string) bool {
-	if strings.Contains(line, "{") || !strings.Contains(line, "AuditId") {
+	if strings.Contains(line, "{") {
 		return false
 	}
 	m := aksHeader.FindStringSubmatch(line)
@@ -91,16 +91,16 @@ func (t *aksTable) readHeader(line string) bool {
 	}
 	header := aksTable{separator: rune((m[1] + m[2])[0])}
 	for _, column := range header.cells(strings.TrimPrefix(line, "\uFEFF")) {
-		header.columns = append(header.columns, strings.TrimSuffix(strings.TrimSpace(column), " [UTC]"))
+		header.columns = append(header.columns, strings.TrimSuffix(strings.ToLower(strings.TrimSpace(column)), " [utc]"))
 	}
-	if !slices.Contains(header.columns, "Verb") {
+	if !slices.Contains(header.columns, "verb") {
 		return false
 	}
 	*t = header
 	return true
 }
 
-// cells takes one line at a time, so that a quote left open by a cut does not swallow the next.
+// cells returns nil for what is not one valid row.
 func (t *aksTable) cells(line string) []string {
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.Comma = t.separator
@@ -113,7 +113,8 @@ func (t *aksTable) cells(line string) []string {
 
 // beginsAKSTable allows for a title above the header.
 func beginsAKSTable(head string) bool {
-	head, _, _ = strings.Cut(head, "{")
+	const enough = 4 << 10
+	head, _, _ = strings.Cut(head[:min(len(head), enough)], "{")
 	for line := range strings.Lines(head) {
 		if new(aksTable).readHeader(line) {
 			return true
@@ -126,7 +127,7 @@ func readAKSTable(w *window, found *findings) {
 	var table aksTable
 	lineEnd := func(text string) int { return strings.IndexByte(text, '\n') }
 	for found.err == nil && (w.text != "" || w.extend()) {
-		end, isWhole := w.until(lineEnd)
+		end, isWhole := w.until(table.rowEnd)
 		if !isWhole && w.reader != nil {
 			found.skipped(w.line+1, "is "+rawjson.ErrTooLarge.Error())
 			for ; !isWhole && end > 0; end, isWhole = w.until(lineEnd) {
@@ -139,11 +140,25 @@ func readAKSTable(w *window, found *findings) {
 	}
 }
 
+// rowEnd goes past the newlines in a cell, but not into the next row, as a cut also leaves a quote open.
+func (t *aksTable) rowEnd(text string) int {
+	end, quotes := 0, 0
+	for line := range strings.Lines(text) {
+		if end > 0 && len(t.cells(line)) >= len(t.columns) {
+			return end - 1
+		}
+		if end, quotes = end+len(line), quotes+strings.Count(line, `"`); quotes%2 == 0 && strings.HasSuffix(line, "\n") {
+			return end - 1
+		}
+	}
+	return -1
+}
+
 func (t *aksTable) readRow(line string, number int, found *findings) {
 	switch cells := t.cells(line); {
 	case t.columns != nil && len(cells) >= len(t.columns):
 		found.take(readAKSRow(func(column string) string {
-			if i := slices.Index(t.columns, column); i >= 0 {
+			if i := slices.Index(t.columns, strings.ToLower(column)); i >= 0 {
 				return strings.TrimSpace(cells[i])
 			}
 			return ""

@@ -103,6 +103,13 @@ func TestAuditVerdicts(t *testing.T) {
 	}
 }
 
+func TestAnObjectAmongEventsDoesNotMakeARecording(t *testing.T) {
+	said, notes, err := read(&replay.Filter{}, "node "+auditLog(created)+"\n"+objects[0])
+	if said != "created by a" || !strings.Contains(notes, "other log streams, and were skipped: 1.") || err != nil {
+		t.Errorf("%q, %q, %v", said, notes, err)
+	}
+}
+
 func TestAuditLogsInAnyArrangement(t *testing.T) {
 	lines := auditEvents(created, patch("b", 2, 2), patch("c", 2, 2), patch("d", 3, 3))
 	backwards := slices.Clone(lines)

@@ -27,6 +27,10 @@ func (r *run) read(f file, text io.Reader) error {
 	var yamlLog auditlog.Tally
 	err := scan(filter, func(doc document) (err error) {
 		if take == nil {
+			// Another log stream may print an object among the lines that hold events.
+			if filter.count > 0 && !auditlog.IsEvent(doc.value) && auditlog.HoldsEvent(string(tape.recorded)) {
+				return errNoEvent
+			}
 			if take, err = r.readerFor(f, doc, &yamlLog); err != nil {
 				return err
 			}
