@@ -108,7 +108,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		metrics.NewBuildInfo(version, revision()),
-		counters.State(live.watcher.Coverage, func() []record.Finding { return state.Findings(tracker.Filter{}) }),
+		counters.State(live.watcher.Coverage, func() []record.Finding { return state.Findings(record.Filter{}) }),
 	)
 	followMemoryLimit(log)
 

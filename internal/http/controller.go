@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 type controllerPage struct {
@@ -47,7 +46,7 @@ func (s *server) controller(p *page, r *http.Request) view {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be a controller's name`)
 	}
 	p.Title = name
-	filter := tracker.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
+	filter := record.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
 	writes := s.Tracker.Writes(filter, maxLimit)
 	v := controllerPage{
 		page: p, ID: name, Kept: len(writes), Writes: newWriteList(p, writes),

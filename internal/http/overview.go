@@ -3,8 +3,8 @@ package http
 import (
 	"net/http"
 
+	"churn-exporter/internal/history"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 type overview struct {
@@ -21,20 +21,20 @@ func (overview) template() string { return "overview.html" }
 
 type controllerRow struct {
 	Name string
-	tracker.Tally
+	history.Tally
 	Sparkline sparkline
 }
 
 // activity is the chart of a series, with its totals.
 type activity struct {
 	*page
-	tracker.Tally
+	history.Tally
 	Chart chart
 	// Period is the time that the totals cover.
 	Period string
 }
 
-func (s *server) activity(p *page, a *tracker.Activity) (activity, window) {
+func (s *server) activity(p *page, a *history.Activity) (activity, window) {
 	w, period := newWindow(a, s.started, p.Now), "last hour"
 	if w.first > 0 {
 		period = "since the exporter started " + p.Ago(s.started)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 // page is what every template has: the request, the daemon's settings, and links that keep the filters.
@@ -47,7 +46,7 @@ func (p *page) LongestURL() string {
 	return p.URL(p.Path, "limit", strconv.Itoa(maxRows))
 }
 
-func (p *page) Filtered() bool { return p.Filter != tracker.Filter{} }
+func (p *page) Filtered() bool { return p.Filter != record.Filter{} }
 
 func (p *page) Folded() []string { return p.folded }
 

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 const (
@@ -23,7 +22,7 @@ const (
 
 // query is what a request asks for.
 type query struct {
-	tracker.Filter
+	record.Filter
 	// limit is zero when none is given.
 	limit int
 	// folded names the parameters that were record.Other. No object or writer

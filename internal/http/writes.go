@@ -9,7 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 // A write carries its diffs, so lists of them are kept shorter than others.
@@ -73,7 +72,7 @@ func (s *server) overwrites(p *page, _ *http.Request) view {
 
 type objectPage struct {
 	*page
-	Object   tracker.Filter
+	Object   record.Filter
 	Latest   *record.Write
 	Findings findingList
 	Writes   writeList
@@ -87,7 +86,7 @@ func (s *server) object(p *page, r *http.Request) view {
 	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || len(id) > maxParameterBytes {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
 	}
-	object := tracker.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
+	object := record.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
 	if len(parts) == 3 {
 		object.Namespace = parts[1]
 	}

@@ -109,7 +109,7 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 			afterwards(before)
 			afterwards(after)
 		}
-		kept, err := json.Marshal([]any{state.Raised(), state.Writes(tracker.Filter{}, 10)})
+		kept, err := json.Marshal([]any{state.Raised(), state.Writes(record.Filter{}, 10)})
 		if err != nil {
 			t.Fatal(err)
 		}

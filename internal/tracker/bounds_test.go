@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"churn-exporter/internal/record"
 	"churn-exporter/internal/tracker"
 )
 
@@ -17,11 +18,11 @@ func TestAFloodOfNamesKeepsTheBoundsTheTotalsAndANewStorm(t *testing.T) {
 	})
 	s.repeat(storm, second/2, func(int) { s.sink.Dropped(s.event("storm", "x", "")) })
 
-	activity := s.Activity(tracker.Filter{}, s.now, flood)
+	activity := s.Activity(record.Filter{}, s.now, flood)
 	if activity.Total.Dropped != flood+storm || len(activity.Controllers) > 1001 {
 		t.Errorf("%d writes by %d controllers", activity.Total.Dropped, len(activity.Controllers))
 	}
-	if kept := len(s.Writes(tracker.Filter{}, flood)); kept != 2000 || s.evicted[tracker.StoreHistory] != flood+storm-kept {
+	if kept := len(s.Writes(record.Filter{}, flood)); kept != 2000 || s.evicted[tracker.StoreHistory] != flood+storm-kept {
 		t.Errorf("%d writes kept, %d counted as evicted", kept, s.evicted[tracker.StoreHistory])
 	}
 	if s.evicted[tracker.StoreTracks] < flood-20000 || s.raised() != "no-op-loop by storm" {
@@ -39,7 +40,7 @@ func TestAStormWiderThanTheTrackerShowsAndLeavesASlowFightAlone(t *testing.T) {
 	if got := s.raised(); got != "fight by a+b, no-op-loop by storm" {
 		t.Errorf("raised %q", got)
 	}
-	if got := s.Writes(tracker.Filter{Name: "slow"}, 10); len(got) != 6 {
+	if got := s.Writes(record.Filter{Name: "slow"}, 10); len(got) != 6 {
 		t.Errorf("the storm left %d of the fight's 6 writes", len(got))
 	}
 }
@@ -56,8 +57,8 @@ func TestFindingsAreCappedAndANewOneStillOpens(t *testing.T) {
 		flood(i)
 		s.repeat(10, second, func(int) { s.stamp("storm", "y") })
 	})
-	if open := len(s.Findings(tracker.Filter{})); open != 500 || s.evicted[tracker.StoreFindings] == 0 || !strings.Contains(s.raised(), "timestamp-loop by storm") {
-		t.Errorf("%d open, %d evicted, and %d for the storm", open, s.evicted[tracker.StoreFindings], len(s.Findings(tracker.Filter{Controller: "storm"})))
+	if open := len(s.Findings(record.Filter{})); open != 500 || s.evicted[tracker.StoreFindings] == 0 || !strings.Contains(s.raised(), "timestamp-loop by storm") {
+		t.Errorf("%d open, %d evicted, and %d for the storm", open, s.evicted[tracker.StoreFindings], len(s.Findings(record.Filter{Controller: "storm"})))
 	}
 }
 
@@ -83,7 +84,7 @@ func TestActivityIsTheLastHourByWaste(t *testing.T) {
 			s.write("busy", name, `{"metadata":{"annotations":{"control-plane.alpha.kubernetes.io/leader":%q}}}`, s.now.Format(time.RFC3339))
 		}
 	})
-	got := s.Activity(tracker.Filter{}, s.now.Add(-second), 1)
+	got := s.Activity(record.Filter{}, s.now.Add(-second), 1)
 	if got.Total.ByClass != [4]int{60, 120, 0, 60} || got.Controllers[0].Controller != "wasteful" || got.MoreControllers != 1 {
 		t.Errorf("got %+v, first %s, %d more", got.Total, got.Controllers[0].Controller, got.MoreControllers)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 const (
@@ -334,11 +333,11 @@ func TestAnExpectedEntryHoldsUpToItsRate(t *testing.T) {
 func TestObjectsMergeAndTheRateIsTheirSum(t *testing.T) {
 	s := newScene(t)
 	s.repeat(200, second/4, func(i int) { s.stamp("a", fmt.Sprint(i%8)) })
-	found := s.Findings(tracker.Filter{Name: "7", Resource: "things", Controller: "a", Namespace: "shop"})
+	found := s.Findings(record.Filter{Name: "7", Resource: "things", Controller: "a", Namespace: "shop"})
 	if len(found) != 1 || found[0].Objects != 8 || found[0].WritesPerMinute < 230 || found[0].WritesPerMinute > 250 {
 		t.Fatalf("want one finding of 240 a minute on 8 objects, got %+v", found)
 	}
-	if other := s.Findings(tracker.Filter{Name: "8"}); len(other) > 0 {
+	if other := s.Findings(record.Filter{Name: "8"}); len(other) > 0 {
 		t.Errorf("an object that took no part has %d findings", len(other))
 	}
 }
@@ -380,11 +379,11 @@ func TestAFindingClearsAfterATimeFittedToItsPeriod(t *testing.T) {
 		}
 		s.wait(2 * second)
 		drop(0)
-		if got := strings.Join(s.log, " "); got != "opened cleared" || len(s.Cleared(tracker.Filter{})) != 1 {
+		if got := strings.Join(s.log, " "); got != "opened cleared" || len(s.Cleared(record.Filter{})) != 1 {
 			t.Errorf("every %s, after %s and one stray write: %s", period, quiet, got)
 		}
 		s.repeat(30, period, drop)
-		if len(s.Findings(tracker.Filter{})) != 1 || len(s.Raised()) != 1 {
+		if len(s.Findings(record.Filter{})) != 1 || len(s.Raised()) != 1 {
 			t.Errorf("every %s, once resumed: %s", period, s.raised())
 		}
 	}

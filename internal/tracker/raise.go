@@ -119,7 +119,7 @@ func (t *Tracker) seedSamples(f *finding, a *act) {
 	if f.Pattern != record.Fight {
 		return
 	}
-	for w := range t.history.Newest() {
+	for _, w := range t.writes.Recent(record.Filter{Name: a.object.Name}, maxTimeline) {
 		if w.Object == *a.object && (w.Controller != a.controller || w.User != a.write.User) && slices.Contains(f.Controllers, w.Controller) {
 			f.Samples = append(f.Samples, w)
 			f.suspect(w.Suspects)

@@ -16,20 +16,18 @@ import (
 
 	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/history"
 	"churn-exporter/internal/record"
 )
 
 // The bounds. docs/architecture.md lists them for users.
 const (
-	maxTracks     = 20000
-	maxStirs      = 10000
-	maxCrowds     = 1000
-	maxResources  = 1000
-	maxOpen       = 500
-	maxCleared    = 500
-	maxHistory    = 2000
-	maxOverwrites = 500
-	maxActivities = 1000
+	maxTracks    = 20000
+	maxStirs     = 10000
+	maxCrowds    = 1000
+	maxResources = 1000
+	maxOpen      = 500
+	maxCleared   = 500
 )
 
 // Store names what a bound has pushed something out of.
@@ -57,22 +55,20 @@ type Tracker struct {
 	config   config.Config
 	listener Listener
 
-	mu         sync.Mutex
-	lastSweep  time.Time
-	sequence   uint64
-	random     *rand.Rand
-	expected   *simplelru.LRU[uint64, []*config.Expected]
-	tracks     *bounded.Fair[*track]
-	births     births
-	deleted    map[uint64]time.Time // whose tracks are yet to be dropped
-	crowds     *simplelru.LRU[uint64, *window]
-	stirs      *simplelru.LRU[uint64, *stirs]
-	open       *bounded.Fair[*finding]
-	byField    map[uint64]*finding // the open findings, once for each of their paths
-	cleared    *simplelru.LRU[uint64, *finding]
-	history    *bounded.Fair[*record.Write]
-	overwrites *bounded.Fair[*record.Write]
-	activity   *activityLog
+	mu        sync.Mutex
+	lastSweep time.Time
+	random    *rand.Rand
+	expected  *simplelru.LRU[uint64, []*config.Expected]
+	tracks    *bounded.Fair[*track]
+	births    births
+	deleted   map[uint64]time.Time // whose tracks are yet to be dropped
+	crowds    *simplelru.LRU[uint64, *window]
+	stirs     *simplelru.LRU[uint64, *stirs]
+	open      *bounded.Fair[*finding]
+	byField   map[uint64]*finding // the open findings, once for each of their paths
+	cleared   *simplelru.LRU[uint64, *finding]
+	writes    *history.Writes
+	rates     *history.Rates
 }
 
 // New returns an empty tracker. Any of the listener's functions may be nil.
@@ -80,19 +76,18 @@ func New(cfg config.Config, listener Listener) *Tracker {
 	t := &Tracker{
 		config: cfg, listener: listener,
 		// Seeded, so that one recording always gives one result.
-		random:     rand.New(rand.NewPCG(1, 2)), //nolint:gosec // It samples; it guards nothing.
-		expected:   newLRU[uint64, []*config.Expected](maxResources, nil),
-		tracks:     bounded.NewFair[*track](maxTracks),
-		crowds:     newLRU[uint64, *window](maxCrowds, nil),
-		stirs:      newLRU[uint64, *stirs](maxStirs, nil),
-		open:       bounded.NewFair[*finding](maxOpen),
-		deleted:    map[uint64]time.Time{},
-		byField:    map[uint64]*finding{},
-		cleared:    newLRU[uint64, *finding](maxCleared, nil),
-		history:    bounded.NewFair[*record.Write](maxHistory),
-		overwrites: bounded.NewFair[*record.Write](maxOverwrites),
+		random:   rand.New(rand.NewPCG(1, 2)), //nolint:gosec // It samples; it guards nothing.
+		expected: newLRU[uint64, []*config.Expected](maxResources, nil),
+		tracks:   bounded.NewFair[*track](maxTracks),
+		crowds:   newLRU[uint64, *window](maxCrowds, nil),
+		stirs:    newLRU[uint64, *stirs](maxStirs, nil),
+		open:     bounded.NewFair[*finding](maxOpen),
+		deleted:  map[uint64]time.Time{},
+		byField:  map[uint64]*finding{},
+		cleared:  newLRU[uint64, *finding](maxCleared, nil),
 	}
-	t.activity = newActivityLog(func() { t.evicted(StoreActivity) })
+	t.writes = history.NewWrites(func() { t.evicted(StoreHistory) })
+	t.rates = history.NewRates(func() { t.evicted(StoreActivity) })
 	return t
 }
 
@@ -101,7 +96,8 @@ func (t *Tracker) Observe(w *record.Write, shape Shape) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sweep(w.Time)
-	t.remember(w)
+	t.writes.Add(w)
+	t.rates.Add(w)
 
 	act := newAct(w.Time, &w.Object, w.Controller, w.Owner)
 	act.write, act.shape = w, shape
@@ -121,20 +117,6 @@ func (t *Tracker) Advance(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sweep(now)
-}
-
-func (t *Tracker) remember(w *record.Write) {
-	t.activity.add(w)
-	t.sequence++
-	group := hash(w.Controller, w.Group, w.Resource)
-	if _, full := t.history.Add(group, t.sequence, w); full {
-		t.evicted(StoreHistory)
-	}
-	if len(w.Overwrote) > 0 {
-		if _, full := t.overwrites.Add(group, t.sequence, w); full {
-			t.evicted(StoreHistory)
-		}
-	}
 }
 
 func (t *Tracker) evicted(from Store) {

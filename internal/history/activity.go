@@ -1,4 +1,4 @@
-package tracker
+package history
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/record"
 )
 
@@ -87,15 +88,18 @@ func (s *steps) add(number int64, tally Tally) {
 	}
 }
 
-// activityLog folds what it has no room for into one series, so that totals stay exact.
-type activityLog struct {
+const maxSeries = 1000
+
+// Rates folds what it has no room for into one series, so that totals stay exact.
+type Rates struct {
 	byKey  *simplelru.LRU[activityKey, *steps]
 	folded steps
 }
 
-func newActivityLog(onFold func()) *activityLog {
-	log := &activityLog{}
-	log.byKey = newLRU(maxActivities, func(_ activityKey, evicted *steps) {
+// NewRates calls onFold for each series that has to make room.
+func NewRates(onFold func()) *Rates {
+	log := &Rates{}
+	log.byKey = bounded.NewLRU(maxSeries, func(_ activityKey, evicted *steps) {
 		onFold()
 		for _, s := range *evicted {
 			log.folded.add(s.number, s.Tally)
@@ -106,7 +110,8 @@ func newActivityLog(onFold func()) *activityLog {
 
 func stepNumber(at time.Time) int64 { return at.Unix() / int64(ActivityStep/time.Second) }
 
-func (l *activityLog) add(w *record.Write) {
+// Add counts a write.
+func (l *Rates) Add(w *record.Write) {
 	key := activityKey{w.Controller, w.Group, w.Resource, w.Namespace}
 	s, ok := l.byKey.Get(key)
 	if !ok {
@@ -126,19 +131,17 @@ func (l *activityLog) add(w *record.Write) {
 }
 
 // Activity returns the hour up to now. It is not kept by object, so the filter's Name is ignored.
-func (t *Tracker) Activity(filter Filter, now time.Time, limit int) *Activity {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (l *Rates) Activity(filter record.Filter, now time.Time, limit int) *Activity {
 	first := stepNumber(now) - ActivitySteps + 1
 	byController := map[string][]steps{}
-	for _, key := range t.activity.byKey.Keys() {
-		if filter.covers(key.group, key.resource, key.namespace) && (filter.Controller == "" || filter.Controller == key.controller) {
-			s, _ := t.activity.byKey.Peek(key)
+	for _, key := range l.byKey.Keys() {
+		if filter.Covers(key.group, key.resource, key.namespace) && filter.CoversController(key.controller) {
+			s, _ := l.byKey.Peek(key)
 			byController[key.controller] = append(byController[key.controller], *s)
 		}
 	}
-	if filter.Namespace == "" && filter.Resource == "" && (filter.Controller == "" || filter.Controller == record.Other) {
-		byController[record.Other] = append(byController[record.Other], t.activity.folded)
+	if filter.Namespace == "" && filter.Resource == "" && filter.CoversController(record.Other) {
+		byController[record.Other] = append(byController[record.Other], l.folded)
 	}
 
 	type ranked struct {
