@@ -74,7 +74,7 @@ func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
 		ctx = context.WithoutCancel(ctx)
 	}
 	in := newInspection(cmd, cfg, common, &flags.output)
-	opts.Progress = files.setJudged
+	opts.Progress, opts.Listed = files.setJudged, in.pipeline.Listed
 	stop := showProgress(cmd.ErrOrStderr(), 0, func() string { return files.progress() + ": " + in.status() })
 	result, err := replay.Run(ctx, files.files, opts, in.pipeline)
 	stop()

@@ -29,7 +29,7 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Watch a cluster for a while, and report",
 		Long: `Watch a cluster for a while, and report every finding raised. Ctrl-C ends it early.
-Exits 0 with no findings, 1 with some, and 2 on an error.`,
+Exits 0 with no findings, 1 with some (see --fail-on), and 2 on an error.`,
 		Example: `  churn-exporter check --for 2m --namespaces shop
   churn-exporter check --for 10m --resources '*.example.com,deployments' --output markdown`,
 		Args: cobra.NoArgs,
@@ -58,7 +58,7 @@ func check(cmd *cobra.Command, flags *checkFlags) error {
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	if err := live.start(ctx, group, in.tracker); err != nil {
+	if err := live.start(ctx, group, in.state); err != nil {
 		return err
 	}
 	notes, err := watchFor(ctx, cmd, flags.duration, live.watcher, in)
@@ -107,7 +107,7 @@ func watchFor(ctx context.Context, cmd *cobra.Command, duration time.Duration, w
 			coverage = watcher.Coverage()
 		}
 	}
-	if in.raised.Load() == 0 && countState(coverage, record.Watching) == 0 {
+	if len(in.state.Raised()) == 0 && countState(coverage, record.Watching) == 0 {
 		return nil, nothingWatched(watcher, coverage)
 	}
 	return append(notes, coverageNotes(watcher, coverage)...), nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
 )
 
@@ -65,18 +66,23 @@ func (a admissionFlags) validate() error {
 
 // reportFlags are those of the commands that end with a report.
 type reportFlags struct {
-	output string
-	writes bool
+	output, failOn string
+	writes         bool
 }
 
 func (f *reportFlags) register(set *pflag.FlagSet) {
 	set.StringVarP(&f.output, "output", "o", string(report.Table), "`format`: table, json or markdown")
+	set.StringVar(&f.failOn, "fail-on", string(record.Info), "the lowest `severity` of finding that makes the exit code 1: info or warning")
 	set.BoolVar(&f.writes, "writes", false, "also list every update")
 }
 
 func (f *reportFlags) validate() error {
+	var problems []error
 	if !slices.Contains(report.Formats(), report.Format(f.output)) {
-		return fmt.Errorf("--output is %q, not table, json or markdown", f.output)
+		problems = append(problems, fmt.Errorf("--output is %q, not table, json or markdown", f.output))
 	}
-	return nil
+	if severity := record.Severity(f.failOn); severity != record.Info && severity != record.Warning {
+		problems = append(problems, fmt.Errorf("--fail-on is %q, not info or warning", f.failOn))
+	}
+	return errors.Join(problems...)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -10,35 +11,35 @@ import (
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
-	"churn-exporter/internal/tracker"
 )
 
 // inspection is one run of analyze or check, from its first write to its report.
 type inspection struct {
 	report   *report.Report
-	tracker  *tracker.Tracker
+	state    *pipeline.State
 	pipeline *pipeline.Pipeline
-	// raised counts findings as they open, and crowdedOut what the tracker had no room for.
-	raised, crowdedOut atomic.Int64
+	failOn   record.Severity
+	// crowdedOut counts the loops and findings that there was no room for.
+	crowdedOut atomic.Int64
 }
 
 func newInspection(cmd *cobra.Command, cfg config.Config, common *commonFlags, flags *reportFlags) *inspection {
-	in := &inspection{report: report.New(cmd.OutOrStdout(), report.Format(flags.output), flags.writes)}
-	in.tracker = tracker.New(cfg, tracker.Listener{
-		Opened: func(record.Finding) { in.raised.Add(1) },
-		Evicted: func(from tracker.Store) {
-			if from == tracker.StoreFindings || from == tracker.StoreTracks {
+	in := &inspection{report: report.New(cmd.OutOrStdout(), report.Format(flags.output), flags.writes), failOn: record.Severity(flags.failOn)}
+	in.state = pipeline.NewState(cfg, pipeline.StateOptions{
+		Whole: true,
+		Evicted: func(from pipeline.Store) {
+			if from == pipeline.StoreFindings || from == pipeline.StoreTracks {
 				in.crowdedOut.Add(1)
 			}
 		},
 	})
-	in.pipeline = pipeline.New(in.tracker, in.report, common.showValues)
+	in.pipeline = pipeline.New(in.state, in.report, common.showValues)
 	return in
 }
 
 func (in *inspection) status() string {
 	updates, _ := in.report.Counts()
-	return report.Count(updates, "update") + ", " + report.Count(int(in.raised.Load()), "finding")
+	return report.Count(updates, "update") + ", " + report.Count(len(in.state.Raised()), "finding")
 }
 
 // finish prints the report, then the notes on standard error, where they are seen last.
@@ -49,14 +50,14 @@ func (in *inspection) finish(cmd *cobra.Command, notes []string) error {
 	if in.crowdedOut.Load() > 0 {
 		notes = append(notes, "More was churning than can be followed at once, so findings or some of their objects may be missing. Narrow the run with --namespaces or --resources.")
 	}
-	findings := in.tracker.Raised()
-	if err := in.report.Finish(findings, notes); err != nil {
+	findings := in.state.Raised()
+	if err := in.report.Finish(findings, in.state.Hotspots(record.Filter{}), notes); err != nil {
 		return err
 	}
 	for _, note := range notes {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", report.Printable(note))
 	}
-	if len(findings) > 0 {
+	if slices.ContainsFunc(findings, func(f record.Finding) bool { return f.Severity == record.Warning || in.failOn == record.Info }) {
 		return errFindings
 	}
 	return nil

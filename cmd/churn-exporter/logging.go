@@ -30,7 +30,16 @@ func newLogger(out io.Writer, level, format string) (zerolog.Logger, error) {
 }
 
 // logFinding keeps text from the cluster in fields, which the text format quotes, and out of the message.
-func logFinding(event *zerolog.Event, f record.Finding, message string) {
-	event.Str("id", f.ID).Str("pattern", string(f.Pattern)).Str("resource", record.Qualified(f.Group, f.Resource)).
-		Str("namespace", f.Namespace).Str("controllers", strings.Join(f.Controllers, ",")).Str("summary", f.Summary).Msg(message)
+func logFinding(log zerolog.Logger, f record.Finding) {
+	level, message := zerolog.InfoLevel, "finding cleared"
+	if f.Open {
+		message = "finding opened"
+	}
+	if f.Open && f.Severity == record.Warning {
+		level = zerolog.WarnLevel
+	}
+	log.WithLevel(level).Str("id", f.ID).Str("pattern", string(f.Pattern)).
+		Str("severity", string(f.Severity)).Str("harm", string(f.Harm)).Str("drive", string(f.Drive)).
+		Str("resource", record.Qualified(f.Group, f.Resource)).Str("namespace", f.Namespace).
+		Str("controllers", strings.Join(f.Controllers, ",")).Str("summary", f.Summary).Msg(message)
 }

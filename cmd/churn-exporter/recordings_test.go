@@ -17,11 +17,23 @@ type reported struct {
 		Overwrote                                             []string
 		Attributable                                          bool
 	}
-	Findings []struct {
-		// Pattern is a name in a report, and may be a list of names in what is wanted.
-		Pattern               json.RawMessage
-		Controllers, Suspects []string
-	}
+	Findings []reportedFinding
+	// Args and EveryWrite stand only in what is wanted.
+	Args       []string
+	EveryWrite *bool
+}
+
+type reportedFinding struct {
+	// Pattern is a name in a report, and may be a list of names in what is wanted.
+	Pattern                      json.RawMessage
+	Controllers, Suspects, Paths []string
+	Namespace, Severity, Drive   string
+	Harm                         string
+	Objects                      int
+	// Advice is a text in a report, and a list of words in what is wanted.
+	Advice   json.RawMessage
+	MayName  []string
+	Optional bool
 }
 
 func gunzip(t *testing.T, path string) []byte {
@@ -59,12 +71,14 @@ func TestRecordings(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			want := decode(t, gunzip(t, strings.Replace(path, ".jsonl", ".want.json", 1)))
-			result := execute(t, "", "analyze", "--output=json", "--writes", path)
+			result := execute(t, "", append([]string{"analyze", "--output=json", "--writes", path}, want.Args...)...)
 			if result.code != min(1, len(want.Findings)) {
 				t.Errorf("exit %d: %s", result.code, result.stderr)
 			}
 			got := decode(t, []byte(result.stdout))
-			compareWrites(t, got, want)
+			if want.EveryWrite == nil || *want.EveryWrite {
+				compareWrites(t, got, want)
+			}
 			compareFindings(t, got, want)
 		})
 	}
@@ -86,24 +100,42 @@ func compareWrites(t *testing.T, got, want reported) {
 	}
 }
 
+func hasAll(got, want []string) bool {
+	return !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(got, name) })
+}
+
+func (g reportedFinding) satisfies(w reportedFinding) bool {
+	lacks := func(part string) bool { return !strings.Contains(strings.Join(g.Paths, " "), part) }
+	return strings.Contains(string(w.Pattern), string(g.Pattern)) && hasAll(g.Controllers, w.Controllers) && hasAll(g.Suspects, w.Suspects) && !slices.ContainsFunc(w.Paths, lacks)
+}
+
 func compareFindings(t *testing.T, got, want reported) {
 	t.Helper()
-	hasAll := func(got, want []string) bool {
-		return !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(got, name) })
-	}
-	wanted := make([]bool, len(got.Findings))
 	for _, w := range want.Findings {
-		found := false
-		for i, g := range got.Findings {
-			if strings.Contains(string(w.Pattern), string(g.Pattern)) && hasAll(g.Controllers, w.Controllers) && hasAll(g.Suspects, w.Suspects) {
-				found, wanted[i] = true, true
+		matches := slices.DeleteFunc(slices.Clone(got.Findings), func(g reportedFinding) bool { return !g.satisfies(w) })
+		if len(matches) > 1 || len(matches) == 0 && !w.Optional {
+			t.Errorf("%s by %v is raised %d times", w.Pattern, w.Controllers, len(matches))
+			continue
+		}
+		var words []string
+		if w.Advice != nil && json.Unmarshal(w.Advice, &words) != nil {
+			t.Fatalf("the advice that is wanted is no list: %s", w.Advice)
+		}
+		for _, word := range words {
+			if len(matches) == 1 && !strings.Contains(string(matches[0].Advice), word) {
+				t.Errorf("no word of %s in %s", word, matches[0].Advice)
 			}
 		}
-		if !found {
-			t.Errorf("missed %s by %v", w.Pattern, w.Controllers)
-		}
 	}
-	if slices.Contains(wanted, false) || len(got.Findings) > len(want.Findings) {
-		t.Errorf("%d findings, of which these are wanted: %v", len(got.Findings), wanted)
+	for _, g := range got.Findings {
+		var parties []string
+		for _, w := range want.Findings {
+			if g.satisfies(w) {
+				parties = slices.Concat(parties, w.Controllers, w.MayName, []string{"_unknown"})
+			}
+		}
+		if !hasAll(parties, g.Controllers) {
+			t.Errorf("%s by %v on %v is false, or blames a bystander", g.Pattern, g.Controllers, g.Paths)
+		}
 	}
 }

@@ -21,7 +21,6 @@ import (
 	"churn-exporter/internal/metrics"
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 type serveFlags struct {
@@ -89,17 +88,16 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	if err != nil {
 		return err
 	}
-	state := tracker.New(cfg, tracker.Listener{
-		Opened:  func(f record.Finding) { logFinding(log.Warn(), f, "finding opened") },
-		Cleared: func(f record.Finding) { logFinding(log.Info(), f, "finding cleared") },
-		Evicted: func(from tracker.Store) { counters.Evicted(string(from)) },
+	state := pipeline.NewState(cfg, pipeline.StateOptions{
+		Changed: func(f record.Finding) { logFinding(log, f) },
+		Evicted: func(from pipeline.Store) { counters.Evicted(string(from)) },
 	})
 	sink := pipeline.New(state, counters, flags.common.showValues)
 	live, sourcesErr := newSources(&flags.common, &flags.cluster, sink, sourceCounters{counters.Shed, counters.Reviewed}, log)
 	if err := errors.Join(logErr, configErr, flags.validate(), sourcesErr); err != nil {
 		return err
 	}
-	for _, store := range tracker.Stores() {
+	for _, store := range pipeline.Stores() {
 		counters.MayEvict(string(store))
 	}
 	if live.admission != nil {
@@ -131,7 +129,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	if err == nil && flags.uiAddress != "" {
 		err = serveOn("--ui.listen-address", "the UI", listen.Options{Address: flags.uiAddress, ConfigFile: flags.uiConfig, Log: log},
 			ui.New(ui.Options{
-				Tracker: state, Coverage: live.watcher.Coverage, Ready: live.watcher.Ready, Now: time.Now, Log: log,
+				State: state, Coverage: live.watcher.Coverage, Ready: live.watcher.Ready, Now: time.Now, Log: log,
 				Version: version, Admission: live.admission != nil, ShowValues: flags.common.showValues,
 				Loopback: listen.IsLoopback(flags.uiAddress), Pprof: flags.pprof,
 			}))

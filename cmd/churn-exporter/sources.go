@@ -18,8 +18,8 @@ import (
 	"churn-exporter/internal/admission"
 	"churn-exporter/internal/informer"
 	"churn-exporter/internal/listen"
+	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 // sources are the informers and, if it is on, the admission webhook.
@@ -36,7 +36,8 @@ type sourceCounters struct {
 	reviewed func(outcome string)
 }
 
-func newSources(common *commonFlags, cluster *clusterFlags, sink record.Sink, counters sourceCounters, log zerolog.Logger) (*sources, error) {
+func newSources(common *commonFlags, cluster *clusterFlags, pipe *pipeline.Pipeline, counters sourceCounters, log zerolog.Logger) (*sources, error) {
+	var sink record.Sink = pipe
 	s := &sources{log: log}
 	routeKlog(log)
 	webhookErr := cluster.admission.validate()
@@ -54,7 +55,7 @@ func newSources(common *commonFlags, cluster *clusterFlags, sink record.Sink, co
 	s.watcher, filterErr = informer.New(restConfig, informer.Options{
 		Namespaces: common.namespaces, ExcludeNamespaces: common.excludeNamespaces,
 		Resources: common.resources, ExcludeResources: common.excludeResources,
-		Log: log, Shed: counters.shed,
+		Log: log, Shed: counters.shed, Listed: pipe.Listed,
 	}, sink)
 	return s, errors.Join(configErr, filterErr, webhookErr)
 }
@@ -82,7 +83,7 @@ func routeKlog(log zerolog.Logger) {
 }
 
 // start runs the sources in group, and the clock by which quiet findings clear.
-func (s *sources) start(ctx context.Context, group *errgroup.Group, t *tracker.Tracker) error {
+func (s *sources) start(ctx context.Context, group *errgroup.Group, state *pipeline.State) error {
 	if s.admission != nil {
 		server, err := listen.Bind(ctx, s.webhook)
 		if err != nil {
@@ -101,7 +102,7 @@ func (s *sources) start(ctx context.Context, group *errgroup.Group, t *tracker.T
 		for {
 			select {
 			case now := <-ticker.C:
-				t.Advance(now)
+				state.Advance(now)
 			case <-ctx.Done():
 				return nil
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
 )
 
@@ -25,10 +26,7 @@ func For(f *record.Finding) record.Advice {
 	case record.TimestampLoop:
 		a.Steps = timestamp(f, field)
 	case record.FlipFlop:
-		a.Steps = []string{
-			fmt.Sprintf("Work out the final value of %s first, and write once at the end of the reconcile. Do not store a passing state when there is no work to do.", field),
-			"Two controllers in one binary share one name here. If both set this field, give it to one of them.",
-		}
+		a.Steps = flipFlop(f, field)
 	case record.VolatileValue:
 		a.Steps = volatile(f, field)
 	case record.Fight:
@@ -49,7 +47,7 @@ func For(f *record.Finding) record.Advice {
 	switch {
 	case !slices.Contains(f.Controllers, record.Unknown):
 	case f.Pattern == record.RecreateLoop:
-		a.Steps = append(a.Steps, "A watch cannot see who deletes an object. To get the name, run analyze on an audit log.")
+		a.Steps = append(a.Steps, "A watch cannot see who deletes or evicts an object. To get the name, run analyze on an audit log.")
 	default:
 		a.Steps = append(a.Steps, "A watch cannot see who made the untraced writes. To get the name, send this resource's real updates to the admission webhook, or run analyze on an audit log.")
 	}
@@ -92,6 +90,27 @@ func timestamp(f *record.Finding, field string) []string {
 	}
 }
 
+func flipFlop(f *record.Finding, field string) []string {
+	writeOnce := fmt.Sprintf("work out the final value of %s first, and write once at the end of the reconcile. Do not store a passing state when there is no work to do.", field)
+	switch {
+	case slices.ContainsFunc(f.Controllers, func(name string) bool { return config.ToolOf(name) != 0 }):
+		return []string{
+			fmt.Sprintf("Look for two applications that both hold this object, and give it to one. They apply under one manager name, and each heals %s to its own value.", field),
+			"If only one holds it, its manifest renders differently from one pass to the next.",
+		}
+	case f.Harm == record.Load:
+		return []string{
+			"If one reconcile passes through these values, " + writeOnce,
+			"Several writers may share this name: replicas that run without leader election, or two controllers in one binary. Give the field to one of them.",
+		}
+	default:
+		return []string{
+			fmt.Sprintf("Look for several writers behind this name, each with its own idea of %s: replicas that run without leader election, two installations, or two controllers in one binary. Let only one write it, or give them all the same settings.", field),
+			"If there is only one, " + writeOnce,
+		}
+	}
+}
+
 func volatile(f *record.Finding, field string) []string {
 	if f.Cause == record.Volatile {
 		return []string{fmt.Sprintf("Keep request ids, trace ids and attempt numbers out of %s. Store a stable reason there, and log the rest.", field)}
@@ -119,25 +138,12 @@ func fight(f *record.Finding, field string) []string {
 		steps = []string{fmt.Sprintf("Give %s one owner. The other party should keep the live value: use server-side apply without this field, or a patch, in place of a whole-object update.", field)}
 	}
 	if len(f.Controllers) == 1 {
-		steps = append(steps, "The two run under different service accounts, which each write's user names.")
+		steps = append(steps, "The parties run under different service accounts, which each write's user names.")
 	}
 	if f.GenerationClimbs {
 		steps = append(steps, fmt.Sprintf("It is %s that makes metadata.generation climb.", field))
 	}
 	return steps
-}
-
-func recreate(f *record.Finding) []string {
-	if f.Runaway {
-		return []string{"Look for the existing object before creating one, or give it a fixed name. Check that the labels or the owner by which the controller looks for it match those that it sets."}
-	}
-	if f.Remover != "" {
-		return []string{fmt.Sprintf("Stop the deletions, or take away the reason why %s creates the object. A controller that prunes should select only what it made itself.", maker(f))}
-	}
-	return []string{
-		"Update the object in place, and replace it only when an immutable field really differs.",
-		"The controller named is the creator. If another one deletes the object, or its owner reference points at something that is gone, fix that.",
-	}
 }
 
 func rejected(f *record.Finding) []string {

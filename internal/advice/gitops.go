@@ -62,10 +62,10 @@ func fluxRule(f *record.Finding, pointers []string, indent string) string {
 // target selects the finding's objects. Both tools spell it alike.
 func target(f *record.Finding) []string {
 	lines := []string{fmt.Sprintf("group: %q", f.Group), fmt.Sprintf("kind: %q", f.Kind)}
-	if f.Namespace != "" {
+	if f.Namespace != "" && f.Namespace != record.Other {
 		lines = append(lines, fmt.Sprintf("namespace: %q", f.Namespace))
 	}
-	if f.Objects == 1 {
+	if f.Objects == 1 && f.Namespace != record.Other {
 		lines = append(lines, fmt.Sprintf("name: %q", f.Examples[0]))
 	}
 	return lines

@@ -10,6 +10,9 @@ import (
 	"churn-exporter/internal/record"
 )
 
+// Word fills in a finding's summary, advice and fix.
+func Word(f *record.Finding) { f.Summary, f.Advice, f.Fix = Summary(f), For(f), fix(f) }
+
 // Summary is one sentence that names the culprit and the field.
 func Summary(f *record.Finding) string {
 	who, field, where := writers(f.Controllers), fields(f.Paths), objects(f)
@@ -46,13 +49,7 @@ func Summary(f *record.Finding) string {
 	case record.Growth:
 		text = fmt.Sprintf("%s %s adding to %s on %s, and nothing is removed", who, keeps, field, where)
 	case record.RecreateLoop:
-		text = fmt.Sprintf("%s %s creating %s again after it is deleted", who, keeps, where)
-		if f.Remover != "" {
-			text = fmt.Sprintf("%s keeps deleting %s, and %s creates it again", writers([]string{f.Remover}), where, maker(f))
-		}
-		if f.Runaway && f.Owner != nil {
-			text = fmt.Sprintf("%s %s creating more %s under %s %s", who, keeps, record.Qualified(f.Group, f.Resource), f.Owner.Kind, inNamespace(f, f.Owner.Name))
-		}
+		text = recreateSummary(f, who+" "+keeps)
 	case record.RejectedLoop:
 		text = fmt.Sprintf("%s %s sending writes to %s that are refused with %s", who, keeps, where, f.Refusal)
 	}
@@ -124,6 +121,8 @@ func objects(f *record.Finding) string {
 		return f.Kind + " " + inNamespace(f, f.Examples[0])
 	case f.Objects == 1:
 		return resource + " " + inNamespace(f, f.Examples[0])
+	case f.Namespace == record.Other:
+		return fmt.Sprintf("%d %s in %d more namespaces", f.Objects, resource, f.Namespaces)
 	case f.Namespace == "":
 		return fmt.Sprintf("%d %s", f.Objects, resource)
 	default:
@@ -132,7 +131,7 @@ func objects(f *record.Finding) string {
 }
 
 func inNamespace(f *record.Finding, name string) string {
-	if f.Namespace == "" {
+	if f.Namespace == "" || f.Namespace == record.Other {
 		return name
 	}
 	return f.Namespace + "/" + name

@@ -36,3 +36,11 @@ func (d *Distinct) Count() int {
 	}
 	return max(exactUpTo+1, int(exactUpTo*math.MaxUint64/float64(d.smallest[exactUpTo])))
 }
+
+// Union returns a count of what either has seen.
+func (d *Distinct) Union(other *Distinct) Distinct {
+	all := slices.Concat(d.smallest, other.smallest)
+	slices.Sort(all)
+	all = slices.Compact(all)
+	return Distinct{all[:min(len(all), exactUpTo+1)]}
+}

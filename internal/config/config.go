@@ -34,10 +34,13 @@ type Thresholds struct {
 	Growth       Threshold `yaml:"growth"`
 	RecreateLoop Threshold `yaml:"recreate-loop"`
 	RejectedLoop Threshold `yaml:"rejected-loop"`
-	// Runaway counts the copies created, and not deleted, under one owner.
+	// Runaway counts the copies created, and not deleted, in one family.
 	Runaway Threshold `yaml:"runaway"`
 	// ManyObjects counts the writes on all objects that each loop slowly on one field.
 	ManyObjects Threshold `yaml:"manyObjects"`
+
+	// Given holds the keys that a user's file sets. Each of those decides alone, whatever the drive and the harm.
+	Given map[string]bool `yaml:"-"`
 }
 
 // For returns a pattern's threshold.

@@ -7,7 +7,11 @@ import (
 
 // components are Kubernetes' own writers: as field managers, also in distributions that
 // run them in one binary, and as admission names their users.
-var components = []string{"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "apiserver", "k3s", "kubelite"}
+var components = []string{
+	"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "apiserver", "k3s", "kubelite",
+	// The one controller that applies under a manager name of its own.
+	"clusterrole-aggregation-controller",
+}
 
 // controllerAccounts are the service accounts of kube-controller-manager 1.34. They
 // are spelled out because other people's controllers live in kube-system too.

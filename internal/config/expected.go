@@ -24,12 +24,13 @@ type Expected struct {
 // anyControlPlane stands for every name that IsControlPlane accepts.
 const anyControlPlane = "_control-plane"
 
-// Runaway narrows an entry's pattern to the kind of recreate-loop in which copies pile up under one owner.
+// Runaway narrows an entry's pattern to the kind of recreate-loop in which objects pile up.
 const Runaway record.Pattern = "runaway"
 
-// CoversResource reports whether the entry can apply to a resource at all.
+// CoversResource reports whether the entry can apply to a resource at all. A plural alone stands for
+// any group. One with a group matches that group alone, and one that ends in a dot the core group.
 func (e *Expected) CoversResource(group, resource string) bool {
-	return e.Resource.match(record.Qualified(group, resource)) || e.Resource.match(resource)
+	return e.Resource.match(resource+"."+group) || e.Resource.match(resource)
 }
 
 // Covers tests all but the resource. A path covers what lies below it.

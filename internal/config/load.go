@@ -22,7 +22,7 @@ var defaults []byte
 
 const (
 	maxFileBytes = 1 << 20
-	// The tracker remembers as many writes of a loop as its threshold asks for.
+	// A store of findings remembers as many writes of a loop as its threshold asks for.
 	maxCount = 10000
 )
 
@@ -39,10 +39,23 @@ func Load(path string) (Config, error) {
 	if err == nil {
 		err = cfg.overlay(text)
 	}
+	if err == nil {
+		cfg.Thresholds.Given, err = givenThresholds(text)
+	}
 	if err != nil {
 		return Config{}, fmt.Errorf("--config %s: %w", path, err)
 	}
 	return cfg, nil
+}
+
+func givenThresholds(text []byte) (map[string]bool, error) {
+	var file struct{ Thresholds map[string]yaml.Node }
+	err := yaml.Unmarshal(text, &file)
+	given := map[string]bool{}
+	for key, node := range file.Thresholds {
+		given[key] = len(node.Content) > 0 || node.Alias != nil
+	}
+	return given, err
 }
 
 func readFile(path string) ([]byte, error) {

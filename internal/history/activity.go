@@ -65,10 +65,6 @@ type ControllerActivity struct {
 	Series
 }
 
-type activityKey struct {
-	controller, group, resource, namespace string
-}
-
 type step struct {
 	number int64
 	Tally
@@ -90,34 +86,43 @@ func (s *steps) add(number int64, tally Tally) {
 
 const maxSeries = 1000
 
-// Rates folds what it has no room for into one series, so that totals stay exact.
+// Rates folds what it has no room for, so that totals stay exact: first the namespace, and only then the controller and the resource.
 type Rates struct {
-	byKey  *simplelru.LRU[activityKey, *steps]
-	folded steps
+	byKey, byWriter *simplelru.LRU[writerKey, *steps]
+	folded          steps
 }
 
 // NewRates calls onFold for each series that has to make room.
 func NewRates(onFold func()) *Rates {
-	log := &Rates{}
-	log.byKey = bounded.NewLRU(maxSeries, func(_ activityKey, evicted *steps) {
+	l := &Rates{}
+	l.byWriter = bounded.NewLRU(maxSeries, func(_ writerKey, evicted *steps) { l.folded.merge(*evicted) })
+	l.byKey = bounded.NewLRU(maxSeries, func(key writerKey, evicted *steps) {
 		onFold()
-		for _, s := range *evicted {
-			log.folded.add(s.number, s.Tally)
-		}
+		key.namespace = record.Other
+		stepsOf(l.byWriter, key).merge(*evicted)
 	})
-	return log
+	return l
+}
+
+func stepsOf(in *simplelru.LRU[writerKey, *steps], key writerKey) *steps {
+	s, ok := in.Get(key)
+	if !ok {
+		s = &steps{}
+		in.Add(key, s)
+	}
+	return s
+}
+
+func (s *steps) merge(other steps) {
+	for _, step := range other {
+		s.add(step.number, step.Tally)
+	}
 }
 
 func stepNumber(at time.Time) int64 { return at.Unix() / int64(ActivityStep/time.Second) }
 
 // Add counts a write.
 func (l *Rates) Add(w *record.Write) {
-	key := activityKey{w.Controller, w.Group, w.Resource, w.Namespace}
-	s, ok := l.byKey.Get(key)
-	if !ok {
-		s = &steps{}
-		l.byKey.Add(key, s)
-	}
 	tally := Tally{Bytes: w.Bytes}
 	classes := record.Classes()
 	tally.ByClass[slices.Index(classes[:], w.Class)] = 1
@@ -127,17 +132,19 @@ func (l *Rates) Add(w *record.Write) {
 	if w.Cause == record.Identical {
 		tally.Dropped = 1
 	}
-	s.add(stepNumber(w.Time), tally)
+	stepsOf(l.byKey, writerKey{w.Controller, w.Group, w.Resource, w.Namespace}).add(stepNumber(w.Time), tally)
 }
 
 // Activity returns the hour up to now. It is not kept by object, so the filter's Name is ignored.
 func (l *Rates) Activity(filter record.Filter, now time.Time, limit int) *Activity {
 	first := stepNumber(now) - ActivitySteps + 1
 	byController := map[string][]steps{}
-	for _, key := range l.byKey.Keys() {
-		if filter.Covers(key.group, key.resource, key.namespace) && filter.CoversController(key.controller) {
-			s, _ := l.byKey.Peek(key)
-			byController[key.controller] = append(byController[key.controller], *s)
+	for _, from := range []*simplelru.LRU[writerKey, *steps]{l.byKey, l.byWriter} {
+		for _, key := range from.Keys() {
+			if filter.Covers(key.group, key.resource, key.namespace) && filter.CoversController(key.controller) {
+				s, _ := from.Peek(key)
+				byController[key.controller] = append(byController[key.controller], *s)
+			}
 		}
 	}
 	if filter.Namespace == "" && filter.Resource == "" && filter.CoversController(record.Other) {

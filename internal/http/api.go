@@ -11,7 +11,7 @@ import (
 	"churn-exporter/internal/record"
 )
 
-type list[T record.Finding | *record.Write] struct {
+type list[T record.Finding | record.Hotspot | *record.Write] struct {
 	Items []T `json:"items"`
 	// Truncated is true when the limit left items out.
 	Truncated bool `json:"truncated"`
@@ -22,10 +22,11 @@ type apiError struct {
 }
 
 func (s *server) routeAPI(router chi.Router) {
-	router.Get("/findings", listHandler(s, func(q query) []record.Finding { return s.Tracker.Findings(q.Filter) }))
-	router.Get("/writes", listHandler(s, func(q query) []*record.Write { return s.Tracker.Writes(q.Filter, q.limit+1) }))
+	router.Get("/findings", listHandler(s, func(q query) []record.Finding { return s.State.Findings(q.Filter) }))
+	router.Get("/hotspots", listHandler(s, func(q query) []record.Hotspot { return s.State.Hotspots(q.Filter) }))
+	router.Get("/writes", listHandler(s, func(q query) []*record.Write { return s.State.Writes(q.Filter, q.limit+1) }))
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		s.reply(w, http.StatusNotFound, apiError{"no such route: use /api/v1/findings or /api/v1/writes"})
+		s.reply(w, http.StatusNotFound, apiError{"no such route: use /api/v1/findings, /api/v1/hotspots or /api/v1/writes"})
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "GET, HEAD")
@@ -33,7 +34,7 @@ func (s *server) routeAPI(router chi.Router) {
 	})
 }
 
-func listHandler[T record.Finding | *record.Write](s *server, find func(query) []T) http.HandlerFunc {
+func listHandler[T record.Finding | record.Hotspot | *record.Write](s *server, find func(query) []T) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := parseQuery(r.URL.RawQuery, true)
 		if err != nil {

@@ -13,6 +13,7 @@ type controllerPage struct {
 	*page
 	ID              string
 	Findings        findingList
+	Hotspots        hotspotList
 	Activity        activity
 	Targets         []target
 	MoreTargets     int
@@ -47,14 +48,15 @@ func (s *server) controller(p *page, r *http.Request) view {
 	}
 	p.Title = name
 	filter := record.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
-	writes := s.Tracker.Writes(filter, maxLimit)
+	writes := s.State.Writes(filter, maxLimit)
 	v := controllerPage{
 		page: p, ID: name, Kept: len(writes), Writes: newWriteList(p, writes),
-		Findings: newFindingList(p, s.Tracker.Findings(filter), p.rows(20)),
+		Findings: newFindingList(p, s.State.Findings(filter), p.rows(20)),
+		Hotspots: newHotspotList(p, s.State.Hotspots(filter), p.rows(8)),
 		Suspects: mentions(writes, func(w *record.Write) []string { return w.Suspects }),
 		Users:    mentions(writes, func(w *record.Write) []string { return []string{w.User} }),
 	}
-	v.Activity, _ = s.activity(p, s.Tracker.Activity(filter, p.Now, 0))
+	v.Activity, _ = s.activity(p, s.State.Activity(filter, p.Now, 0))
 	v.Targets, v.MoreTargets = firstOf(targets(writes), p.rows(20))
 	return v
 }

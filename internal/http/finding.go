@@ -52,7 +52,7 @@ type party struct {
 
 func (s *server) finding(p *page, r *http.Request) view {
 	id := chi.URLParam(r, "id")
-	f, ok := s.Tracker.Finding(id)
+	f, ok := s.State.Finding(id)
 	if !ok {
 		return p.problem(http.StatusNotFound, "No such finding",
 			"There is no finding %.64q. Findings are kept in memory: a restart forgets them, and newer ones push out those that have cleared.", id)

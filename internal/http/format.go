@@ -20,17 +20,6 @@ func number(n int) string {
 	return text
 }
 
-func size(bytes int) string {
-	if bytes < 1000 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	value, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
-	for value >= 999.95 && len(units) > 1 {
-		value, units = value/1000, units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", value, units[0])
-}
-
 // share is a percentage that is 0 only for none, and 100 only for all.
 func share(part, whole int) int {
 	if part == 0 {
@@ -126,5 +115,18 @@ func explainClass(c record.Class) string {
 		return "Only labels, annotations or other metadata changed"
 	default:
 		return "Something else changed"
+	}
+}
+
+func explainDrive(d record.Drive) string {
+	switch d {
+	case record.OtherParty:
+		return "Each write follows another party's"
+	case record.Timer:
+		return "Each object is written at a steady period of 10 s or more"
+	case record.Self:
+		return "Each object is written again within 10 s: most often its own write wakes the controller"
+	default:
+		return "What sets the writes off cannot be told"
 	}
 }

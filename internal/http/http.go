@@ -10,13 +10,13 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
 
+	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 // Options holds what the pages show.
 type Options struct {
-	Tracker  *tracker.Tracker
+	State    *pipeline.State
 	Coverage func() []record.Coverage
 	// Ready reports whether the first lists are in.
 	Ready   func() bool
@@ -25,7 +25,7 @@ type Options struct {
 	Version string
 	// Admission is true when dropped no-ops are measured.
 	Admission bool
-	// ShowValues is true when the tracker's values are not masked.
+	// ShowValues is true when the state's values are not masked.
 	ShowValues bool
 	// Loopback is true when the listener is bound to a loopback address.
 	Loopback bool

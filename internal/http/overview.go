@@ -12,6 +12,7 @@ type overview struct {
 	Ready              bool
 	Watched, Unwatched int
 	Open, Cleared      findingList
+	Hotspots           hotspotList
 	Activity           activity
 	Controllers        []controllerRow
 	MoreControllers    int
@@ -46,8 +47,9 @@ func (s *server) overview(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Overview", true
 	v := overview{
 		page: p, Ready: s.Ready(),
-		Open:    newFindingList(p, s.Tracker.Findings(p.Filter), p.rows(20)),
-		Cleared: newFindingList(p, s.Tracker.Cleared(p.Filter), p.rows(5)),
+		Open:     newFindingList(p, s.State.Findings(p.Filter), p.rows(20)),
+		Hotspots: newHotspotList(p, s.State.Hotspots(p.Filter), p.rows(8)),
+		Cleared:  newFindingList(p, s.State.Cleared(p.Filter), p.rows(5)),
 	}
 	for _, c := range s.coverageOf(p.Resource) {
 		switch c.State {
@@ -59,7 +61,7 @@ func (s *server) overview(p *page, _ *http.Request) view {
 	}
 	// Each row has a sparkline of 240 points.
 	const mostControllers = 200
-	hour := s.Tracker.Activity(p.Filter, p.Now, min(p.rows(20), mostControllers))
+	hour := s.State.Activity(p.Filter, p.Now, min(p.rows(20), mostControllers))
 	var shown window
 	v.Activity, shown = s.activity(p, hour)
 	v.MoreControllers = hour.MoreControllers

@@ -35,6 +35,10 @@ func (p *page) URL(path string, pairs ...string) string {
 func (p *page) ControllerURL(name string) string { return p.URL("/controller", "id", name) }
 
 func (p *page) ObjectURL(group, resource, namespace, name string) string {
+	if namespace == record.Other {
+		// A folded finding's examples come with their namespaces.
+		namespace = ""
+	}
 	return p.URL("/object", "id", record.Qualified(group, resource)+"/"+namespaced(namespace, name))
 }
 

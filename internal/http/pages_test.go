@@ -61,7 +61,7 @@ func TestFindingOutlivesItsLoop(t *testing.T) {
 	expect(t, s.text(page), "● open", "How to stop it", "Copy as Markdown", "### timestamp-loop")
 
 	s.now = s.now.Add(10 * time.Minute)
-	s.tracker.Advance(s.now)
+	s.state.Advance(s.now)
 	expect(t, s.text(page), "✓ cleared", "10 min ago")
 	expect(t, s.get(page, http.StatusOK), "12:00:<mark>23Z</mark>", "12:00:<mark>24Z</mark>")
 	expect(t, s.text("/"), "No open findings", "Recently cleared", "stamper keeps")
@@ -177,7 +177,9 @@ func TestPagesStayBounded(t *testing.T) {
 	s.repeat(func(n int) {
 		for i := range 1000 {
 			if i < 500 || n == 23 {
-				s.update(widget("shop", fmt.Sprint(long, long, i)), fmt.Sprint(long, i), stamped(n), stamped(n+1))
+				// Each has a field of its own, or they would fold into a few findings.
+				own := strings.NewReplacer(`"status":{"`, fmt.Sprintf(`"status":{"f%d`, i))
+				s.update(widget("shop", fmt.Sprint(long, long, i)), fmt.Sprint(long, i), own.Replace(stamped(n)), own.Replace(stamped(n+1)))
 			}
 		}
 	})

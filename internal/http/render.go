@@ -18,9 +18,10 @@ var files embed.FS
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "size": size, "share": share, "duration": duration, "namespaced": namespaced, "pathParts": pathParts,
+		"number": number, "size": report.Size, "share": share, "duration": duration, "namespaced": namespaced, "pathParts": pathParts,
 		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
+		"harm": report.Harm, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },

@@ -16,14 +16,13 @@ import (
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
-	"churn-exporter/internal/tracker"
 )
 
 // site is the handler over a real pipeline and tracker, on a clock that the test moves.
 type site struct {
 	t        *testing.T
 	handler  http.Handler
-	tracker  *tracker.Tracker
+	state    *pipeline.State
 	pipeline *pipeline.Pipeline
 	coverage []record.Coverage
 	now      time.Time
@@ -36,9 +35,9 @@ func newSite(t *testing.T, opts Options) *site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &site{t: t, tracker: tracker.New(cfg, tracker.Listener{}), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-	s.pipeline = pipeline.New(s.tracker, report.New(io.Discard, report.JSON, false), opts.ShowValues)
-	opts.Tracker, opts.Now, opts.Ready = s.tracker, func() time.Time { return s.now }, func() bool { return true }
+	s := &site{t: t, state: pipeline.NewState(cfg, pipeline.StateOptions{}), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
+	s.pipeline = pipeline.New(s.state, report.New(io.Discard, report.JSON, false), opts.ShowValues)
+	opts.State, opts.Now, opts.Ready = s.state, func() time.Time { return s.now }, func() bool { return true }
 	opts.Coverage = func() []record.Coverage { return s.coverage }
 	s.handler = New(opts)
 	return s
@@ -128,7 +127,7 @@ func (s *site) crawl() map[string]string {
 
 func (s *site) onlyFinding() string {
 	s.t.Helper()
-	found := s.tracker.Raised()
+	found := s.state.Raised()
 	if len(found) != 1 {
 		s.t.Fatalf("%d findings, want 1", len(found))
 	}

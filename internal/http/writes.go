@@ -58,7 +58,7 @@ func (writesPage) template() string { return "writes.html" }
 
 func (s *server) writes(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Writes", true
-	return writesPage{newWriteList(p, s.Tracker.Writes(p.Filter, maxLimit))}
+	return writesPage{newWriteList(p, s.State.Writes(p.Filter, maxLimit))}
 }
 
 type overwritesPage struct{ writeList }
@@ -67,7 +67,7 @@ func (overwritesPage) template() string { return "overwrites.html" }
 
 func (s *server) overwrites(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Overwrites", true
-	return overwritesPage{newWriteList(p, s.Tracker.Overwrites(p.Filter, maxLimit))}
+	return overwritesPage{newWriteList(p, s.State.Overwrites(p.Filter, maxLimit))}
 }
 
 type objectPage struct {
@@ -94,8 +94,10 @@ func (s *server) object(p *page, r *http.Request) view {
 	isOther := func(group, resource, namespace string) bool {
 		return record.Qualified(group, resource) != object.Resource || namespace != object.Namespace
 	}
-	writes := slices.DeleteFunc(s.Tracker.Writes(object, maxLimit), func(w *record.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
-	findings := slices.DeleteFunc(s.Tracker.Findings(object), func(f record.Finding) bool { return isOther(f.Group, f.Resource, f.Namespace) })
+	writes := slices.DeleteFunc(s.State.Writes(object, maxLimit), func(w *record.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
+	findings := slices.DeleteFunc(s.State.Findings(object), func(f record.Finding) bool {
+		return isOther(f.Group, f.Resource, f.Namespace) && (f.Namespace != record.Other || isOther(f.Group, f.Resource, object.Namespace))
+	})
 	p.Title = id
 	v := objectPage{page: p, Object: object, Findings: newFindingList(p, findings, p.rows(20)), Writes: newWriteList(p, writes)}
 	if len(writes) > 0 {

@@ -125,6 +125,8 @@ func (f *feed) OnAdd(item any, inFirstList bool) {
 	f.objects.Add(1)
 	if o.live != nil {
 		defer f.dequeue(o)
+	} else if f.listed != nil && record.MayOwn(f.resource.Group) && !o.body.Empty() {
+		f.packer.Lend(&o.body, func(json string) { f.listed(record.Event{Object: f.identity(o), JSON: json}) })
 	}
 	switch {
 	case o.live != nil && o.live.kind == watch.Added:

@@ -34,7 +34,9 @@ type Options struct {
 	Resources, ExcludeResources []string
 	Log                         zerolog.Logger
 	// Shed is told of each object past MaxObjectBytes or MaxObjectDepth.
-	Shed   func(record.ShedReason)
+	Shed func(record.ShedReason)
+	// Listed, if set, is given each object that a list brings and that may own others.
+	Listed func(record.Event)
 	Timing Timing
 }
 
@@ -58,6 +60,7 @@ type shared struct {
 	sink        record.Sink
 	log         zerolog.Logger
 	shed        func(record.ShedReason)
+	listed      func(record.Event)
 	timing      Timing
 	pacer       *pacer
 	backlog     *semaphore.Weighted
@@ -132,7 +135,7 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 	}
 	return &Watcher{
 		shared: shared{
-			client: client, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed,
+			client: client, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed, listed: opts.Listed,
 			timing: Timing{
 				Discovery: cmp.Or(opts.Timing.Discovery, 10*time.Second),
 				Stall:     cmp.Or(opts.Timing.Stall, 150*time.Second),

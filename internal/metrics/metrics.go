@@ -64,7 +64,7 @@ func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
 		counters: c,
 		stored:   storedWrites{counts: map[[2]string]float64{}},
 		shed:     counterVec("churn_exporter_shed_total", "Updates and admission reviews thrown away before they were counted.", "reason"),
-		evicted:  counterVec("churn_exporter_evicted_total", "Entries that a bound pushed out of the tracker. The counters stay exact.", "what"),
+		evicted:  counterVec("churn_exporter_evicted_total", "Entries that a bound pushed out of memory. The counters stay exact.", "what"),
 		reviews:  counterVec("churn_exporter_admission_reviews_total", "Admission reviews, by what became of them.", "outcome"),
 		sources: auto.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "churn_exporter_source_enabled", Help: "1 if the source is on. Without admission, dropped no-ops are not measured.",

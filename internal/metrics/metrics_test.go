@@ -64,8 +64,9 @@ func TestExposition(t *testing.T) {
 	f.Created(record.Object{Resource: "nodes"})
 	f.Deleted(web)
 	finding := record.Finding{Group: "apps", Resource: "deployments", Namespace: "shop", Pattern: record.Fight, Controllers: []string{"a", "b"}}
+	finding.ID, finding.Severity, finding.Drive, finding.Fix, finding.Paths = "1", record.Warning, record.Self, "Stop.", []string{"spec.a", "spec.b"}
 	rollout := finding
-	rollout.Controllers, rollout.Rollout = []string{"a"}, true
+	rollout.ID, rollout.Paths, rollout.Controllers, rollout.Rollout = "2", nil, []string{"a"}, true
 	f.registry.MustRegister(f.State(
 		func() []record.Coverage {
 			return []record.Coverage{{Resource: "pods", State: record.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", State: record.Forbidden}}
@@ -93,6 +94,11 @@ churn_objects_deleted_total{group="apps",namespace="shop",resource="deployments"
 # TYPE churn_findings gauge
 churn_findings{controller="a",group="apps",namespace="shop",pattern="fight",resource="deployments"} 2
 churn_findings{controller="b",group="apps",namespace="shop",pattern="fight",resource="deployments"} 1
+# HELP churn_finding_info 1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.
+# TYPE churn_finding_info gauge
+churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
+churn_finding_info{controller="b",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
+churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments",severity="warning"} 1
 # HELP churn_rollout_findings Open findings whose writes start rollouts, counted once for each party.
 # TYPE churn_rollout_findings gauge
 churn_rollout_findings{controller="a",group="apps",namespace="shop",pattern="fight",resource="deployments"} 1

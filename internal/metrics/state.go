@@ -15,7 +15,7 @@ type State struct {
 
 	stored *storedWrites
 
-	storedTotal, state, clusterWide, objects, gaps, open, rollouts *prometheus.Desc
+	storedTotal, state, clusterWide, objects, gaps, open, rollouts, info *prometheus.Desc
 }
 
 // State returns a collector that asks for the coverage and the open findings on each scrape.
@@ -30,12 +30,14 @@ func (m *Metrics) State(coverage func() []record.Coverage, findings func() []rec
 		open:        desc("churn_findings", "Open findings, counted once for each party.", "namespace", "controller", "pattern"),
 		rollouts: desc("churn_rollout_findings", "Open findings whose writes start rollouts, counted once for each party.",
 			"namespace", "controller", "pattern"),
+		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
+			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
 	}
 }
 
 // Describe implements prometheus.Collector.
 func (s *State) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{s.storedTotal, s.state, s.clusterWide, s.objects, s.gaps, s.open, s.rollouts} {
+	for _, d := range []*prometheus.Desc{s.storedTotal, s.state, s.clusterWide, s.objects, s.gaps, s.open, s.rollouts, s.info} {
 		out <- d
 	}
 }
@@ -66,7 +68,12 @@ func (s *State) Collect(out chan<- prometheus.Metric) {
 	type tally struct{ open, rollouts float64 }
 	byLabels := map[[5]string]tally{}
 	for _, f := range s.findings() {
+		path := ""
+		if len(f.Paths) > 0 {
+			path = f.Paths[0]
+		}
 		for _, controller := range f.Controllers {
+			emit(s.info, prometheus.GaugeValue, 1, f.Group, f.Resource, f.Namespace, controller, string(f.Pattern), f.ID, path, string(f.Severity), string(f.Drive), f.Fix)
 			labels := [5]string{f.Group, f.Resource, f.Namespace, controller, string(f.Pattern)}
 			t := byLabels[labels]
 			if t.open++; f.Rollout {

@@ -1,19 +1,17 @@
 // Package pipeline takes what any source sees through classify and attribute,
-// and hands the resulting records to the tracker and a counter.
+// and hands the resulting records to a State and a counter.
 package pipeline
 
 import (
 	"strings"
 	"sync"
 
-	"github.com/cespare/xxhash/v2"
-
 	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/operation"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 // Counter is told of everything exactly once. It must be safe for concurrent use.
@@ -26,15 +24,15 @@ type Counter interface {
 
 // Pipeline is a record.Sink.
 type Pipeline struct {
-	tracker    *tracker.Tracker
+	state      *State
 	counter    Counter
 	showValues bool
 	docs       sync.Pool
 }
 
 // New returns a pipeline that masks values unless showValues is true.
-func New(t *tracker.Tracker, counter Counter, showValues bool) *Pipeline {
-	return &Pipeline{tracker: t, counter: counter, showValues: showValues}
+func New(state *State, counter Counter, showValues bool) *Pipeline {
+	return &Pipeline{state: state, counter: counter, showValues: showValues}
 }
 
 // Updated classifies and attributes a stored write.
@@ -56,12 +54,12 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 
 	paths := spell(result.Changes)
 	w.Changes, w.ChangesOmitted = p.present(before, after, result.Changes, paths), result.Omitted
-	shape := shapeOf(before, after, result, paths)
-	if writer.Controller != record.Unknown {
-		shape.Manager = keep(writer.Controller)
-	}
 	p.counter.Write(w)
-	p.tracker.Observe(w, shape)
+
+	op := operation.New(operation.Update, w.Time, &w.Object, operation.NewParty(w.Controller, writer.Controller, w.User), w.Owner, after)
+	op.Write, op.Bytes = w, w.Bytes
+	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: spellPath})
+	p.state.observe(op)
 }
 
 // Dropped counts a write that the API server did not store.
@@ -70,41 +68,55 @@ func (p *Pipeline) Dropped(e record.Event) {
 		w := newWrite(e, v)
 		w.Class, w.Cause, w.Changes = record.NoOp, record.Identical, []record.Change{}
 		p.counter.Write(w)
-		p.tracker.Observe(w, tracker.Shape{})
+		op := operation.New(operation.Drop, w.Time, &w.Object, operation.NewParty(w.Controller, "", w.User), w.Owner, v)
+		op.Write = w
+		p.state.observe(op)
 	})
 }
 
+// Unclassified takes an accepted update that cannot be compared with the version before. It counts toward hotspots alone.
+func (p *Pipeline) Unclassified(e record.Event) { p.observe(operation.Unclassified, e, "") }
+
 // Created counts a new object.
 func (p *Pipeline) Created(e record.Event) {
-	object := keepObject(e.Object)
-	p.counter.Created(object)
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) {
-		c := tracker.Creation{Time: e.Time, Object: object, Controller: keep(attribute.Creator(v)), Owner: ownerOf(v), Replicas: replicas(v)}
-		if e.By != nil {
-			c.Controller, c.User = keep(e.By.Controller), e.By.User
-		}
-		for member := range v.Object.Children() {
-			if key := member.Key(); key != "metadata" && key != "status" {
-				c.Content += xxhash.Sum64String(member.Raw())
-			}
-		}
-		p.tracker.Created(c)
-	})
+	p.counter.Created(keepObject(e.Object))
+	p.observe(operation.Create, e, "")
 }
 
 // Deleted counts a removed object.
 func (p *Pipeline) Deleted(e record.Event) {
 	p.counter.Deleted(keepObject(e.Object))
-	var deleter record.Requester
-	if e.By != nil {
-		deleter = record.Requester{Controller: keep(e.By.Controller), User: e.By.User}
-	}
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) { p.tracker.Deleted(e.Time, e.Object, deleter, ownerOf(v)) })
+	p.observe(operation.Delete, e, "")
 }
 
 // Rejected notes a write that the API server refused.
 func (p *Pipeline) Rejected(r record.Rejection) {
-	p.tracker.Rejected(r.Time, keepObject(r.Object), keep(r.By.Controller), keep(r.Status))
+	p.observe(operation.Refusal, r.Event, keep(r.Status))
+}
+
+// Listed takes an object that was there before its watch began, for the dependents that it asks for.
+func (p *Pipeline) Listed(e record.Event) {
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) { p.state.noteOwner(e.UID, operation.DemandOf(&e.Object, v)) })
+}
+
+// observe hands on an operation that makes no record.Write.
+func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) {
+		controller, manager, user := record.Unknown, "", ""
+		if verb == operation.Create {
+			manager = attribute.Creator(v)
+			controller = manager
+		}
+		if e.By != nil {
+			controller, user = e.By.Controller, e.By.User
+		}
+		object := keepObject(e.Object)
+		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(keep(controller), manager, user), ownerOf(v), v)
+		if op.Status = status; verb == operation.Create || verb == operation.Unclassified {
+			op.Bytes = len(e.JSON)
+		}
+		p.state.observe(op)
+	})
 }
 
 // parsed lends use an indexed object, which is absent if json is empty.

@@ -11,7 +11,6 @@ import (
 	"churn-exporter/internal/config"
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/tracker"
 )
 
 type counter struct {
@@ -31,7 +30,7 @@ func update(t *testing.T, before, after string, by *record.Requester) *counter {
 		t.Fatal(err)
 	}
 	c := &counter{}
-	pipeline.New(tracker.New(cfg, tracker.Listener{}), c, false).Updated(record.Update{Event: record.Event{JSON: after, By: by}, OldJSON: before})
+	pipeline.New(pipeline.NewState(cfg, pipeline.StateOptions{}), c, false).Updated(record.Update{Event: record.Event{JSON: after, By: by}, OldJSON: before})
 	return c
 }
 
@@ -90,15 +89,15 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 		if n%2 == 1 {
 			webhook, manager = `{"name":"hook","ca":"x"}`, manager+`,{"manager":"argocd-controller","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}`
 		}
-		return fmt.Appendf(nil, `{"metadata":{"labels":{%s},"managedFields":[%s],"ownerReferences":[{"controller":true,"kind":"K","name":"owner"}]},"webhooks":[%s]}`,
-			strings.Repeat(`"a":"b"`, n%2), manager, webhook)
+		return fmt.Appendf(nil, `{"metadata":{"labels":{"a":"%d"},"managedFields":[%s],"ownerReferences":[{"controller":true,"kind":"K","name":"owner"}]},"webhooks":[%s]}`,
+			n%2, manager, webhook)
 	}
 	play := func(afterwards func([]byte)) string {
 		cfg, err := config.Load("")
 		if err != nil {
 			t.Fatal(err)
 		}
-		state := tracker.New(cfg, tracker.Listener{})
+		state := pipeline.NewState(cfg, pipeline.StateOptions{})
 		sink := pipeline.New(state, &counter{}, false)
 		for n := range 10 {
 			before, after := version(n), version(n+1)

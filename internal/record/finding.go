@@ -28,18 +28,83 @@ func Patterns() []Pattern {
 	return []Pattern{NoOpLoop, ReorderLoop, TimestampLoop, FlipFlop, VolatileValue, Fight, Growth, RecreateLoop, RejectedLoop}
 }
 
+// Severity says whether a finding should wake anyone.
+type Severity string
+
+// The severities.
+const (
+	// Warning is a loop past the threshold for its harm.
+	Warning Severity = "warning"
+	// Info is a bug that is too slow to cost much.
+	Info Severity = "info"
+)
+
+// Drive says what sets off each pass of a loop.
+type Drive string
+
+// The drives. docs/findings.md defines them.
+const (
+	OtherParty   Drive = "other"
+	Timer        Drive = "timer"
+	Self         Drive = "self"
+	UnknownDrive Drive = "unknown"
+)
+
+// Harm says what a loop damages.
+type Harm string
+
+// The harms.
+const (
+	PodsRestart         Harm = "pods-restart"
+	ConfigurationUndone Harm = "configuration-undone"
+	StorageFills        Harm = "storage-fills"
+	Load                Harm = "load"
+)
+
+// Gravity is highest for the worst harm, and zero for none.
+func (h Harm) Gravity() int {
+	return 1 + slices.Index([]Harm{Load, StorageFills, ConfigurationUndone, PodsRestart}, h)
+}
+
+// Recreation says how the objects of a recreate-loop come about.
+type Recreation uint8
+
+// The kinds of recreate-loop.
+const (
+	// SameName is one name made again after it is deleted.
+	SameName Recreation = iota + 1
+	// Replacement is a copy under a new name, in place of one that was deleted.
+	Replacement
+	// AfterEviction and AfterFailure are copies in place of one that ended so.
+	AfterEviction
+	AfterFailure
+	// Revision is the next revision of something.
+	Revision
+	// RepeatedEvent is another Event with the same reason about the same object.
+	RepeatedEvent
+	// Pile is one more object beside the earlier ones.
+	Pile
+)
+
 // Finding is a sustained pattern of writes, merged across objects.
 type Finding struct {
-	ID          string   `json:"id"`
-	Pattern     Pattern  `json:"pattern"`
-	Group       string   `json:"group"`
-	Resource    string   `json:"resource"`
-	Kind        string   `json:"kind"`
+	ID       string   `json:"id"`
+	Pattern  Pattern  `json:"pattern"`
+	Severity Severity `json:"severity"`
+	Harm     Harm     `json:"harm"`
+	Drive    Drive    `json:"drive"`
+	// PeriodSeconds is set for a timer.
+	PeriodSeconds float64 `json:"periodSeconds,omitempty"`
+	Group         string  `json:"group"`
+	Resource      string  `json:"resource"`
+	Kind          string  `json:"kind"`
+	// Namespace is Other where a wide storm is folded into one finding. Namespaces then counts them, and Examples are NAMESPACE/NAME.
 	Namespace   string   `json:"namespace"`
+	Namespaces  int      `json:"namespaces,omitempty"`
 	Controllers []string `json:"controllers"`
 	Suspects    []string `json:"suspects"`
 	Paths       []string `json:"paths"`
-	// Objects counts the objects that have taken part, and Examples names the first few.
+	// Objects counts the objects that take part, and Examples names the first few.
 	Objects         int        `json:"objects"`
 	Examples        []string   `json:"examples"`
 	Owner           *Owner     `json:"owner,omitempty"`
@@ -48,10 +113,14 @@ type Finding struct {
 	FollowOn        []FollowOn `json:"followOn"`
 	FirstSeen       time.Time  `json:"firstSeen"`
 	LastSeen        time.Time  `json:"lastSeen"`
-	Summary         string     `json:"summary"`
-	Advice          Advice     `json:"advice"`
+	// Episodes is set once the finding has cleared and come back. It ends with the present one.
+	Episodes []Episode `json:"episodes,omitempty"`
+	Summary  string    `json:"summary"`
+	Advice   Advice    `json:"advice"`
 
 	Open bool `json:"-"`
+	// Fix is the advice in one short sentence from a fixed set, fit to be a label.
+	Fix string `json:"-"`
 	// ClearsAfter is the quiet time that ends the finding.
 	ClearsAfter time.Duration `json:"-"`
 	// Fields holds Paths in the spellings of other tools.
@@ -62,13 +131,19 @@ type Finding struct {
 	Refusal string `json:"-"`
 	// Remover is the one of two Controllers that takes away what the other sets or creates, in a flip-flop or a recreate-loop.
 	Remover string `json:"-"`
-	// Runaway marks a recreate-loop that piles up objects under one owner.
-	Runaway bool `json:"-"`
+	// Recreation is set for a recreate-loop.
+	Recreation Recreation `json:"-"`
 	// GenerationClimbs is true when the writes raise metadata.generation.
 	GenerationClimbs bool `json:"-"`
 	// Timeline and Samples hold the latest writes, oldest first.
 	Timeline []Turn   `json:"-"`
 	Samples  []*Write `json:"-"`
+}
+
+// Episode is one stretch of time for which a finding was open.
+type Episode struct {
+	FirstSeen time.Time `json:"firstSeen"`
+	LastSeen  time.Time `json:"lastSeen"`
 }
 
 // Field is one path as a JSON pointer and as a jq expression.

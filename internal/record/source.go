@@ -22,6 +22,9 @@ func Qualified(group, resource string) string {
 	return resource + "." + group
 }
 
+// MayOwn is false for the core group, whose objects are many and, but for ReplicationControllers, ask for no dependents.
+func MayOwn(group string) bool { return group != "" }
+
 // Event is one thing that happened to an object, as a source saw it.
 type Event struct {
 	Time time.Time

@@ -33,6 +33,8 @@ type Options struct {
 	Since, Until Bound
 	// Progress, if set, is told how far an audit log's sorted requests have been judged.
 	Progress func(done, total int)
+	// Listed, if set, is given the first version of each object in a watch recording.
+	Listed func(record.Event)
 }
 
 // Validate reports every mistake that shows without the input.
@@ -69,7 +71,7 @@ type run struct {
 // are read. Audit events are sorted first, so they reach sink once all has been read.
 func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (Result, error) {
 	r := &run{opts: opts, notes: &notes{}, sink: &period{sink: sink, since: opts.Since.Time, until: opts.Until.Time}}
-	r.watches = &watchReader{
+	r.watches = &watchReader{listed: opts.Listed,
 		filter: &r.opts.Filter, sink: r.sink, notes: r.notes, hasher: redact.NewHasher(), objects: latest.NewStore[origin](maxStoreBytes),
 	}
 	r.log = auditlog.New(func(o record.Object) bool { return r.opts.Filter.takes(o, r.notes) })

@@ -21,6 +21,7 @@ import (
 type watchReader struct {
 	filter  *Filter
 	sink    *period
+	listed  func(record.Event)
 	notes   *notes
 	hasher  *redact.Hasher
 	objects *latest.Store[origin]
@@ -148,6 +149,9 @@ func (w *watchReader) date(s *sighting, before *known) {
 
 // first tells a new object from one that was there when the watch began.
 func (w *watchReader) first(s sighting) {
+	if w.listed != nil {
+		w.listed(s.Event)
+	}
 	if s.eventType == "MODIFIED" {
 		w.sink.missed(s.Event)
 		return

@@ -35,6 +35,9 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	fmt.Fprint(out, `  "findings": `)
 	findings, err := json.MarshalIndent(s.findings, "  ", "  ")
 	writeJSON(out, findings, err)
+	fmt.Fprint(out, ",\n  \"hotspots\": ")
+	hotspots, err := json.MarshalIndent(record.Busiest(s.hotspots, listedHotspots), "  ", "  ")
+	writeJSON(out, hotspots, err)
 	fmt.Fprint(out, "\n}\n")
 }
 

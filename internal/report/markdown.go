@@ -31,6 +31,7 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 	for i := range s.findings {
 		fmt.Fprint(out, "\n"+FindingMarkdown(&s.findings[i]))
 	}
+	hotspotsMarkdown(out, s)
 	if len(s.rows) > 0 {
 		fmt.Fprint(out, "\n### Updates\n\n| Controller | Resource | no-op | timestamp-only | metadata-only | real |\n|---|---|--:|--:|--:|--:|\n")
 	}
@@ -51,6 +52,7 @@ func FindingMarkdown(f *record.Finding) string {
 		}
 	}
 	fmt.Fprintf(&out, "### %s: %s\n\n", f.Pattern, prose(f.Summary))
+	item("Severity", Judgement(f))
 	item("Writes", extent(f))
 	item("Resource", record.Qualified(f.Group, f.Resource))
 	item("Fields", strings.Join(f.Paths, ", "))

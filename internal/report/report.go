@@ -36,6 +36,7 @@ type renderer interface {
 // summary is all that comes after the writes.
 type summary struct {
 	findings []record.Finding
+	hotspots []record.Hotspot
 	notes    []string
 	rows     []row
 	// listed counts the writes that have been printed.
@@ -131,11 +132,11 @@ func (r *Report) Counts() (updates, shed int) {
 	return r.updates, r.shed
 }
 
-// Finish prints the findings and totals. Nothing may be counted afterwards.
-func (r *Report) Finish(findings []record.Finding, notes []string) error {
+// Finish prints the findings, the ranked hotspots and the totals. Nothing may be counted afterwards.
+func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{findings: findings, notes: notes, rows: r.topRows(), updates: r.updates}
+	s := summary{findings: findings, hotspots: hotspots, notes: notes, rows: r.topRows(), updates: r.updates}
 	if _, isJSON := r.renderer.(jsonRenderer); r.listWrites {
 		s.listed = r.updates
 	} else if r.updates <= fewWrites && !isJSON {

@@ -50,6 +50,10 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 	for i := range s.findings {
 		printFinding(out, &s.findings[i])
 	}
+	if len(s.findings) == 0 && len(s.hotspots) > 0 {
+		fmt.Fprint(out, "No findings. These were the busiest writers, and why each was not raised.\n\n")
+	}
+	printHotspots(out, s)
 	if len(s.rows) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "CONTROLLER\tRESOURCE\tNO-OP\tTIMESTAMP-ONLY\tMETADATA-ONLY\tREAL")
@@ -70,6 +74,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 		}
 	}
 	wrap(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
+	labelled("Severity", Judgement(f))
 	labelled("Writes", extent(f))
 	if f.Owner != nil {
 		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)

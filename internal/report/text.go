@@ -43,9 +43,52 @@ func Rate(perMinute float64) string {
 	return strconv.FormatFloat(perMinute, 'g', 2, 64)
 }
 
+// Size spells bytes in decimal units.
+func Size(bytes int) string {
+	if bytes < 1000 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	value, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
+	for value >= 999.95 && len(units) > 1 {
+		value, units = value/1000, units[1:]
+	}
+	return fmt.Sprintf("%.1f %s", value, units[0])
+}
+
+// Harm says in a few words what a finding damages.
+func Harm(h record.Harm) string {
+	switch h {
+	case record.PodsRestart:
+		return "pods restart"
+	case record.ConfigurationUndone:
+		return "configuration is undone"
+	case record.StorageFills:
+		return "storage fills"
+	default:
+		return "load on the API server"
+	}
+}
+
+// Drive names a drive, with its period if it is a timer.
+func Drive(d record.Drive, periodSeconds float64) string {
+	if d == record.Timer {
+		return fmt.Sprintf("timer, every %s", time.Duration(periodSeconds*float64(time.Second)).Round(time.Second))
+	}
+	return string(d)
+}
+
+// Judgement gives a finding's severity, harm and drive.
+func Judgement(f *record.Finding) string {
+	return fmt.Sprintf("%s (harm: %s; drive: %s)", f.Severity, Harm(f.Harm), Drive(f.Drive, f.PeriodSeconds))
+}
+
 func extent(f *record.Finding) string {
-	return fmt.Sprintf("%s a minute on %s, for %s from %s", Rate(f.WritesPerMinute), Count(f.Objects, "object"),
+	text := fmt.Sprintf("%s a minute on %s, for %s from %s", Rate(f.WritesPerMinute), Count(f.Objects, "object"),
 		f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
+	if len(f.Episodes) > 0 {
+		text += fmt.Sprintf(", in %d episodes", len(f.Episodes))
+	}
+	return text
 }
 
 func followOn(f *record.Finding) string {
@@ -139,5 +182,9 @@ func closing(s summary) string {
 	if len(s.findings) == 0 {
 		return "No findings in " + Count(s.updates, "update") + "."
 	}
-	return Count(len(s.findings), "finding") + " in " + Count(s.updates, "update") + "."
+	text := Count(len(s.findings), "finding") + " in " + Count(s.updates, "update")
+	if minor := slices.IndexFunc(s.findings, func(f record.Finding) bool { return f.Severity == record.Info }); minor >= 0 {
+		text += fmt.Sprintf(": %s, %d info", Count(minor, "warning"), len(s.findings)-minor)
+	}
+	return text + "."
 }

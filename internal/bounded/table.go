@@ -1,0 +1,80 @@
+package bounded
+
+import (
+	"math/rand/v2"
+	"time"
+)
+
+// Table follows things about objects, each in a row that starts as a zero V. When it is full,
+// the largest group gives way. It is not safe for concurrent use.
+type Table[V any] struct {
+	rows   *Fair[*row[V]]
+	random *rand.Rand
+	// deleted holds the objects whose rows are yet to be dropped.
+	deleted map[uint64]time.Time
+	shed    func()
+	dropped func(*V)
+}
+
+type row[V any] struct {
+	value  V
+	object uint64
+	used   time.Time
+}
+
+// A row that has not been used for this long is no loss.
+const lapse = 2 * time.Hour
+
+// NewTable calls shed whenever a row finds no room or has to give up its own, and dropped with each row that leaves.
+func NewTable[V any](capacity int, shed func(), dropped func(*V)) *Table[V] {
+	return &Table[V]{
+		rows: NewFair[*row[V]](capacity), deleted: map[uint64]time.Time{}, shed: shed, dropped: dropped,
+		// Seeded, so that one recording always gives one result.
+		random: rand.New(rand.NewPCG(1, 2)),
+	}
+}
+
+// Row returns the row of a key, or nil if there is no room for it. The row ends when its object is forgotten.
+func (t *Table[V]) Row(group, key, object uint64, now time.Time) *V {
+	r, found := t.rows.Get(key)
+	if !found {
+		if displaced, full := t.rows.Displaced(group); full && !t.admits(now, displaced) {
+			t.shed()
+			return nil
+		}
+		r = &row[V]{object: object}
+		if evicted, full := t.rows.Add(group, key, r); full {
+			if now.Sub(evicted.used) < lapse {
+				t.shed()
+			}
+			t.dropped(&evicted.value)
+		}
+	}
+	r.used = now
+	return &r.value
+}
+
+// admits decides whether a new row may push out one of its own group. In a storm on more objects than
+// there is room for, taking all comers would evict each just before its next write, and no loop would be seen.
+func (t *Table[V]) admits(now time.Time, displaced *row[V]) bool {
+	const fresh, oneIn = 3 * time.Minute, 16
+	return now.Sub(displaced.used) > fresh || t.random.IntN(oneIn) == 0
+}
+
+// Forget drops an object's rows, some time later: finding them takes a walk over all rows, which many deletions share.
+func (t *Table[V]) Forget(object uint64, now time.Time) {
+	const deletionsPerWalk = 256
+	if t.deleted[object] = now; len(t.deleted) < deletionsPerWalk {
+		return
+	}
+	t.rows.RemoveFunc(func(r *row[V]) bool {
+		at, isDeleted := t.deleted[r.object]
+		// A later use is by a new object of the same name.
+		if !isDeleted || r.used.After(at) {
+			return false
+		}
+		t.dropped(&r.value)
+		return true
+	})
+	clear(t.deleted)
+}

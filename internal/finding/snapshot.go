@@ -1,0 +1,111 @@
+package finding
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"churn-exporter/internal/cause"
+	"churn-exporter/internal/record"
+)
+
+// measure lets go of the loops that ended before the finding's last write, and sums up the rest.
+func (f *finding) measure() (sum cause.Sum, objects int) {
+	// Fields that move together are one write, so each object counts with its fastest loop.
+	fastest := make(map[uint64]*loop, len(f.loops))
+	for l := range f.loops {
+		if l.until.Before(f.LastSeen) {
+			l.leave()
+		} else if known := fastest[l.object]; known == nil || cmp.Or(cmp.Compare(l.rhythm.PerSecond, known.rhythm.PerSecond), cmp.Compare(known.order, l.order)) > 0 {
+			fastest[l.object] = l
+		}
+	}
+	for _, l := range fastest {
+		sum.Add(l.rhythm)
+	}
+	if objects = len(fastest); objects > 0 {
+		f.pace = sum.PerSecond / float64(objects)
+	}
+	if objects >= f.widest {
+		f.widest = objects
+		setRhythm(&f.Finding, sum)
+	}
+	return sum, objects
+}
+
+func setRhythm(f *record.Finding, sum cause.Sum) {
+	f.WritesPerMinute = record.Round(sum.PerSecond * 60)
+	f.Drive, f.PeriodSeconds = sum.Drive()
+}
+
+// whole describes all that the finding has been, in a copy that shares nothing which the store will change.
+func (f *finding) whole() record.Finding {
+	if f.Open {
+		f.measure()
+	}
+	s := f.copy()
+	if s.Episodes != nil {
+		s.FirstSeen = s.Episodes[0].FirstSeen
+	}
+	return f.finish(s)
+}
+
+// current describes an open finding by what still loops.
+func (f *finding) current() record.Finding {
+	sum, objects := f.measure()
+	s := f.copy()
+	if objects == 0 {
+		// Its objects have been deleted, or had to make room.
+		return f.finish(s)
+	}
+	setRhythm(&s, sum)
+	// The loops of a family outlive its members.
+	byLoop := f.Pattern != record.RecreateLoop
+	if byLoop {
+		s.Objects, s.Examples = objects, nil
+	}
+	s.Controllers, s.Fields, s.Severity, s.Harm, s.Rollout = nil, nil, record.Info, "", false
+	for _, l := range slices.SortedFunc(maps.Keys(f.loops), func(a, b *loop) int { return cmp.Compare(a.order, b.order) }) {
+		s.Controllers, s.Fields = union(s.Controllers, l.parties), withField(s.Fields, l.field)
+		s.Harm, s.Rollout = graver(s.Harm, l.harm), s.Rollout || l.rollout
+		if l.severity == record.Warning {
+			s.Severity = record.Warning
+		}
+		if byLoop && len(s.Examples) < maxExamples && !slices.Contains(s.Examples, l.example) {
+			s.Examples = append(s.Examples, l.example)
+		}
+	}
+	return f.finish(s)
+}
+
+func (f *finding) copy() record.Finding {
+	s := f.Finding
+	s.Controllers, s.Examples, s.Fields = slices.Clone(f.Controllers), slices.Clone(f.Examples), slices.Clone(f.Fields)
+	s.Timeline, s.Samples, s.FollowOn = slices.Clone(f.Timeline), slices.Clone(f.Samples), append([]record.FollowOn{}, f.FollowOn...)
+	slices.SortStableFunc(s.FollowOn, func(a, b record.FollowOn) int { return cmp.Compare(b.Writes, a.Writes) })
+	s.Objects, s.ClearsAfter = f.objects.Count()+f.earlierMembers, f.until.Sub(f.LastSeen)
+	if f.Episodes != nil {
+		s.Episodes = append(slices.Clone(f.Episodes), record.Episode{FirstSeen: f.FirstSeen, LastSeen: f.LastSeen})
+	}
+	if f.Namespace == record.Other {
+		s.Namespaces = f.namespaces.Count()
+	}
+	return s
+}
+
+// finish fills in what follows from a snapshot's fields and parties.
+func (f *finding) finish(s record.Finding) record.Finding {
+	s.Paths, s.Suspects = make([]string, len(s.Fields)), []string{}
+	for i, field := range s.Fields {
+		s.Paths[i] = field.Path
+	}
+	if !slices.Contains(s.Controllers, s.Remover) || len(s.Controllers) != 2 {
+		s.Remover = ""
+	}
+	for _, name := range f.Suspects {
+		if slices.Contains(s.Controllers, record.Unknown) && !slices.Contains(s.Controllers, name) {
+			s.Suspects = append(s.Suspects, name)
+		}
+	}
+	return s
+}

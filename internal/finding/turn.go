@@ -1,0 +1,149 @@
+package finding
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/operation"
+	"churn-exporter/internal/pattern"
+	"churn-exporter/internal/record"
+)
+
+// turn is a repeat, with what the rest of its operation says about it.
+type turn struct {
+	pattern.Repeat
+	*context
+}
+
+// context is what an operation's repeats share.
+type context struct {
+	// hasChange is true when a field took another value, and hasRewrite when one was reordered or restamped.
+	hasChange, hasRewrite bool
+	// hashOnly is true when the only new values are in labels or annotations, beside a reorder or a restamp in the spec.
+	// Many operators keep a hash of the spec there.
+	hashOnly bool
+	newImage bool
+	// lately is the writer's latest progress on the object.
+	lately progress
+}
+
+func (s *Store) contextOf(op *operation.Operation, repeats []pattern.Repeat) *context {
+	c := &context{}
+	var inSpec, otherChange bool
+	for i := range op.Fields {
+		switch f := &op.Fields[i]; {
+		case !f.IsRewrite():
+			parent := f.Steps.Field(1)
+			c.hasChange = true
+			otherChange = otherChange || parent != "annotations" && parent != "labels" || f.Old == 0 || f.New == 0
+		case f.Cause != record.Equivalent:
+			c.hasRewrite = true
+			inSpec = inSpec || !f.Steps.Under("metadata") && !f.InStatus()
+		}
+	}
+	c.hashOnly = c.hasChange && inSpec && !otherChange
+	for _, r := range repeats {
+		c.newImage = c.newImage || r.Pattern == record.VolatileValue && r.Field.Steps.Field(0) == "image"
+	}
+	if c.hasChange {
+		c.lately = s.progress.note(op, repeats)
+	}
+	return c
+}
+
+// progress is when a writer last reported a step toward an end, and when and where it last marked something as done.
+type progress struct {
+	stepAt, finishedAt time.Time
+	finished           string
+}
+
+type progressLog struct {
+	byWriter *simplelru.LRU[uint64, progress]
+}
+
+func newProgressLog() *progressLog {
+	const maxWorking = 2000
+	return &progressLog{bounded.NewLRU[uint64, progress](maxWorking, nil)}
+}
+
+func (log *progressLog) note(op *operation.Operation, repeats []pattern.Repeat) progress {
+	key := bounded.Mix(op.ObjectKey, bounded.Hash(op.By.Controller))
+	known, _ := log.byWriter.Peek(key)
+	p := known
+	for _, r := range repeats {
+		// Work that is reported comes with other news. A step that is asked for, in the spec, stands alone.
+		if endsSoon(r) && !r.Field.Steps.Under("spec") {
+			p.stepAt = op.Time
+		}
+		if r.Field != nil && r.Field.Finishes && r.Field.InStatus() {
+			p.finishedAt, p.finished = op.Time, r.Field.Path
+		}
+	}
+	if p != known {
+		log.byWriter.Add(key, p)
+	}
+	return p
+}
+
+// endsSoon is false for a size that only creeps.
+func endsSoon(r pattern.Repeat) bool { return r.Before.Ends && r.Before.EndsIn <= 24*time.Hour }
+
+// inMetadata reports whether the subject is a label, an annotation, a finalizer or the like.
+func (t turn) inMetadata() bool { return t.Field.Steps.Under("metadata") }
+
+// comesOrGoes reports whether the field, or an item of it, was set or removed rather than given another value.
+func (t turn) comesOrGoes() bool {
+	f := t.Field
+	return f.Old == 0 || f.New == 0 || f.IsCollection() && (f.Joined == 0 || f.Left == 0)
+}
+
+func (t turn) isReplicas() bool {
+	return strings.HasSuffix(strings.ToLower(t.Field.Steps.Field(0)), "replicas")
+}
+
+// replaces reports whether a new object takes the place of one that has ended.
+func (t turn) replaces() bool { return t.Family != nil && !t.Family.Replaces.At.IsZero() }
+
+func (t turn) recreation() record.Recreation {
+	switch f := t.Family; {
+	case f == nil:
+		return 0
+	case f.Replaces.Outcome == operation.Evicted:
+		return record.AfterEviction
+	case f.Replaces.Outcome == operation.Failed:
+		return record.AfterFailure
+	case f.SameName:
+		return record.SameName
+	case t.IsEvent():
+		return record.RepeatedEvent
+	case t.Member.IsRevision:
+		return record.Revision
+	case t.replaces():
+		return record.Replacement
+	default:
+		return record.Pile
+	}
+}
+
+// remover is the party that takes away what the writer sets or creates, if that is another one.
+func (t turn) remover() string {
+	if t.Pattern == record.FlipFlop && t.Before.RemovedUntraced {
+		return record.Unknown
+	}
+	if !t.replaces() || t.Family.Replaces.Outcome == operation.Failed || t.Member.IsRevision {
+		return ""
+	}
+	switch deleter := t.Family.Replaces.By; {
+	case deleter.Controller == "" || deleter.IsUnknown() || deleter.IsControlPlane():
+		// Kubernetes deletes on behalf of others, and only puts back what someone took away.
+		if t.By.IsControlPlane() {
+			return record.Unknown
+		}
+	case !deleter.SharesUser(t.By) && deleter.Controller != t.By.Controller:
+		return deleter.Controller
+	}
+	return ""
+}

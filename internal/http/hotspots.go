@@ -1,0 +1,27 @@
+package http
+
+import "churn-exporter/internal/record"
+
+type hotspotList struct {
+	*page
+	Rows []hotspotRow
+	More int
+}
+
+type hotspotRow struct {
+	*record.Hotspot
+	Bytes int
+	// IsHeaviest marks the one of several that stores the most.
+	IsHeaviest bool
+}
+
+func newHotspotList(p *page, ranked []record.Hotspot, limit int) hotspotList {
+	// The API has the rest.
+	const mostHotspots = 100
+	shown := record.Busiest(ranked, min(limit, mostHotspots))
+	l, heaviest := hotspotList{page: p, More: len(ranked) - len(shown)}, record.Heaviest(shown)
+	for i := range shown {
+		l.Rows = append(l.Rows, hotspotRow{&shown[i], int(shown[i].BytesPerMinute), i == heaviest && len(shown) > 1})
+	}
+	return l
+}

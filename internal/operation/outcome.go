@@ -1,0 +1,98 @@
+package operation
+
+import (
+	"slices"
+	"strings"
+
+	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
+)
+
+// Outcome is how far an object says that it has come.
+type Outcome uint8
+
+// The outcomes. Those from Succeeded on are ends.
+const (
+	Pending Outcome = iota
+	Running
+	Succeeded
+	Failed
+	Evicted
+	Deleted
+)
+
+var successWords = []string{"succeeded", "successful", "success", "completed", "complete", "finished", "done"}
+
+func saysSuccess(v rawjson.Value) bool {
+	return v.Kind() == rawjson.String && slices.ContainsFunc(successWords, func(word string) bool { return strings.EqualFold(word, v.Text()) })
+}
+
+func outcomeOf(v fieldset.Version) Outcome {
+	status := v.Object.Get("status")
+	phase := status.Get("phase")
+	if !phase.Exists() {
+		phase = status.Get("state")
+	}
+	succeeded := saysSuccess(phase)
+	for condition := range status.Get("conditions").Children() {
+		if kind := condition.Get("type"); condition.Get("status").Raw() == `"True"` {
+			// An evicted Pod whose containers exit with 0 has the phase Succeeded.
+			if kind.Raw() == `"DisruptionTarget"` {
+				return Evicted
+			}
+			succeeded = succeeded || saysSuccess(kind)
+		}
+	}
+	switch {
+	case status.Get("reason").Raw() == `"Evicted"`:
+		return Evicted
+	case phase.Raw() == `"Failed"`:
+		return Failed
+	case succeeded:
+		return Succeeded
+	case v.Metadata("deletionTimestamp").Exists():
+		return Deleted
+	case phase.Raw() == `"Running"`:
+		return Running
+	default:
+		return Pending
+	}
+}
+
+// Demand is what an object asks of its controller in the way of dependents.
+type Demand struct {
+	// Replicas sums the numbers in its spec that count things.
+	Replicas  int
+	Scheduled bool
+}
+
+var countWords = []string{"replicas", "instances", "size", "count", "members", "nodes", "workers", "runners", "shards", "parallelism", "completions"}
+
+// DemandOf reads an object's spec.
+func DemandOf(object *record.Object, v fieldset.Version) (d Demand) {
+	if record.MayOwn(object.Group) {
+		// Deep enough for spec.nodeSets[].count.
+		const depth = 3
+		d.read(v.Object.Get("spec"), depth)
+	}
+	return d
+}
+
+func (d *Demand) read(parent rawjson.Value, depth int) {
+	// A size above this is in bytes.
+	const mostReplicas = 10000
+	for member := range parent.Children() {
+		switch key, kind := member.Key(), member.Kind(); {
+		case kind == rawjson.Number && words.Any(words.Split(key), countWords):
+			if n, _ := number(member); 0 < n && n <= mostReplicas {
+				d.Replicas += int(n)
+			}
+		case kind == rawjson.String && (key == "schedule" || key == "cron"):
+			d.Scheduled = true
+		case !member.IsScalar() && depth > 1 && key != "template":
+			d.read(member, depth-1)
+		}
+	}
+}

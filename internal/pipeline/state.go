@@ -1,0 +1,178 @@
+package pipeline
+
+import (
+	"sync"
+	"time"
+
+	"churn-exporter/internal/advice"
+	"churn-exporter/internal/cause"
+	"churn-exporter/internal/config"
+	"churn-exporter/internal/finding"
+	"churn-exporter/internal/history"
+	"churn-exporter/internal/operation"
+	"churn-exporter/internal/pattern"
+	"churn-exporter/internal/record"
+)
+
+// Store names what a bound has pushed something out of.
+type Store string
+
+// The values of the what label.
+const (
+	StoreTracks   Store = "tracks"
+	StoreFindings Store = "findings"
+	StoreHistory  Store = "history"
+	StoreActivity Store = "activity"
+	StoreHotspots Store = "hotspots"
+)
+
+// Stores lists every store.
+func Stores() []Store {
+	return []Store{StoreTracks, StoreFindings, StoreHistory, StoreActivity, StoreHotspots}
+}
+
+// StateOptions says who hears of a State's decisions. Either function may be nil.
+type StateOptions struct {
+	// Changed is told of a finding that has opened, become a warning, or cleared. No lock is held.
+	Changed func(record.Finding)
+	// Evicted must be quick, and must not call the State.
+	Evicted func(Store)
+	// Whole makes hotspots cover all that was seen, as a report does, and not only the last minutes.
+	Whole bool
+}
+
+// State hands each operation through cause, pattern and finding, and to history, under one lock.
+// Views read copies from it. It is safe for concurrent use.
+type State struct {
+	options StateOptions
+
+	mu       sync.Mutex
+	causes   *cause.Tracer
+	patterns *pattern.Detector
+	findings *finding.Store
+	writes   *history.Writes
+	rates    *history.Rates
+	hotspots *history.Hotspots
+	// news waits for the lock to be released.
+	news []record.Finding
+}
+
+// NewState returns a state that has seen nothing.
+func NewState(cfg config.Config, options StateOptions) *State {
+	evicted := func(from Store) func() {
+		return func() {
+			if options.Evicted != nil {
+				options.Evicted(from)
+			}
+		}
+	}
+	s := &State{
+		options: options, causes: cause.NewTracer(), patterns: pattern.New(evicted(StoreTracks)),
+		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(evicted(StoreActivity)),
+		hotspots: history.NewHotspots(options.Whole, evicted(StoreHotspots)),
+	}
+	s.findings = finding.NewStore(cfg, finding.Listener{
+		Changed: func(f record.Finding) { s.news = append(s.news, f) }, ShedLoop: evicted(StoreTracks), ShedFinding: evicted(StoreFindings),
+	})
+	return s
+}
+
+func (s *State) observe(op *operation.Operation) {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	link := s.causes.Trace(op)
+	s.findings.Observe(op, link, s.patterns.Detect(op, link))
+	s.hotspots.Add(op, link)
+	if op.Write != nil {
+		s.writes.Add(op.Write)
+		s.rates.Add(op.Write)
+	}
+}
+
+func (s *State) noteOwner(uid string, demand operation.Demand) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.patterns.Owner(operation.Key(uid), demand)
+}
+
+// Advance clears the findings that have been quiet until now. Operations do that too, so only a live source needs it.
+func (s *State) Advance(now time.Time) {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.findings.Advance(now)
+	s.hotspots.Advance(now)
+}
+
+func (s *State) unlockAndTell() {
+	news := s.news
+	s.news = nil
+	s.mu.Unlock()
+	if s.options.Changed != nil {
+		for _, f := range worded(news) {
+			s.options.Changed(f)
+		}
+	}
+}
+
+func worded(findings []record.Finding) []record.Finding {
+	for i := range findings {
+		advice.Word(&findings[i])
+	}
+	return findings
+}
+
+func locked[T any](s *State, read func() T) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return read()
+}
+
+// Findings returns the open findings as they are now, worst first.
+func (s *State) Findings(filter record.Filter) []record.Finding {
+	return worded(locked(s, func() []record.Finding { return s.findings.Open(filter) }))
+}
+
+// Cleared returns the findings that have lately ended, newest first.
+func (s *State) Cleared(filter record.Filter) []record.Finding {
+	return worded(locked(s, func() []record.Finding { return s.findings.Cleared(filter) }))
+}
+
+// Raised returns all that each finding has been, open or cleared, worst first.
+func (s *State) Raised() []record.Finding {
+	return worded(locked(s, func() []record.Finding { return s.findings.Raised(record.Filter{}) }))
+}
+
+// Finding returns an open or cleared finding by its id.
+func (s *State) Finding(id string) (record.Finding, bool) {
+	s.mu.Lock()
+	f, ok := s.findings.Find(id)
+	s.mu.Unlock()
+	if ok {
+		advice.Word(&f)
+	}
+	return f, ok
+}
+
+// Hotspots returns the busiest writers, raised or not, ranked.
+func (s *State) Hotspots(filter record.Filter) []record.Hotspot {
+	return locked(s, func() []record.Hotspot {
+		ranked := s.hotspots.Ranked(filter)
+		s.findings.Explain(ranked, filter.Namespace, s.options.Whole)
+		return ranked
+	})
+}
+
+// Writes returns up to limit recent writes, newest first. They must not be changed.
+func (s *State) Writes(filter record.Filter, limit int) []*record.Write {
+	return locked(s, func() []*record.Write { return s.writes.Recent(filter, limit) })
+}
+
+// Overwrites is like Writes, for those that overwrote another manager's metadata.
+func (s *State) Overwrites(filter record.Filter, limit int) []*record.Write {
+	return locked(s, func() []*record.Write { return s.writes.Overwrites(filter, limit) })
+}
+
+// Activity returns the hour up to now.
+func (s *State) Activity(filter record.Filter, now time.Time, limit int) *history.Activity {
+	return locked(s, func() *history.Activity { return s.rates.Activity(filter, now, limit) })
+}
