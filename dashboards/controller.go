@@ -32,6 +32,6 @@ func oneController() *boardBuilder {
 		WithPanel(graph("Writes by resource and namespace", "Where the writes go.", units.WritesPerSecond,
 			line{"{{namespace}} {{resource}} {{group}}", top(sumBy("namespace, resource, group", writes()))})).
 		WithPanel(storedBytes()).
-		WithPanel(graph("Metadata overwritten", "Changes to another manager's labels, annotations or owner references while generation stands still.", units.WritesPerSecond,
+		WithPanel(graph("Metadata overwritten", "Changes to another manager's labels, annotations or owner references, and fields taken by a forced apply.", units.WritesPerSecond,
 			line{"{{controller}} over {{overwritten}}", top(sumBy("controller, overwritten", rateOf("churn_metadata_overwrites_total")))}))
 }

@@ -139,6 +139,9 @@ func countState(coverage []record.Coverage, state record.State) int {
 }
 
 func nothingWatched(watcher *informer.Watcher, coverage []record.Coverage) error {
+	if unavailable := watcher.Unavailable(); len(coverage) == 0 && len(unavailable) > 0 {
+		return fmt.Errorf("nothing to watch: %s did not answer discovery", strings.Join(unavailable, ", "))
+	}
 	if len(coverage) == 0 {
 		return fmt.Errorf("nothing to watch: the cluster has no resource that matches --resources %s", strings.Join(watcher.Unmatched(), ","))
 	}
@@ -159,6 +162,9 @@ func coverageNotes(watcher *informer.Watcher, coverage []record.Coverage) []stri
 	}
 	if shown := min(len(unseen), 5); shown > 0 {
 		notes = append(notes, fmt.Sprintf("%s could not be watched, among them %s.", report.Count(len(unseen), "resource"), strings.Join(unseen[:shown], ", ")))
+	}
+	if unavailable := watcher.Unavailable(); len(unavailable) > 0 {
+		notes = append(notes, strings.Join(unavailable, ", ")+" did not answer discovery, so nothing there was watched.")
 	}
 	if objects == 0 {
 		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")

@@ -1,8 +1,21 @@
 package main
 
 import (
+	"html"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
+
+	"churn-exporter/internal/config"
+	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/replay"
+	"churn-exporter/internal/report"
 )
 
 func expectNoCredential(t *testing.T, where, text string) {
@@ -26,6 +39,65 @@ func TestPlantedCredentialsAreInNoReport(t *testing.T) {
 		// The control: the search does find a credential that is shown.
 		if got := execute(t, loops, "analyze", "-", "--writes", "--show-values", "--output", format); !strings.Contains(got.stdout, planted) {
 			t.Errorf("%s: --show-values shows no credential", format)
+		}
+	}
+}
+
+// crawl plays a recording, and returns each page and API reply that links lead to from the overview.
+func crawl(t *testing.T, recording string, showValues bool) map[string]string {
+	t.Helper()
+	cfg, err := config.Load("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := pipeline.NewState(cfg, pipeline.StateOptions{})
+	input := replay.Input{Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(recording)), nil }}
+	if _, err := replay.Run(t.Context(), []replay.Input{input}, replay.Options{}, pipeline.New(state, report.New(io.Discard, report.JSON, false), showValues)); err != nil {
+		t.Fatal(err)
+	}
+	site := ui.New(ui.Options{
+		State: state, Coverage: func() []record.Coverage { return nil }, Ready: func() bool { return true },
+		Now: func() time.Time { return time.Date(2026, 3, 1, 10, 1, 0, 0, time.UTC) },
+	})
+	// Links with a filter lead to no write that the others do not.
+	link, tag := regexp.MustCompile(`href="(/[^"?]*|/object\?id=[^"&]*)"`), regexp.MustCompile(`<[^>]*>`)
+	pages := map[string]string{}
+	for queue := []string{"/", "/?limit=1000", "/writes?limit=200", "/api/v1/writes?limit=10000"}; len(queue) > 0; queue = queue[1:] {
+		if _, seen := pages[queue[0]]; seen {
+			continue
+		}
+		reply := httptest.NewRecorder()
+		if site.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, queue[0], nil)); reply.Code != http.StatusOK {
+			t.Fatalf("%s: status %d", queue[0], reply.Code)
+		}
+		// Highlighting could split a credential with tags.
+		body := reply.Body.String()
+		pages[queue[0]] = body + tag.ReplaceAllString(body, "")
+		for _, match := range link.FindAllStringSubmatch(body, -1) {
+			queue = append(queue, html.UnescapeString(match[1]))
+		}
+	}
+	return pages
+}
+
+func TestPlantedCredentialsAreOnNoPage(t *testing.T) {
+	t.Parallel()
+	loops := plantedRecording(t, 3000, 40, 16)
+	for _, recording := range []string{plantedRecording(t, 4000, 200, 1), loops} {
+		for where, text := range crawl(t, recording, false) {
+			expectNoCredential(t, where, text)
+		}
+	}
+
+	// The control: the crawl reaches each kind of page that can show a value or a path.
+	shown := crawl(t, loops, true)
+	for _, kind := range []string{"/findings/", "/object", "/writes", "/api/v1/writes", "/api/v1/findings"} {
+		found := false
+		for where, text := range shown {
+			found = found || strings.HasPrefix(where, kind) && strings.Contains(text, planted)
+		}
+		if !found {
+			t.Errorf("%s shows no credential even with --show-values", kind)
 		}
 	}
 }

@@ -129,7 +129,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	if err == nil && flags.uiAddress != "" {
 		err = serveOn("--ui.listen-address", "the UI", listen.Options{Address: flags.uiAddress, ConfigFile: flags.uiConfig, Log: log},
 			ui.New(ui.Options{
-				State: state, Coverage: live.watcher.Coverage, Ready: live.watcher.Ready, Now: time.Now, Log: log,
+				State: state, Coverage: live.watcher.Coverage, Unavailable: live.watcher.Unavailable, Ready: live.watcher.Ready, Now: time.Now, Log: log,
 				Version: version, Admission: live.admission != nil, ShowValues: flags.common.showValues,
 				Loopback: listen.IsLoopback(flags.uiAddress), Pprof: flags.pprof,
 			}))

@@ -5,21 +5,12 @@ import (
 	"strings"
 
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/record"
 )
-
-// builtInGroups are the groups with a dot that kube-apiserver serves itself. The suffix
-// does not tell: gateway.networking.k8s.io and autoscaling.k8s.io hold custom resources.
-var builtInGroups = []string{
-	"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "certificates.k8s.io",
-	"coordination.k8s.io", "discovery.k8s.io", "events.k8s.io", "flowcontrol.apiserver.k8s.io", "internal.apiserver.k8s.io",
-	"networking.k8s.io", "node.k8s.io", "rbac.authorization.k8s.io", "resource.k8s.io", "scheduling.k8s.io",
-	"storage.k8s.io", "storagemigration.k8s.io",
-}
 
 // inCustomSpec is true where only an operator knows what a value means.
 func (d *differ) inCustomSpec() bool {
-	return !d.path.Under("status") && !d.path.Under("metadata") &&
-		strings.Contains(d.object.Group, ".") && !slices.Contains(builtInGroups, d.object.Group)
+	return !d.path.Under("status") && !d.path.Under("metadata") && record.IsCustomGroup(d.object.Group)
 }
 
 // emptiness judges one spelling of "nothing" against another. For many operators

@@ -107,5 +107,19 @@ func (f *finding) finish(s record.Finding) record.Finding {
 			s.Suspects = append(s.Suspects, name)
 		}
 	}
+	s.Inferred = inferred(s.Controllers, s.Samples)
 	return s
+}
+
+// inferred returns the parties that the samples name by inference alone.
+func inferred(parties []string, samples []*record.Write) []string {
+	var names []string
+	for _, name := range parties {
+		isGuessed := func(w *record.Write) bool { return w.Controller == name && w.Evidence == record.Inferred }
+		isKnown := func(w *record.Write) bool { return w.Controller == name && w.Evidence != record.Inferred }
+		if slices.ContainsFunc(samples, isGuessed) && !slices.ContainsFunc(samples, isKnown) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

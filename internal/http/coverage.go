@@ -9,15 +9,15 @@ import (
 	"strings"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
 )
 
 type coveragePage struct {
 	*page
-	Ready   bool
-	States  []stateCount
-	Objects int
-	Grants  []grant
+	Ready       bool
+	Unavailable []string
+	States      []stateCount
+	Objects     int
+	Grants      []grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
 	Rows        []record.Coverage
@@ -50,6 +50,9 @@ func (s *server) coverageOf(resource string) []record.Coverage {
 func (s *server) coverage(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Coverage", true
 	v := coveragePage{page: p, Ready: s.Ready()}
+	if s.Unavailable != nil {
+		v.Unavailable = s.Unavailable()
+	}
 	byState := map[record.State][]record.Coverage{}
 	for _, c := range s.coverageOf(p.Resource) {
 		byState[c.State] = append(byState[c.State], c)
@@ -62,7 +65,7 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 	}
 	slices.Reverse(v.States)
 	v.Rows, v.More = firstOf(worstFirst, p.rows(200))
-	v.Grants, v.ChartValues = grants(byState[record.Forbidden]), chartValues(byState[record.Forbidden])
+	v.Grants, v.ChartValues = grants(byState[record.Forbidden]), chartValues(s.Coverage())
 	return v
 }
 
@@ -87,19 +90,28 @@ func grants(forbidden []record.Coverage) []grant {
 	return all
 }
 
-func chartValues(forbidden []record.Coverage) string {
-	var groups, values []string
-	for _, c := range forbidden {
-		if redact.IsSecret(c.Group, c.Resource) {
-			values = append(values, "watch:\n  secrets: true")
-		} else if c.Group != "" && !slices.Contains(groups, c.Group) {
-			groups = append(groups, c.Group)
+// chartValues grants what is forbidden. Helm replaces a list and does not add to it, so the
+// groups include those that are watched now, lest the new values take them away.
+func chartValues(all []record.Coverage) string {
+	var optIns, groups []string
+	lacksGroup := false
+	for _, c := range all {
+		isForbidden := c.State == record.Forbidden
+		switch {
+		case c.Group == "" && isForbidden && (c.Resource == "secrets" || c.Resource == "events"):
+			optIns = append(optIns, "  "+c.Resource+": true")
+		case c.Group != "" && (isForbidden || record.IsCustomGroup(c.Group)):
+			groups, lacksGroup = append(groups, c.Group), lacksGroup || isForbidden
 		}
 	}
-	if groups != nil {
-		values = append(values, "rbac:\n  extraGroups: "+flowList(groups))
+	var lines []string
+	if optIns != nil {
+		lines = append([]string{"watch:"}, optIns...)
 	}
-	return strings.Join(values, "\n")
+	if lacksGroup {
+		lines = append(lines, "rbac:", "  extraGroups: "+flowList(slices.Compact(slices.Sorted(slices.Values(groups)))))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func flowList(items []string) string {

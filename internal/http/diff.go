@@ -3,11 +3,11 @@ package http
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/order"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
 	"churn-exporter/internal/report"
@@ -28,8 +28,7 @@ type diff struct {
 func newDiff(w *record.Write, c record.Change) diff {
 	d := diff{Change: c, Secret: redact.IsSecret(w.Group, w.Resource)}
 	if c.Cause == record.Reorder {
-		was, is := itemLabels(c.Old), itemLabels(c.New)
-		if !slices.Equal(was, is) && slices.Equal(slices.Sorted(slices.Values(was)), slices.Sorted(slices.Values(is))) {
+		if was, is, ok := order.Labels(string(c.Old), string(c.New)); ok {
 			left, arrived := changedItems(was, is)
 			d.OrderBefore, d.OrderAfter = marked(was, left), marked(is, arrived)
 			return d
@@ -47,28 +46,6 @@ func marked(labels []string, changed []bool) []span {
 		spans[i] = span{Text: report.Printable(label), Changed: changed[i]}
 	}
 	return spans
-}
-
-// itemLabels names each item of a list by the first of the usual keys that tells all of them apart.
-func itemLabels(list json.RawMessage) []string {
-	parsed := gjson.ParseBytes(list)
-	if !parsed.IsArray() {
-		return nil
-	}
-	items := parsed.Array()
-	labels := make([]string, len(items))
-	for _, key := range []string{"name", "type", "key", "mountPath", "containerPort", "port", "ip", "uid"} {
-		for i, item := range items {
-			labels[i] = item.Get(key).String()
-		}
-		if distinct := slices.Compact(slices.Sorted(slices.Values(labels))); len(distinct) == len(items) && !slices.Contains(distinct, "") {
-			return labels
-		}
-	}
-	for i, item := range items {
-		labels[i] = item.String()
-	}
-	return labels
 }
 
 // spell keeps the quotes of a string, which tell "1" from 1, except where both sides are text of several lines.

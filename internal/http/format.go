@@ -99,7 +99,7 @@ func explainEvidence(e record.Evidence) string {
 	case record.ByManagedFields:
 		return "In managedFields, it took the changed fields or is the one entry that moved."
 	case record.Inferred:
-		return "Inferred: it is the sole owner of a list that was only reordered."
+		return "Inferred, not known: it owns a list that was only reordered, but any client may have reordered it."
 	default:
 		return "The write left no trace of its writer in managedFields."
 	}

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	State    *pipeline.State
 	Coverage func() []record.Coverage
+	// Unavailable lists the API versions whose resources are unknown, as they do not answer discovery. It may be nil.
+	Unavailable func() []string
 	// Ready reports whether the first lists are in.
 	Ready   func() bool
 	Now     func() time.Time

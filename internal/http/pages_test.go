@@ -121,7 +121,7 @@ func TestUntracedOverwrite(t *testing.T) {
 		{"manager":"cleaner","operation":"Update","time":"2026-03-01T11:00:00Z","fieldsV1":{"f:spec":{"f:n":{}}}}]},"spec":{"n":1}}`
 	compact := strings.NewReplacer("\n", "", "\t", "").Replace(version)
 	s.update(widget("shop", "a"), "", fmt.Sprintf(compact, `"a":"1","b":"1"`, `"f:a":{},"f:b":{}`), fmt.Sprintf(compact, `"a":"1"`, `"f:a":{}`))
-	expect(t, s.text("/overwrites?controller=applier"), "_unknown overwrote applier", "metadata.labels.b", "absent")
+	expect(t, s.text("/overwrites?controller=applier"), "_unknown may have overwritten applier", "metadata.labels.b", "absent")
 	expect(t, s.text("/controller?id=_unknown"), "is not one program", "cleaner for 1 write")
 }
 
@@ -143,7 +143,7 @@ func TestCoverageGivesTheRule(t *testing.T) {
 		{Group: "b.example.com", Resource: "things", State: record.Failing, Reason: "the server is unavailable"},
 	}
 	const verbs = "\n  verbs: [\"list\", \"watch\"]"
-	expect(t, s.text("/coverage"), "the server is unavailable", "watch:\n  secrets: true", `extraGroups: ["a.example.com"]`,
+	expect(t, s.text("/coverage"), "the server is unavailable", "watch:\n  secrets: true", `extraGroups: ["a.example.com", "b.example.com"]`,
 		"a ClusterRole, bound to the exporter's service account: Copy\n- apiGroups: [\"a.example.com\"]\n  resources: [\"gadgets\", \"widgets\"]"+verbs,
 		"a Role in each of shop, web, bound to the exporter's service account: Copy\n- apiGroups: [\"\"]\n  resources: [\"secrets\"]"+verbs)
 	expect(t, s.text("/"), "4 resources cannot be watched")

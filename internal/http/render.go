@@ -22,6 +22,7 @@ func parseTemplates() *template.Template {
 		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
 		"harm": report.Harm, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
+		"doubt": report.Doubt, "overwriteVerb": report.OverwriteVerb,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },

@@ -22,7 +22,9 @@ type writeView struct {
 	*record.Write
 	Page *page
 	// Key tells the refresh which row is which.
-	Key       string
+	Key string
+	// Fields holds the paths that the row stands for, the one to name first.
+	Fields    []string
 	Diffs     []diff
 	MoreDiffs int
 }
@@ -32,7 +34,7 @@ func newWriteView(p *page, w *record.Write, changes []record.Change) writeView {
 	identity := strings.Join([]string{w.Time.String(), w.Resource, w.Namespace, w.Name, w.ResourceVersion, w.Controller}, "\x00")
 	v := writeView{Write: w, Page: p, Key: strconv.FormatUint(xxhash.Sum64String(identity), 36), MoreDiffs: more + w.ChangesOmitted}
 	for _, c := range shown {
-		v.Diffs = append(v.Diffs, newDiff(w, c))
+		v.Diffs, v.Fields = append(v.Diffs, newDiff(w, c)), append(v.Fields, c.Path)
 	}
 	return v
 }
@@ -67,7 +69,24 @@ func (overwritesPage) template() string { return "overwrites.html" }
 
 func (s *server) overwrites(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Overwrites", true
-	return overwritesPage{newWriteList(p, s.State.Overwrites(p.Filter, maxLimit))}
+	list := newWriteList(p, s.State.Overwrites(p.Filter, maxLimit))
+	for i, row := range list.Rows {
+		list.Rows[i].Fields = overwrittenFields(row.Write, p.Controller)
+	}
+	return overwritesPage{list}
+}
+
+// overwrittenFields puts first those that were taken from the manager whom the page is about.
+func overwrittenFields(w *record.Write, manager string) []string {
+	var its, others []string
+	for _, o := range w.Overwritten {
+		if o.Manager == manager {
+			its = append(its, o.Path)
+		} else {
+			others = append(others, o.Path)
+		}
+	}
+	return slices.Compact(append(its, others...))
 }
 
 type objectPage struct {

@@ -48,7 +48,7 @@ func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
 		"namespace", "controller", "class", "cause")
 	c.descs[writtenBytes] = desc("churn_written_bytes_total", "JSON size of the stored updates.", "namespace", "controller", "class")
 	c.descs[overwrites] = desc("churn_metadata_overwrites_total",
-		"Writes that changed or removed another manager's label, annotation or owner reference while generation stood still.",
+		"Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.",
 		"namespace", "controller", "overwritten")
 	c.descs[created] = desc("churn_objects_created_total", "Objects created.", "namespace")
 	c.descs[deleted] = desc("churn_objects_deleted_total", "Objects deleted.", "namespace")

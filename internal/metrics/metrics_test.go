@@ -81,7 +81,7 @@ churn_writes_total{cause="identical",class="no-op",controller="a",group="apps",n
 # HELP churn_written_bytes_total JSON size of the stored updates.
 # TYPE churn_written_bytes_total counter
 churn_written_bytes_total{class="metadata-only",controller="a",group="apps",namespace="shop",resource="deployments"} 700
-# HELP churn_metadata_overwrites_total Writes that changed or removed another manager's label, annotation or owner reference while generation stood still.
+# HELP churn_metadata_overwrites_total Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.
 # TYPE churn_metadata_overwrites_total counter
 churn_metadata_overwrites_total{controller="a",group="apps",namespace="shop",overwritten="b",resource="deployments"} 1
 # HELP churn_objects_created_total Objects created.

@@ -102,8 +102,10 @@ type Finding struct {
 	Namespace   string   `json:"namespace"`
 	Namespaces  int      `json:"namespaces,omitempty"`
 	Controllers []string `json:"controllers"`
-	Suspects    []string `json:"suspects"`
-	Paths       []string `json:"paths"`
+	// Inferred holds the Controllers that are only a guess.
+	Inferred []string `json:"inferred,omitempty"`
+	Suspects []string `json:"suspects"`
+	Paths    []string `json:"paths"`
 	// Objects counts the objects that take part, and Examples names the first few.
 	Objects         int        `json:"objects"`
 	Examples        []string   `json:"examples"`

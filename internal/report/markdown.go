@@ -53,6 +53,7 @@ func FindingMarkdown(f *record.Finding) string {
 	}
 	fmt.Fprintf(&out, "### %s: %s\n\n", f.Pattern, prose(f.Summary))
 	item("Severity", Judgement(f))
+	item("Doubt", Doubt(f))
 	item("Writes", extent(f))
 	item("Resource", record.Qualified(f.Group, f.Resource))
 	item("Fields", strings.Join(f.Paths, ", "))

@@ -75,6 +75,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 	}
 	wrap(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
 	labelled("Severity", Judgement(f))
+	labelled("Doubt", Doubt(f))
 	labelled("Writes", extent(f))
 	if f.Owner != nil {
 		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)

@@ -1,14 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/words"
@@ -107,36 +106,24 @@ func objectName(w *record.Write) string {
 	return kind + " " + strings.TrimPrefix(w.Namespace+"/"+w.Name, "/")
 }
 
-// writer says who wrote, and what else a reader should know of the write.
-func writer(w *record.Write) string {
-	text := w.Controller
-	if len(w.Suspects) > 0 {
-		text += " (suspects: " + strings.Join(w.Suspects, ", ") + ")"
+// values returns a change's two sides in about width bytes each.
+func values(c record.Change, width int) (was, is string) {
+	if c.Cause == record.Reorder {
+		if was, is, ok := orders(c, width); ok {
+			return was, is
+		}
 	}
-	if len(w.Overwrote) > 0 {
-		text += ", overwrote " + strings.Join(w.Overwrote, ", ")
-	}
-	if w.Rollout {
-		text += ", rollout"
-	}
-	return text
+	was, is = excerpts(string(c.Old), string(c.New), width)
+	return cmp.Or(was, "(absent)"), cmp.Or(is, "(absent)")
 }
 
-// values returns a change's two sides in at most width bytes each, from just before they differ.
-func values(c record.Change, width int) (was, is string) {
-	was, is = string(c.Old), string(c.New)
-	if c.Cause == record.Reorder {
-		was, is = itemKeys(was), itemKeys(is)
-	}
-	prefix := words.CommonPrefix(was, is)
+// excerpts cuts two texts to width bytes each, from just before they differ.
+func excerpts(was, is string, width int) (string, string) {
 	start := 0
 	if max(len(was), len(is)) > width {
-		start = max(0, prefix-width/4)
+		start = max(0, words.CommonPrefix(was, is)-width/4)
 	}
 	cut := func(text string) string {
-		if text == "" {
-			return "(absent)"
-		}
 		part := strings.ToValidUTF8(text[start:min(len(text), start+width)], "")
 		if start > 0 {
 			part = "…" + part
@@ -147,21 +134,6 @@ func values(c record.Change, width int) (was, is string) {
 		return part
 	}
 	return cut(was), cut(is)
-}
-
-// itemKeys reduces a list to the names or types of its items, if those tell them apart.
-func itemKeys(list string) string {
-	count := gjson.Get(list, "#").Int()
-	for _, key := range []string{"#.name", "#.type"} {
-		keys, distinct := gjson.Get(list, key), map[string]bool{}
-		for k := range keys.Values() {
-			distinct[k.Raw] = true
-		}
-		if strings.HasPrefix(list, "[") && int64(len(distinct)) == count {
-			return keys.Raw
-		}
-	}
-	return list
 }
 
 // example returns the changes of a finding's latest write that are about its fields.

@@ -39,6 +39,7 @@ func TestInstall(t *testing.T) {
 	t.Run("namespaced", func(t *testing.T) { testNamespaced(newCluster(t, cp)) })
 	t.Run("namespaced with admission", func(t *testing.T) { testNamespacedWebhook(newCluster(t, cp)) })
 	t.Run("edited webhook", func(t *testing.T) { testUpgradeOverAnEdit(newCluster(t, cp)) })
+	t.Run("offered grants", func(t *testing.T) { testOfferedGrants(newCluster(t, cp)) })
 	t.Run("sidecar", func(t *testing.T) { testSidecar(newCluster(t, cp)) })
 }
 

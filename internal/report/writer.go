@@ -1,0 +1,42 @@
+package report
+
+import (
+	"strings"
+
+	"churn-exporter/internal/record"
+)
+
+// writer says who wrote, and what else a reader should know of the write.
+func writer(w *record.Write) string {
+	text := w.Controller
+	if w.Evidence == record.Inferred {
+		text += " (inferred)"
+	}
+	if len(w.Suspects) > 0 {
+		text += " (suspects: " + strings.Join(w.Suspects, ", ") + ")"
+	}
+	for _, o := range w.Overwritten {
+		text += ", " + OverwriteVerb(o) + " " + o.Path + " of " + o.Manager
+	}
+	if w.Rollout {
+		text += ", rollout"
+	}
+	return text
+}
+
+// OverwriteVerb is as sure of an overwrite as the evidence is.
+func OverwriteVerb(o record.Overwrite) string {
+	if o.MaybeOwn {
+		return "may have overwritten"
+	}
+	return "overwrote"
+}
+
+// Doubt says which of a finding's parties are a guess, or is empty.
+func Doubt(f *record.Finding) string {
+	if len(f.Inferred) == 0 {
+		return ""
+	}
+	return "The writer is inferred, not known: a reorder leaves no trace, and " + strings.Join(f.Inferred, " and ") +
+		" owns the list. Another client may be reordering it. Admission or an audit log would tell."
+}
