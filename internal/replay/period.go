@@ -101,9 +101,7 @@ func (p *period) Unclassified(e record.Event) {
 	if !p.holds(e.Time) {
 		return
 	}
-	if sink, ok := p.sink.(interface{ Unclassified(record.Event) }); ok {
-		sink.Unclassified(e)
-	}
+	p.sink.Unclassified(e)
 	if e.ResourceVersion != "" {
 		p.noEarlier++
 		return

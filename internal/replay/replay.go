@@ -139,6 +139,6 @@ func (r *run) judgeLog(ctx context.Context) error {
 	}
 	r.notes.add(lostBodies, log.LostBodies)
 	r.notes.add(lostMetadata, log.LostMetadata)
-	r.notes.add(forgotten, sequencer.Gaps().Forgotten)
+	r.notes.add(forgotten, sequencer.Forgotten())
 	return nil
 }

@@ -37,6 +37,9 @@ func (t *transcript) Deleted(e record.Event)      { t.add("deleted", e) }
 func (t *transcript) Dropped(e record.Event)      { t.add("dropped", e) }
 func (t *transcript) Rejected(r record.Rejection) { t.add(r.Status, r.Event) }
 
+// Unclassified shows in the notes.
+func (t *transcript) Unclassified(record.Event) {}
+
 func read(filter *replay.Filter, files ...string) (said, notes string, err error) {
 	var inputs []replay.Input
 	for i, text := range files {

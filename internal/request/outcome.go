@@ -28,7 +28,6 @@ type unseen struct {
 type judge struct {
 	sink    Sink
 	objects *latest.Store[unseen]
-	gaps    Gaps
 	// old and next are reused, which halves the time that parsing takes.
 	old, next rawjson.Doc
 }
@@ -120,8 +119,7 @@ func (j *judge) withResponse(q *Request, before *known) {
 	case follows:
 		j.sink.Updated(record.Update{Event: q.Event, OldResourceVersion: before.ResourceVersion, OldJSON: oldJSON})
 	default:
-		j.gaps.NoEarlierVersion++
-		j.unclassified(q.Event)
+		j.sink.Unclassified(q.Event)
 	}
 	if !isOld && (!isKnown || !before.HasBody()) {
 		j.objects.Put(q.Event)
@@ -133,8 +131,7 @@ func (j *judge) withoutResponse(q *Request, before *known) {
 		j.sink.Dropped(q.Event)
 		return
 	}
-	j.gaps.NoBody++
-	j.unclassified(q.Event)
+	j.sink.Unclassified(q.Event)
 	if before != nil {
 		before.State.stale = true
 	}
@@ -152,19 +149,12 @@ func (j *judge) withoutMetadata(q *Request, before *known) {
 	case differs && !overlaps && !before.State.stale:
 		j.sink.Updated(record.Update{Event: q.Event, OldJSON: before.JSON()})
 	default:
-		j.gaps.NoBody++
 		bare := q.Event
 		bare.JSON = ""
-		j.unclassified(bare)
+		j.sink.Unclassified(bare)
 	}
 	// Of two writes that overlap, either may have been stored last.
 	j.objects.Put(q.Event).State.stale = overlaps && (differs || before.State.stale)
-}
-
-func (j *judge) unclassified(e record.Event) {
-	if sink, ok := j.sink.(interface{ Unclassified(record.Event) }); ok {
-		sink.Unclassified(e)
-	}
 }
 
 // isOnlyWriter is false when managedFields show a write that was not seen, whose

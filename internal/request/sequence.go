@@ -13,6 +13,8 @@ import (
 type Sink interface {
 	record.Sink
 	Rejected(record.Rejection)
+	// Unclassified is an accepted update that lacks the version before it or, if it has no ResourceVersion, its response.
+	Unclassified(record.Event)
 }
 
 // Limits bound a Sequencer.
@@ -23,14 +25,6 @@ type Limits struct {
 	HeldRequests, HeldBytes int
 	// StoreBytes is for the latest versions of all objects, compressed.
 	StoreBytes int
-}
-
-// Gaps count what the requests did not show.
-type Gaps struct {
-	// NoBody and NoEarlierVersion are accepted updates that lack their response, or the version before it.
-	NoBody, NoEarlierVersion int
-	// Forgotten are objects that the store had no room for.
-	Forgotten int
 }
 
 // Sequencer holds requests back, puts them in order by time and, for each object, by
@@ -86,12 +80,8 @@ func (s *Sequencer) Flush() {
 	}
 }
 
-// Gaps returns the counts so far.
-func (s *Sequencer) Gaps() Gaps {
-	gaps := s.judge.gaps
-	gaps.Forgotten = s.judge.objects.Forgotten()
-	return gaps
-}
+// Forgotten counts the objects that the store had no room for.
+func (s *Sequencer) Forgotten() int { return s.judge.objects.Forgotten() }
 
 func (q *Request) isOrderedByVersion() bool { return latest.Number(q.ResourceVersion) != 0 }
 

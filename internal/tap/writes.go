@@ -114,6 +114,9 @@ func (v *verdict) Deleted(e record.Event)      { v.deleted = &e }
 func (v *verdict) Dropped(e record.Event)      { v.dropped = &e }
 func (v *verdict) Rejected(r record.Rejection) { v.rejected = &r }
 
+// Unclassified is the verdict that is left when no other is set.
+func (v *verdict) Unclassified(record.Event) {}
+
 func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 	switch a.verdict = (verdict{}); {
 	case !a.isOvertaken(q, date):
