@@ -14,7 +14,7 @@ import (
 func (p *Pipeline) noteOverwrites(w *record.Write, before, after fieldset.Version, changes []classify.Change, manager string) {
 	for _, o := range attribute.Overwrites(before, after, changes, w.Time, w.Controller, manager) {
 		if !p.showValues {
-			o.Path, _ = redact.Path(before.Object, after.Object, o.Path)
+			o.Path = redact.Path(before.Object, after.Object, o.Path)
 		}
 		name := keep(o.Manager)
 		w.Overwritten = append(w.Overwritten, record.Overwrite{Manager: name, Path: spellPath(o.Path), MaybeOwn: o.MaybeOwn})

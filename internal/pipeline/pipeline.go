@@ -52,8 +52,9 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	}
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
+	values := p.mask(before, after, result.Changes)
 	paths := spell(result.Changes)
-	w.Changes, w.ChangesOmitted = p.present(before, after, result.Changes, paths), result.Omitted
+	w.Changes, w.ChangesOmitted = present(result.Changes, paths, values), result.Omitted
 	p.counter.Write(w)
 
 	op := operation.New(operation.Update, w.Time, &w.Object, operation.NewParty(w.Controller, writer.Controller, w.User), w.Owner, after)

@@ -45,27 +45,37 @@ func spellPath(path fieldset.Path) string {
 	return fmt.Sprintf("%s%s%08x", strings.ToValidUTF8(text[:maxPathBytes], ""), ellipsis, xxhash.Sum64String(text)>>32)
 }
 
-// present turns differences into what may be kept and shown, gravest first. It also takes
-// credentials out of the paths, in changes and in paths, so it must come before all that keeps one.
-func (p *Pipeline) present(before, after fieldset.Version, changes []classify.Change, paths []string) []record.Change {
-	var values []redact.Values
-	if !p.showValues {
-		values = redact.Mask(before.Object, after.Object, changes)
+// mask returns the values of changes as they may be shown, and takes credentials out of their paths.
+// It must come after all that follows a path through an object, and before all that keeps one.
+func (p *Pipeline) mask(before, after fieldset.Version, changes []classify.Change) []redact.Values {
+	if p.showValues {
+		values := make([]redact.Values, len(changes))
 		for i, c := range changes {
-			if safe, masked := redact.Path(before.Object, after.Object, c.Path); masked {
-				changes[i].Path, paths[i] = safe, spellPath(safe)
-			}
+			values[i] = unmasked(c)
 		}
+		return values
 	}
+	values := redact.Mask(before.Object, after.Object, changes)
+	for i, c := range changes {
+		if isEpoch(c) {
+			values[i] = unmasked(c)
+		}
+		changes[i].Path = redact.Path(before.Object, after.Object, c.Path)
+	}
+	return values
+}
+
+func unmasked(c classify.Change) redact.Values {
+	return redact.Values{Old: c.Old.Raw(), New: c.New.Raw()}
+}
+
+// present turns differences into what is kept of them, gravest first.
+func present(changes []classify.Change, paths []string, values []redact.Values) []record.Change {
 	shown := make([]record.Change, 0, len(changes))
 	budget := maxWriteBytes
 	for _, i := range gravestFirst(changes, make([]int, 0, classify.MaxChanges)) {
 		c := changes[i]
-		v := redact.Values{Old: c.Old.Raw(), New: c.New.Raw()}
-		if !p.showValues && !isEpoch(c) {
-			v = values[i]
-		}
-		s := fit(v, c, min(maxValueBytes, max(minValueBytes, budget/2)))
+		s := fit(values[i], c, min(maxValueBytes, max(minValueBytes, budget/2)))
 		s.Path, s.Class, s.Cause = paths[i], c.Class, c.Cause
 		budget -= len(s.Old) + len(s.New)
 		shown = append(shown, s)

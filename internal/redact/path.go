@@ -7,10 +7,10 @@ import (
 	"churn-exporter/internal/rawjson"
 )
 
-// Path returns path without the credentials that it would spell, and whether it had any. Such a
-// member's name becomes Dots, and an item with such a key is known by its position.
-func Path(before, after rawjson.Value, path fieldset.Path) (safe fieldset.Path, masked bool) {
-	safe = path
+// Path returns path without the credentials that it would spell. Such a member's name
+// becomes Dots, and an item with such a key is known by its position.
+func Path(before, after rawjson.Value, path fieldset.Path) fieldset.Path {
+	safe, isCopy := path, false
 	for i, step := range path {
 		if step.Item.Exists() {
 			if !hasSecretKey(before, after, path[:i+1]) {
@@ -23,12 +23,12 @@ func Path(before, after rawjson.Value, path fieldset.Path) (safe fieldset.Path, 
 			}
 			step.Field = Dots
 		}
-		if !masked {
-			safe, masked = slices.Clone(path), true
+		if !isCopy {
+			safe, isCopy = slices.Clone(path), true
 		}
 		safe[i] = step
 	}
-	return safe, masked
+	return safe
 }
 
 // hasSecretKey judges the keys of the item that path ends in. A custom resource may key a list by any member.

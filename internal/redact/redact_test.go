@@ -39,7 +39,7 @@ func shown(t *testing.T, before, after string) string {
 	var all strings.Builder
 	changes := classify.Compare(record.Object{}, fieldset.NewVersion(a), fieldset.NewVersion(b)).Changes
 	for i, v := range redact.Mask(a, b, changes) {
-		path, _ := redact.Path(a, b, changes[i].Path)
+		path := redact.Path(a, b, changes[i].Path)
 		all.WriteString(path.String() + "=" + v.Old + ">" + v.New + " ")
 	}
 	return all.String()
