@@ -75,6 +75,7 @@ func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
 	}
 	in := newInspection(cmd, cfg, common, &flags.output)
 	opts.Progress, opts.Listed = files.setJudged, in.pipeline.Listed
+	files.beforeRead = in.report.Flush
 	stop := showProgress(cmd.ErrOrStderr(), 0, func() string { return files.progress() + ": " + in.status() })
 	result, err := replay.Run(ctx, files.files, opts, in.pipeline)
 	stop()
@@ -83,6 +84,7 @@ func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
 	} else if err != nil {
 		return err
 	}
+	in.report.Cover(result.From, result.To, result.Unclassified)
 	return in.finish(cmd, result.Notes)
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -156,6 +157,79 @@ func TestSinceAndUntil(t *testing.T) {
 			t.Errorf("%s: %d writes, exit %d, %s", c.why, n, got.code, got.stderr)
 		}
 	}
+}
+
+func TestAReportOpensWithWhatItCovers(t *testing.T) {
+	log := linesOf("%s")(hourOfAudit())
+	const line = "Covers 1h0m0s, from 2026-03-01T11:30:00Z to 2026-03-01T12:30:00Z: 299 of 301 updates classified.\n"
+	for _, format := range []string{"table", "markdown"} {
+		if got := execute(t, log, "analyze", "-", "--output", format); !strings.HasPrefix(got.stdout, line) {
+			t.Errorf("%s: %.200s", format, got.stdout)
+		}
+	}
+	got := gjson.Get(execute(t, log, "analyze", "-", "--output=json", "--until=2026-03-01T11:30:05Z").stdout, "covered|@ugly").Raw
+	if got != `{"from":"2026-03-01T11:30:00Z","to":"2026-03-01T11:30:05Z","writes":4,"classified":2}` {
+		t.Error(got)
+	}
+}
+
+func TestALogWithoutBodiesShowsWhatItCan(t *testing.T) {
+	var events []string
+	add := func(second int, verb, who, resource, name string, code int) {
+		events = append(events, fmt.Sprintf(`{"auditID":"%08d","level":"Metadata","stage":"ResponseComplete","verb":%q,"userAgent":"%s/v1",`+
+			`"objectRef":{"apiGroup":"example.com","resource":%q,"namespace":"shop","name":%q},"responseStatus":{"code":%d},"stageTimestamp":%q}`,
+			len(events), verb, who, resource, name, code, logStart.Add(time.Duration(second)*time.Second).Format(time.RFC3339)))
+	}
+	for second := 0; second < 600; second += 2 {
+		add(second, "patch", "spinner", "widgets", "w", 200)
+		if second%4 == 0 {
+			add(second, "update", "latecomer", "gadgets", "g", 409)
+			add(second, "create", "remaker", "gizmos", "z", 201)
+			add(second+1, "delete", "remaker", "gizmos", "z", 200)
+			add(second, "create", "generator", "runs", "", 201)
+		}
+		if second%30 == 0 {
+			add(second, "patch", "poller", "dials", "d", 200)
+		}
+	}
+	got := execute(t, linesOf("%s")(shuffled(events)), "analyze", "-", "--output=json")
+	for path, want := range map[string]string{
+		"covered.[writes,classified]":                         "[320,0]",
+		"hotspots.#(controller=spinner).[drive,resource]":     `["self","widgets"]`,
+		"hotspots.#(controller=poller).[drive,periodSeconds]": `["timer",30]`,
+		"hotspots.#(controller=generator).objects":            "150",
+		"findings.#(pattern=rejected-loop).controllers":       `["latecomer"]`,
+		`findings.#(resource=gizmos).[pattern,controllers]`:   `["recreate-loop",["remaker"]]`,
+	} {
+		if value := gjson.Get(got.stdout, path+"|@ugly").Raw; value != want {
+			t.Errorf("%s is %s, not %s", path, value, want)
+		}
+	}
+	if !strings.Contains(got.stderr, "The busiest writer is spinner, with 300 to widgets.example.com.") || !strings.Contains(got.stderr, "churn-exporter run would") {
+		t.Error(got.stderr)
+	}
+}
+
+func TestWritesStreamFromAPipe(t *testing.T) {
+	stdin, feed := io.Pipe()
+	output, stdout := io.Pipe()
+	go func() {
+		run(t.Context(), []string{"analyze", "-", "--writes"}, stdin, stdout, io.Discard)
+		stdout.Close()
+	}()
+	versions := strings.SplitAfter(loopingConfigMap("streamer", "k", "text"), "}}")
+	go fmt.Fprintln(feed, versions[0], versions[1])
+	// The pipe ends only if the write does not come while it is open.
+	givingUp := time.AfterFunc(time.Minute, func() { feed.Close() })
+	lines := bufio.NewScanner(output)
+	for lines.Scan() && !strings.Contains(lines.Text(), "streamer") {
+		t.Log(lines.Text())
+	}
+	if !givingUp.Stop() || !strings.Contains(lines.Text(), "streamer") {
+		t.Error("the write was not printed while the pipe was open")
+	}
+	feed.Close()
+	_, _ = io.Copy(io.Discard, output)
 }
 
 func TestNamespaceGlobs(t *testing.T) {

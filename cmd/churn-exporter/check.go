@@ -110,6 +110,7 @@ func watchFor(ctx context.Context, cmd *cobra.Command, duration time.Duration, w
 	if len(in.state.Raised()) == 0 && countState(coverage, record.Watching) == 0 {
 		return nil, nothingWatched(watcher, coverage)
 	}
+	in.report.Cover(start, time.Now(), 0)
 	return append(notes, coverageNotes(watcher, coverage)...), nil
 }
 

@@ -19,6 +19,8 @@ type inputs struct {
 	size   int64
 	isPipe bool
 	read   atomic.Int64
+	// beforeRead is called whenever a read may have to wait.
+	beforeRead func()
 	// judged is in percent, plus one once the judging of an audit log has begun.
 	judged atomic.Int64
 }
@@ -79,7 +81,7 @@ func (in *inputs) addFile(name string, info fs.FileInfo, found bool) {
 func (in *inputs) add(name string, found bool, open func() (io.ReadCloser, error)) {
 	in.files = append(in.files, replay.Input{Name: name, Found: found, Open: func() (io.ReadCloser, error) {
 		file, err := open()
-		return countingReader{file, &in.read}, err
+		return countingReader{file, in}, err
 	}})
 }
 
@@ -98,11 +100,14 @@ func (in *inputs) progress() string {
 
 type countingReader struct {
 	io.ReadCloser
-	read *atomic.Int64
+	inputs *inputs
 }
 
 func (c countingReader) Read(buffer []byte) (int, error) {
+	if c.inputs.isPipe {
+		c.inputs.beforeRead()
+	}
 	n, err := c.ReadCloser.Read(buffer)
-	c.read.Add(int64(n))
+	c.inputs.read.Add(int64(n))
 	return n, err
 }

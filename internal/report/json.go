@@ -32,6 +32,12 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	default:
 		fmt.Fprint(out, "{\n")
 	}
+	if s.covered != nil {
+		fmt.Fprint(out, `  "covered": `)
+		covered, err := json.MarshalIndent(s.covered, "  ", "  ")
+		writeJSON(out, covered, err)
+		fmt.Fprint(out, ",\n")
+	}
 	fmt.Fprint(out, `  "findings": `)
 	findings, err := json.MarshalIndent(s.findings, "  ", "  ")
 	writeJSON(out, findings, err)

@@ -38,6 +38,7 @@ type summary struct {
 	findings []record.Finding
 	hotspots []record.Hotspot
 	notes    []string
+	covered  *Covered
 	rows     []row
 	// listed counts the writes that have been printed.
 	listed  int
@@ -71,6 +72,7 @@ type Report struct {
 	first   []*record.Write
 	updates int
 	shed    int
+	covered *Covered
 }
 
 // New returns a report that also lists every update if listWrites is true.
@@ -136,8 +138,15 @@ func (r *Report) Counts() (updates, shed int) {
 func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{findings: findings, hotspots: hotspots, notes: notes, rows: r.topRows(), updates: r.updates}
-	if _, isJSON := r.renderer.(jsonRenderer); r.listWrites {
+	s := summary{findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, rows: r.topRows(), updates: r.updates}
+	_, isJSON := r.renderer.(jsonRenderer)
+	if r.covered != nil && !isJSON && (!r.listWrites || r.updates == 0) {
+		fmt.Fprintf(r.out, "%s\n\n", r.covered)
+	} else if r.covered != nil && !isJSON {
+		// The renderer follows listed writes with an empty line.
+		fmt.Fprintf(r.out, "\n%s\n", r.covered)
+	}
+	if r.listWrites {
 		s.listed = r.updates
 	} else if r.updates <= fewWrites && !isJSON {
 		for i, w := range r.first {
