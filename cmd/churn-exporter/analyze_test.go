@@ -173,13 +173,40 @@ func TestAReportOpensWithWhatItCovers(t *testing.T) {
 	}
 }
 
-func TestALogWithoutBodiesShowsWhatItCan(t *testing.T) {
-	var events []string
-	add := func(second int, verb, who, resource, name string, code int) {
-		events = append(events, fmt.Sprintf(`{"auditID":"%08d","level":"Metadata","stage":"ResponseComplete","verb":%q,"userAgent":"%s/v1",`+
-			`"objectRef":{"apiGroup":"example.com","resource":%q,"namespace":"shop","name":%q},"responseStatus":{"code":%d},"stageTimestamp":%q}`,
-			len(events), verb, who, resource, name, code, logStart.Add(time.Duration(second)*time.Second).Format(time.RFC3339)))
+// bodilessLog is at level Metadata.
+type bodilessLog []string
+
+func (l *bodilessLog) add(second int, verb, who, resource, name string, code int) {
+	*l = append(*l, fmt.Sprintf(`{"auditID":"%08d","level":"Metadata","stage":"ResponseComplete","verb":%q,"userAgent":"%s/v1",`+
+		`"objectRef":{"apiGroup":"example.com","resource":%q,"namespace":"shop","name":%q},"responseStatus":{"code":%d},"stageTimestamp":%q}`,
+		len(*l), verb, who, resource, name, code, logStart.Add(time.Duration(second)*time.Second).Format(time.RFC3339)))
+}
+
+func TestGeneratedNamesPileUpOnlyIfTheyAreNotDeleted(t *testing.T) {
+	for _, c := range []struct {
+		why   string
+		clean func(log *bodilessLog, second int)
+		code  int
+	}{
+		{"never deleted", func(*bodilessLog, int) {}, exitFindings},
+		{"deleted by their real names", func(l *bodilessLog, s int) { l.add(s+30, "delete", "collector", "runs", fmt.Sprint("run-", s), 200) }, 0},
+		{"deleted together", func(l *bodilessLog, s int) { l.add(s/20*20+21, "deletecollection", "runner", "runs", "", 200) }, 0},
+		{"another object deleted", func(l *bodilessLog, s int) { l.add(s, "delete", "collector", "runs", "other", 200) }, exitFindings},
+	} {
+		var log bodilessLog
+		for second := 0; second < 1800; second += 4 {
+			log.add(second, "create", "runner", "runs", "", 201)
+			c.clean(&log, second)
+		}
+		if got := execute(t, linesOf("%s")(log), "analyze", "-"); got.code != c.code {
+			t.Errorf("%s: %+v", c.why, got)
+		}
 	}
+}
+
+func TestALogWithoutBodiesShowsWhatItCan(t *testing.T) {
+	var events bodilessLog
+	add := events.add
 	for second := 0; second < 600; second += 2 {
 		add(second, "patch", "spinner", "widgets", "w", 200)
 		if second%4 == 0 {

@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	deleteCollection = "deletecollection"
 	// noOpAnnotation is what the chart's ValidatingAdmissionPolicy puts on an update that changes nothing.
 	noOpAnnotation = "churn-exporter/no-op"
 	// truncatedAnnotation marks an event whose bodies the API server has left out for their size.
@@ -91,7 +92,7 @@ func beginsRead(head string) bool {
 func lastWord(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
 
 func isWrite(verb string) bool {
-	return verb == "create" || verb == "update" || verb == "patch" || verb == "delete"
+	return verb == "create" || verb == "update" || verb == "patch" || verb == "delete" || verb == deleteCollection
 }
 
 func text(v rawjson.Value, key string) string { return v.Get(key).Text() }
@@ -143,7 +144,7 @@ func zonedTime(text string) time.Time {
 }
 
 func (e *event) isDryRun() bool {
-	return e.query.Get("dryRun") != "" || e.annotations.Get(gkeDryRunLabel).Exists() || e.verb == "delete" && e.sent.Get("dryRun").First().Exists()
+	return e.query.Get("dryRun") != "" || e.annotations.Get(gkeDryRunLabel).Exists() || strings.HasPrefix(e.verb, "delete") && e.sent.Get("dryRun").First().Exists()
 }
 
 // isFinishedWrite is true once for each request that wrote or tried to.
@@ -154,6 +155,21 @@ func (e *event) isFinishedWrite() bool {
 // lostItsBodies is true where the API server, or AKS with a string, has taken them out.
 func (e *event) lostItsBodies() bool {
 	return e.reply.Kind() == rawjson.String || e.reply.Kind() <= rawjson.Null && e.annotations.Get(truncatedAnnotation).Exists()
+}
+
+// deletions yields one for each object that the reply to a deletecollection lists, and that nothing holds back.
+func (e *event) deletions(yield func(*event) bool) {
+	for item := range e.reply.Get("items").Children() {
+		metadata := item.Get("metadata")
+		if metadata.Get("finalizers").First().Exists() || item.Get("spec").Get("nodeName").Exists() {
+			continue
+		}
+		deletion := *e
+		deletion.verb, deletion.reply, deletion.object.Namespace = "delete", item, text(metadata, "namespace")
+		if !yield(&deletion) {
+			return
+		}
+	}
 }
 
 // request returns nil for one that concerns no stored object, or that the server failed. It leaves out the body.
@@ -179,15 +195,11 @@ func (e *event) request() *logged {
 	q.MarkedNoOp = mark.Exists() && mark.Text() != "false"
 	// The body of no other patch needs to say what it is.
 	q.isApply = e.verb == "patch" && e.sent.Get("kind").Exists() && e.sent.Get("apiVersion").Exists()
-	if q.Refusal == "" {
+	if q.Refusal == "" && e.verb != deleteCollection {
 		q.ReadResponse(e.reply)
 		if kind := text(e.reply, "kind"); kind != "" && kind != "Status" && q.Subresource != "scale" && !e.reply.Get("metadata").Exists() {
 			q.Kind, q.JSON = kind, e.reply.Raw()
 		}
-	}
-	if q.Created && q.Name == "" {
-		// Only the response has a generated name.
-		q.Name = "(generated " + e.id[:min(len(e.id), 8)] + ")"
 	}
 	return q
 }

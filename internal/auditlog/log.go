@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
@@ -129,6 +128,14 @@ func HoldsEvent(head string) bool {
 }
 
 func (l *Log) add(e *event) error {
+	if e.verb == deleteCollection && e.reply.Get("items").Exists() {
+		for deletion := range e.deletions {
+			if err := l.add(deletion); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	q := e.request()
 	if q == nil {
 		return nil
@@ -177,7 +184,7 @@ func (l *Log) checkCluster(name string) error {
 // Requests hands over the requests, oldest first, with how many of Kept have been looked at.
 // Where a log leaves something out that later requests show, it is read through once before.
 func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done int)) error {
-	puts, managers := newRepeatedPuts(), newManagers()
+	puts, managers, names := newRepeatedPuts(), newManagers(), newGeneratedNames()
 	if l.hasBarePut || l.LacksQuery {
 		err := l.each(ctx, func(q *logged, place int) {
 			puts.see(q, place)
@@ -195,7 +202,7 @@ func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done i
 		q.unpack(&l.codec)
 		q.MarkedNoOp = q.MarkedNoOp || puts.wasDropped(place)
 		managers.complete(q)
-		take(&q.Request, place+1)
+		names.resolve(q, func(q *logged) { take(&q.Request, place+1) })
 	})
 }
 
@@ -206,7 +213,7 @@ func (l *Log) each(ctx context.Context, visit func(q *logged, place int)) error 
 		id, object, verb string
 		millisecond      int64
 	}
-	seen, _ := simplelru.NewLRU[identity, struct{}](rememberedIDs, nil) // fails only for a size below one
+	seen := bounded.NewLRU[identity, struct{}](rememberedIDs, nil)
 	place := 0
 	for record, err := range l.spool.Sorted() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {

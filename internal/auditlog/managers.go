@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"churn-exporter/internal/attribute"
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
@@ -52,8 +53,7 @@ type way struct {
 }
 
 func newManagers() *managers {
-	uses, _ := simplelru.NewLRU[client, []use](maxClients, nil) // fails only for a size below one
-	return &managers{uses: uses, objects: latest.NewStore[struct{}](managerBytes), mostWrites: map[string]int{}}
+	return &managers{uses: bounded.NewLRU[client, []use](maxClients, nil), objects: latest.NewStore[struct{}](managerBytes), mostWrites: map[string]int{}}
 }
 
 // rewind forgets the objects, and keeps what was learned from them.

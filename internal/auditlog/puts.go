@@ -37,8 +37,7 @@ type put struct {
 }
 
 func newRepeatedPuts() *repeatedPuts {
-	open, _ := simplelru.NewLRU[string, []put](followedObjects, nil) // fails only for a size below one
-	return &repeatedPuts{open: open}
+	return &repeatedPuts{open: bounded.NewLRU[string, []put](followedObjects, nil)}
 }
 
 func (r *repeatedPuts) see(q *logged, place int) {

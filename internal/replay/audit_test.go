@@ -95,6 +95,8 @@ func TestAuditVerdicts(t *testing.T) {
 			[]call{created, {verb: "patch", who: "b", extra: `,"responseObject":"skipped-too-big-size-object"`}, patch("c", 2, 2)}},
 		{"without metadata, an equal body may hide a new label", "deployments 1>2 by c", "Elastic Agent",
 			[]call{stripped("a", 1), stripped("b", 1), stripped("c", 2)}},
+		{"a collection, but for what a finalizer holds", "deleted by a", "", []call{{verb: "deletecollection", who: "a", extra: `,"responseObject":{"items":[` +
+			`{"metadata":{"name":"x","resourceVersion":"1"}},{"metadata":{"name":"y","resourceVersion":"2","finalizers":["f"]}}]}`}}},
 		{"a body outranks it", "created by a, deployments 1>2 by b", "", []call{created, {verb: "patch", who: "b", returned: 2, replicas: 2, extra: marked}}},
 	} {
 		if said, notes, err := read(&replay.Filter{}, auditLog(c.calls...)); said != c.said || !strings.Contains(notes, c.note) || err != nil {
