@@ -2,7 +2,6 @@ package http
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -85,16 +84,19 @@ func targets(writes []*record.Write) []target {
 
 // mentions returns the names that most writes carry.
 func mentions(writes []*record.Write, namesOf func(*record.Write) []string) []mention {
-	counts := map[string]int{}
+	// Ties keep the order in which the writes name them, which for suspects is likeliest first.
+	var all []mention
+	position := map[string]int{}
 	for _, w := range writes {
 		for _, name := range namesOf(w) {
-			counts[name]++
+			if name == "" {
+				continue
+			}
+			if _, seen := position[name]; !seen {
+				position[name], all = len(all), append(all, mention{Name: name})
+			}
+			all[position[name]].Writes++
 		}
-	}
-	delete(counts, "")
-	var all []mention
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		all = append(all, mention{name, counts[name]})
 	}
 	slices.SortStableFunc(all, func(a, b mention) int { return b.Writes - a.Writes })
 	most, _ := firstOf(all, 10)
