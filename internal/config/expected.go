@@ -1,8 +1,10 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -19,7 +21,30 @@ type Expected struct {
 	Pattern    Globs `yaml:"pattern"`
 	// MaxPerMinute is the highest normal rate on one object and field.
 	MaxPerMinute float64 `yaml:"maxPerMinute"`
+	// Reason is shown beside the loops that the entry accepts.
+	Reason string `yaml:"reason"`
+	Until  Until  `yaml:"until"`
+	// BuiltIn entries describe Kubernetes at rest, so what they cover is not listed as accepted.
+	BuiltIn bool `yaml:"-"`
 }
+
+// Until is the moment at which an entry lapses, or zero if it never does.
+type Until struct{ time.Time }
+
+// UnmarshalYAML takes a date for the end of that day in UTC. Helm quotes both forms, so the YAML type says nothing.
+func (u *Until) UnmarshalYAML(node *yaml.Node) (err error) {
+	if day, err := time.Parse(time.DateOnly, node.Value); err == nil {
+		u.Time = day.AddDate(0, 0, 1)
+		return nil
+	}
+	if u.Time, err = time.Parse(time.RFC3339, node.Value); err != nil {
+		return fmt.Errorf("line %d: until is %q, not a date such as 2027-01-31 or a time such as 2027-01-31T18:00:00Z", node.Line, node.Value)
+	}
+	return nil
+}
+
+// HoldsAt reports whether the entry has not lapsed by then.
+func (e *Expected) HoldsAt(now time.Time) bool { return e.Until.IsZero() || now.Before(e.Until.Time) }
 
 // anyControlPlane stands for every name that IsControlPlane accepts.
 const anyControlPlane = "_control-plane"

@@ -28,24 +28,35 @@ const (
 
 // Load returns the defaults, with the file at path laid over them unless path is empty.
 func Load(path string) (Config, error) {
-	var cfg Config
-	if err := cfg.overlay(defaults); err != nil {
-		return Config{}, fmt.Errorf("built-in config: %w", err)
-	}
 	if path == "" {
-		return cfg, nil
+		return parse(nil)
 	}
 	text, err := readFile(path)
-	if err == nil {
-		err = cfg.overlay(text)
-	}
-	if err == nil {
-		cfg.Thresholds.Given, err = givenThresholds(text)
+	return parseFile(path, text, err)
+}
+
+func parseFile(path string, text []byte, readErr error) (cfg Config, err error) {
+	if err = readErr; err == nil {
+		cfg, err = parse(text)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("--config %s: %w", path, err)
 	}
 	return cfg, nil
+}
+
+func parse(text []byte) (cfg Config, err error) {
+	if err := cfg.overlay(defaults); err != nil {
+		return Config{}, fmt.Errorf("built-in config: %w", err)
+	}
+	for i := range cfg.Expected {
+		cfg.Expected[i].BuiltIn = true
+	}
+	if err := cfg.overlay(text); err != nil {
+		return Config{}, err
+	}
+	cfg.Thresholds.Given, err = givenThresholds(text)
+	return cfg, err
 }
 
 func givenThresholds(text []byte) (map[string]bool, error) {

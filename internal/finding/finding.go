@@ -13,7 +13,6 @@ import (
 // The bounds on one finding.
 const (
 	maxParties  = 8
-	maxPaths    = 8
 	maxFields   = 64
 	maxSuspects = 16
 	maxExamples = 10
@@ -40,6 +39,7 @@ type finding struct {
 	// pace is the writes a second on each of its objects, and widest the most objects that have looped at once.
 	pace   float64
 	widest int
+	ledger ledger
 }
 
 // membership is what a finding knows of one of its loops.
@@ -57,6 +57,9 @@ type membership struct {
 	severity record.Severity
 	harm     record.Harm
 	rollout  bool
+	// about and claim are what a new set of `expected:` entries is tried on.
+	about record.Object
+	claim claim
 }
 
 func (l *loop) leave() {
@@ -72,7 +75,7 @@ func newFinding(id string, v *verdict, namespace string, isFolded bool) *finding
 	object := v.turn.Object
 	return &finding{
 		resource: v.turn.ResourceKey, isFolded: isFolded,
-		Finding: record.Finding{ID: id, Pattern: v.pattern, Group: object.Group, Resource: object.Resource, Kind: object.Kind, Namespace: namespace},
+		Finding: record.Finding{ID: id, Pattern: v.pattern, Accepted: v.accepted, Group: object.Group, Resource: object.Resource, Kind: object.Kind, Namespace: namespace},
 	}
 }
 
@@ -86,6 +89,9 @@ func (f *finding) take(v *verdict, order uint64) {
 		f.admit(l, t, order)
 	}
 	l.until, l.parties, l.severity, l.harm, l.rollout = t.Time.Add(l.quiet()), v.parties, v.severity, v.harm, startsRollout(t)
+	if l.claim.controller == "" || !t.By.IsUnknown() || isFight(t) {
+		l.about, l.claim = *t.Object, claimOf(t)
+	}
 	f.until = later(f.until, l.until)
 
 	if f.Severity != record.Warning {
@@ -154,7 +160,10 @@ func (f *finding) admit(l *loop, t turn, order uint64) {
 }
 
 // count notes an operation once, however many of the finding's loops it is part of.
-func (f *finding) count(op *operation.Operation) {
+func (f *finding) count(op *operation.Operation, startsRollout bool) {
+	if f.ledger.operations, f.ledger.bytes = f.ledger.operations+1, f.ledger.bytes+op.Bytes; startsRollout {
+		f.ledger.rollouts++
+	}
 	if f.objects.Add(op.NameKey) && len(f.Examples) < maxExamples {
 		f.Examples = append(f.Examples, f.example(op.Object))
 	}
@@ -188,6 +197,7 @@ func (f *finding) addFollowOn(op *operation.Operation) {
 	if !f.Open {
 		return
 	}
+	f.ledger.followOns, f.ledger.bytes = f.ledger.followOns+1, f.ledger.bytes+op.Bytes
 	key := record.FollowOn{Controller: op.By.Controller, Group: op.Object.Group, Resource: op.Object.Resource}
 	find := func() int {
 		return slices.IndexFunc(f.FollowOn, func(known record.FollowOn) bool {
@@ -213,7 +223,7 @@ func (f *finding) close() {
 }
 
 func withField(fields []record.Field, field record.Field) []record.Field {
-	if field.Path == "" || len(fields) == maxPaths || slices.ContainsFunc(fields, func(known record.Field) bool { return known.Path == field.Path }) {
+	if field.Path == "" || len(fields) == record.MaxPaths || slices.ContainsFunc(fields, func(known record.Field) bool { return known.Path == field.Path }) {
 		return fields
 	}
 	return append(fields, field)

@@ -23,7 +23,7 @@ type loop struct {
 	remover string
 	// rival is a fight's last write by another party than the one at hand, which a new finding shows.
 	latest, rival *record.Write
-	normal        normalRate
+	match         match
 	share         share
 	// membership is set once the loop has been raised.
 	*membership

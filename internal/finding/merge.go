@@ -31,12 +31,13 @@ func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*findi
 		}
 		if !slices.Contains(joined, f) {
 			joined = append(joined, f)
-			f.count(op)
+			f.count(op, v.loop.rollout)
+			f.ledger.allPerSecond = s.traffic.perSecond(f.FirstSeen, op.Time)
 		}
 	}
 	var newcomers []*verdict
 	for i := range raised {
-		if v := &raised[i]; v.loop.membership != nil && v.loop.finding != nil && v.loop.finding.keepsPace(v) {
+		if v := &raised[i]; v.loop.membership != nil && v.loop.finding != nil && v.loop.finding.suits(v) {
 			join(v.loop.finding, v)
 		} else {
 			newcomers = append(newcomers, v)
@@ -44,6 +45,7 @@ func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*findi
 	}
 	for _, v := range newcomers {
 		if f := s.findingFor(v, joined); f != nil {
+			s.dropIfOutgrown(v.loop)
 			join(f, v)
 		}
 	}
@@ -56,13 +58,18 @@ func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*findi
 	return joined
 }
 
+// dropIfOutgrown forgets an accepted finding whose only loop is about to leave it, having gone past its entry's rate.
+func (s *Store) dropIfOutgrown(l *loop) {
+	s.open = slices.DeleteFunc(s.open, func(f *finding) bool { return f.Accepted != nil && len(f.loops) == 1 && f.holds(l) })
+}
+
 func (s *Store) findingFor(v *verdict, sameWrite []*finding) *finding {
-	if f := first(sameWrite, func(f *finding) bool { return f.Open && f.sharesParties(v) && f.keepsPace(v) }); f != nil {
+	if f := first(sameWrite, func(f *finding) bool { return f.Open && f.sharesParties(v) && f.suits(v) }); f != nil {
 		return f
 	}
 	field, namespace := generalOf(v.turn), v.turn.Object.Namespace
 	isLike := func(f *finding) bool {
-		return f.resource == v.turn.ResourceKey && f.Namespace == namespace && slices.Contains(f.fields, field) && f.sharesParties(v) && f.keepsPace(v)
+		return f.resource == v.turn.ResourceKey && f.Namespace == namespace && slices.Contains(f.fields, field) && f.sharesParties(v) && f.suits(v)
 	}
 	if f := first(s.open, isLike); f != nil {
 		return f
@@ -71,7 +78,7 @@ func (s *Store) findingFor(v *verdict, sameWrite []*finding) *finding {
 	var ofBug, ofField int
 	var folded *finding
 	for _, f := range s.open {
-		if f.resource != v.turn.ResourceKey || f.Pattern != v.pattern || !f.keepsPace(v) {
+		if f.resource != v.turn.ResourceKey || f.Pattern != v.pattern || !f.suits(v) {
 			continue
 		}
 		sameBug, sameField := f.sharesParties(v), slices.Contains(f.fields, field)
@@ -131,9 +138,12 @@ func (f *finding) sharesParties(v *verdict) bool {
 	return within(v.parties, f.Controllers) || within(f.Controllers, v.parties)
 }
 
-// keepsPace keeps the few objects that spin apart from the many that the same controller only polls.
-func (f *finding) keepsPace(v *verdict) bool {
+// suits keeps accepted loops apart from the rest, and the few objects that spin from the many that the same controller only polls.
+func (f *finding) suits(v *verdict) bool {
 	const apart = 4
+	if !acceptsAlike(f.Accepted, v.accepted) {
+		return false
+	}
 	pace := v.loop.rhythm.PerSecond
 	return f.Severity == v.severity || len(f.loops) <= 1 && f.holds(v.loop) || pace <= apart*f.pace && f.pace <= apart*pace
 }

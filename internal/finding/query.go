@@ -12,19 +12,27 @@ import (
 
 // Open returns the open findings as they are now, worst first.
 func (s *Store) Open(filter record.Filter) []record.Finding {
-	return worstFirst(describe(s.open, filter, (*finding).current))
+	return worstFirst(describe(s.open, false, filter, (*finding).current))
 }
 
 // Cleared returns the findings that have lately ended, newest first.
 func (s *Store) Cleared(filter record.Filter) []record.Finding {
-	found := describe(s.cleared, filter, (*finding).whole)
+	found := describe(s.cleared, false, filter, (*finding).whole)
 	slices.Reverse(found)
 	return found
 }
 
 // Raised returns all that each finding has been, open or cleared, worst first.
 func (s *Store) Raised(filter record.Filter) []record.Finding {
-	return worstFirst(describe(slices.Concat(s.open, s.cleared), filter, (*finding).whole))
+	return worstFirst(describe(slices.Concat(s.open, s.cleared), false, filter, (*finding).whole))
+}
+
+// Accepted returns the loops that would be findings but for the user's `expected:` entries: those that go on, or all that there have been.
+func (s *Store) Accepted(filter record.Filter, withCleared bool) []record.Finding {
+	if withCleared {
+		return worstFirst(describe(slices.Concat(s.open, s.cleared), true, filter, (*finding).whole))
+	}
+	return worstFirst(describe(s.open, true, filter, (*finding).current))
 }
 
 // Find returns an open or cleared finding by its id.
@@ -39,10 +47,10 @@ func (s *Store) Find(id string) (record.Finding, bool) {
 	}
 }
 
-func describe(findings []*finding, filter record.Filter, as func(*finding) record.Finding) []record.Finding {
+func describe(findings []*finding, accepted bool, filter record.Filter, as func(*finding) record.Finding) []record.Finding {
 	found := []record.Finding{}
 	for _, f := range findings {
-		if f.passes(filter) {
+		if (f.Accepted != nil) == accepted && f.passes(filter) {
 			found = append(found, as(f))
 		}
 	}

@@ -3,6 +3,7 @@ package finding
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -99,21 +100,30 @@ func (s *Store) Explain(hotspots []record.Hotspot, namespace string, withCleared
 		h := &hotspots[i]
 		resource, writer := bounded.Hash(h.Group, h.Resource), bounded.Hash(h.Controller)
 		hasCleared := false
+		var accepted *record.Acceptance
 		for _, findings := range [][]*finding{s.open, s.cleared} {
 			for _, f := range findings {
 				if f.resource != resource || !f.writers.Has(writer) || !f.passes(record.Filter{Namespace: namespace}) {
 					continue
 				}
-				if hasCleared = true; f.Open || withCleared {
+				switch {
+				case !f.Open && !withCleared:
+					hasCleared = hasCleared || f.Accepted == nil
+				case f.Accepted != nil:
+					accepted = f.Accepted
+				default:
 					h.Findings = append(h.Findings, f.ID)
 				}
 			}
 		}
-		if h.Findings == nil {
+		switch {
+		case h.Findings != nil:
+		case accepted != nil:
+			h.NotRaised = strings.TrimSpace("It is accepted by an expected entry. " + accepted.Reason)
+		case hasCleared:
+			h.NotRaised = "Its finding has cleared. " + s.notRaised(h, bounded.Mix(resource, writer))
+		default:
 			h.NotRaised = s.notRaised(h, bounded.Mix(resource, writer))
-			if hasCleared {
-				h.NotRaised = "Its finding has cleared. " + h.NotRaised
-			}
 		}
 	}
 }

@@ -50,8 +50,7 @@ func pick[T any](loud bool, ifQuiet, ifLoud T) T {
 
 func newScene(tb testing.TB) *scene { return newSceneWith(tb, "", true) }
 
-// newSceneWith takes the text of a --config file, and whether hotspots cover the whole scene.
-func newSceneWith(tb testing.TB, yaml string, whole bool) *scene {
+func load(tb testing.TB, yaml string) config.Config {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "config.yaml")
 	if err := os.WriteFile(path, []byte(yaml), 0o600); err != nil {
@@ -61,8 +60,14 @@ func newSceneWith(tb testing.TB, yaml string, whole bool) *scene {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return cfg
+}
+
+// newSceneWith takes the text of a --config file, and whether hotspots cover the whole scene.
+func newSceneWith(tb testing.TB, yaml string, whole bool) *scene {
+	tb.Helper()
 	s := &scene{now: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), resource: "things.example.com", objects: map[string]string{}, uids: map[string]string{}, evicted: map[pipeline.Store]int{}}
-	s.State = pipeline.NewState(cfg, pipeline.StateOptions{
+	s.State = pipeline.NewState(load(tb, yaml), pipeline.StateOptions{
 		Whole:   whole,
 		Changed: func(f record.Finding) { s.log = append(s.log, pick(f.Open, "cleared", "opened")) },
 		Evicted: func(from pipeline.Store) { s.evicted[from]++ },

@@ -22,6 +22,10 @@ func (f *finding) measure() (sum cause.Sum, objects int) {
 	}
 	for _, l := range fastest {
 		sum.Add(l.rhythm)
+		f.FastestPerMinute = max(f.FastestPerMinute, l.rhythm.PerSecond*60)
+		// The slowest thresholds take about as many passes as it takes to tell that there is no steady period.
+		const passes = 8
+		f.Redetection = max(f.Redetection, min(maxQuiet, passes*l.rhythm.Pause))
 	}
 	if objects = len(fastest); objects > 0 {
 		f.pace = sum.PerSecond / float64(objects)
@@ -65,7 +69,7 @@ func (f *finding) current() record.Finding {
 		s.Objects, s.Examples = objects, nil
 	}
 	s.Controllers, s.Fields, s.Severity, s.Harm, s.Rollout = nil, nil, record.Info, "", false
-	for _, l := range slices.SortedFunc(maps.Keys(f.loops), func(a, b *loop) int { return cmp.Compare(a.order, b.order) }) {
+	for _, l := range f.inOrder() {
 		s.Controllers, s.Fields = union(s.Controllers, l.parties), withField(s.Fields, l.field)
 		s.Harm, s.Rollout = graver(s.Harm, l.harm), s.Rollout || l.rollout
 		if l.severity == record.Warning {
@@ -76,6 +80,10 @@ func (f *finding) current() record.Finding {
 		}
 	}
 	return f.finish(s)
+}
+
+func (f *finding) inOrder() []*loop {
+	return slices.SortedFunc(maps.Keys(f.loops), func(a, b *loop) int { return cmp.Compare(a.order, b.order) })
 }
 
 func (f *finding) copy() record.Finding {
@@ -95,6 +103,7 @@ func (f *finding) copy() record.Finding {
 
 // finish fills in what follows from a snapshot's fields and parties.
 func (f *finding) finish(s record.Finding) record.Finding {
+	s.Cost = f.ledger.at(s.WritesPerMinute)
 	s.Paths, s.Suspects = make([]string, len(s.Fields)), []string{}
 	for i, field := range s.Fields {
 		s.Paths[i] = field.Path

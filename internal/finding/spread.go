@@ -51,14 +51,19 @@ type spreads struct {
 }
 
 func newSpreads(cfg config.Thresholds) *spreads {
-	return &spreads{
-		limit: cfg.ManyObjects, isGiven: cfg.Given["manyObjects"],
+	all := &spreads{
 		byKey: bounded.NewLRU(maxSpreads, func(_ uint64, evicted *spread) {
 			for l := range evicted.members {
 				l.share.leave(l)
 			}
 		}),
 	}
+	all.configure(cfg)
+	return all
+}
+
+func (all *spreads) configure(cfg config.Thresholds) {
+	all.limit, all.isGiven = cfg.ManyObjects, cfg.Given["manyObjects"]
 }
 
 // takes reports whether a loop has gone on for long enough to be summed with others.
@@ -88,7 +93,7 @@ func writesToSpread(t turn) int {
 }
 
 // add brings a loop's share up to date, and reports whether its spread has reached the threshold.
-func (all *spreads) add(l *loop, t turn) bool {
+func (all *spreads) add(l *loop, t turn, isAccepted bool) bool {
 	drive, perSecond, limit := l.rhythm.Drive, l.rhythm.PerSecond, float64(all.limit.Count)/all.limit.Within.Seconds()
 	switch {
 	case all.isGiven:
@@ -99,6 +104,9 @@ func (all *spreads) add(l *loop, t turn) bool {
 	key := bounded.Mix(bounded.Mix(t.ResourceKey, uint64(t.Verb)), bounded.Hash(t.By.Controller, string(drive)))
 	if t.Field != nil {
 		key = bounded.Mix(key, t.Field.General())
+	}
+	if isAccepted {
+		key++
 	}
 	s, ok := all.byKey.Get(key)
 	if !ok {

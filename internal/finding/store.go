@@ -28,7 +28,7 @@ const (
 
 // Listener hears what a store decides.
 type Listener struct {
-	// Changed is told of a finding that has opened, become a warning, or cleared.
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, or cleared.
 	Changed func(record.Finding)
 	// ShedLoop and ShedFinding are told of each that there was no room for.
 	ShedLoop, ShedFinding func()
@@ -39,6 +39,8 @@ type Store struct {
 	listener   Listener
 	thresholds thresholds
 	expected   *expectations
+	shares     *expectedShares
+	traffic    traffic
 	progress   *progressLog
 	loops      *bounded.Table[loop]
 	spreads    *spreads
@@ -54,7 +56,7 @@ type Store struct {
 // NewStore returns an empty store.
 func NewStore(cfg config.Config, listener Listener) *Store {
 	return &Store{
-		listener: listener, thresholds: newThresholds(cfg.Thresholds), expected: newExpectations(cfg.Expected),
+		listener: listener, thresholds: newThresholds(cfg.Thresholds), expected: newExpectations(cfg.Expected, time.Time{}), shares: newExpectedShares(),
 		progress: newProgressLog(), loops: bounded.NewTable(maxLoops, listener.ShedLoop, (*loop).withdraw),
 		spreads: newSpreads(cfg.Thresholds), reasons: newReasons(), byOrigin: bounded.NewLRU[uint64, []*finding](maxOrigins, nil),
 	}
@@ -63,6 +65,7 @@ func NewStore(cfg config.Config, listener Listener) *Store {
 // Observe takes an operation, with its cause and what it repeats.
 func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []pattern.Repeat) {
 	s.Advance(op.Time)
+	s.traffic.add(op.Time)
 	if op.Verb == operation.Delete {
 		s.loops.Forget(op.NameKey, op.Time)
 	}
@@ -70,6 +73,8 @@ func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []patt
 	why := reasonFor(op, link)
 	var raised []verdict
 	var counted *pattern.Subject
+	isWatched := s.expected.hasOwn && op.Write != nil && op.Write.IsWaste()
+	isCovered := isWatched && len(repeats) > 0
 	// Of a subject's repeats, the first that has no excuse counts.
 	for _, r := range repeats {
 		if r.Subject == counted {
@@ -77,15 +82,20 @@ func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []patt
 		}
 		t := turn{r, context}
 		if e := excuseFor(t); e != nil {
-			why = why.or(reason{e.reason, excused})
+			why, isCovered = why.or(reason{e.reason, excused}), isCovered && (isIncidental(t) || isFight(t) || s.isCovered(nil, t))
 			continue
 		}
 		counted = r.Subject
-		if v, below := s.judge(t); v.severity != "" {
+		l := s.loops.Row(t.Group, t.Key, t.EndsWith, t.Time)
+		if v, below := s.judge(l, t); v.severity != "" {
 			raised = append(raised, v)
 		} else {
 			why = why.or(below)
 		}
+		isCovered = isCovered && s.isCovered(l, t)
+	}
+	if isWatched {
+		s.shares.note(op.Write, isCovered)
 	}
 
 	if len(raised) > 0 {
@@ -101,9 +111,8 @@ func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []patt
 	}
 }
 
-// judge counts a turn toward its loop. It returns a verdict with a severity, or else why not.
-func (s *Store) judge(t turn) (verdict, reason) {
-	l := s.loops.Row(t.Group, t.Key, t.EndsWith, t.Time)
+// judge counts a turn toward its loop, which is nil if there was no room for it. It returns a verdict with a severity, or else why not.
+func (s *Store) judge(l *loop, t turn) (verdict, reason) {
 	if l == nil {
 		return verdict{}, reason{noRoom, belowThreshold}
 	}
@@ -116,16 +125,17 @@ func (s *Store) judge(t turn) (verdict, reason) {
 	if v.severity == "" && !spreads {
 		return v, s.thresholds.nearest(counts)
 	}
-	if normal := s.expected.rate(l, t); normal > 0 {
-		// Normal churn does not add up to a storm.
-		if spreads = false; !l.exceeds(normal) {
-			return verdict{}, reason{expectedReason(normal), accepted}
+	entry, why := s.expected.entryFor(l, t), s.thresholds.nearest(counts)
+	if v.accepted = accepting(entry, l); v.accepted != nil {
+		if why = (reason{expectedReason(entry), accepted}); entry.BuiltIn {
+			return verdict{}, why
 		}
 	}
-	if spreads && s.spreads.add(l, t) {
+	// What an entry covers adds up only among itself, and only so that it can be listed.
+	if spreads && (entry == nil || v.accepted != nil) && s.spreads.add(l, t, v.accepted != nil) {
 		v.raise(record.Warning, record.Load)
 	}
-	return v.complete(l, t), s.thresholds.nearest(counts)
+	return v.complete(l, t), why
 }
 
 // Advance clears the findings that have been quiet until now. Operations do that too, so only a live source needs it.
@@ -134,6 +144,9 @@ func (s *Store) Advance(now time.Time) {
 		return
 	}
 	s.sweptAt = now
+	if lapse := s.expected.lapsesAt; !lapse.IsZero() && !now.Before(lapse) {
+		s.expect(s.expected.all, now)
+	}
 	// This walks every loop that is raised, or is one of many.
 	const measureEvery = 5 * time.Second
 	if now.Sub(s.measuredAt).Abs() >= measureEvery {

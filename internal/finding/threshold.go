@@ -211,6 +211,7 @@ type verdict struct {
 	harm     record.Harm
 	pattern  record.Pattern
 	parties  []string
+	accepted *record.Acceptance
 }
 
 func (v *verdict) raise(severity record.Severity, harm record.Harm) {

@@ -116,6 +116,8 @@ func (u *usage) topPaths() []string {
 	}
 	// A map is shown only where none of its keys is.
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(paths, func(other string) bool { return strings.HasPrefix(other, path+".") || strings.HasPrefix(other, path+`["`) })
+		return slices.ContainsFunc(paths, func(other string) bool {
+			return strings.HasPrefix(other, path+".") || strings.HasPrefix(other, path+`["`)
+		})
 	})
 }

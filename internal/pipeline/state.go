@@ -33,7 +33,7 @@ func Stores() []Store {
 
 // StateOptions says who hears of a State's decisions. Either function may be nil.
 type StateOptions struct {
-	// Changed is told of a finding that has opened, become a warning, or cleared. No lock is held.
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, or cleared. No lock is held.
 	Changed func(record.Finding)
 	// Evicted must be quick, and must not call the State.
 	Evicted func(Store)
@@ -103,6 +103,13 @@ func (s *State) Advance(now time.Time) {
 	s.hotspots.Advance(now)
 }
 
+// Configure replaces the thresholds and the expected churn. All that has been seen stays.
+func (s *State) Configure(cfg config.Config) {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.findings.Configure(cfg)
+}
+
 func (s *State) unlockAndTell() {
 	news := s.news
 	s.news = nil
@@ -141,6 +148,14 @@ func (s *State) Cleared(filter record.Filter) []record.Finding {
 func (s *State) Raised() []record.Finding {
 	return worded(locked(s, func() []record.Finding { return s.findings.Raised(record.Filter{}) }))
 }
+
+// Accepted returns the loops that the user's `expected:` entries keep from being findings.
+func (s *State) Accepted(filter record.Filter) []record.Finding {
+	return worded(locked(s, func() []record.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
+}
+
+// ExpectedShares returns how much of each controller's waste those entries cover.
+func (s *State) ExpectedShares() []record.ExpectedShare { return locked(s, s.findings.ExpectedShares) }
 
 // Finding returns an open or cleared finding by its id.
 func (s *State) Finding(id string) (record.Finding, bool) {

@@ -86,6 +86,9 @@ const (
 	Pile
 )
 
+// MaxPaths is how many fields a finding lists. With that many, there may be more.
+const MaxPaths = 8
+
 // Finding is a sustained pattern of writes, merged across objects.
 type Finding struct {
 	ID       string   `json:"id"`
@@ -117,10 +120,17 @@ type Finding struct {
 	LastSeen        time.Time  `json:"lastSeen"`
 	// Episodes is set once the finding has cleared and come back. It ends with the present one.
 	Episodes []Episode `json:"episodes,omitempty"`
-	Summary  string    `json:"summary"`
-	Advice   Advice    `json:"advice"`
+	Cost     Cost      `json:"cost"`
+	// Accepted is set for a loop that an `expected:` entry keeps from being a finding.
+	Accepted *Acceptance `json:"accepted,omitempty"`
+	Summary  string      `json:"summary"`
+	Advice   Advice      `json:"advice"`
 
 	Open bool `json:"-"`
+	// FastestPerMinute is the rate on its busiest object and field.
+	FastestPerMinute float64 `json:"-"`
+	// Redetection is how long a restarted exporter may take to raise it again.
+	Redetection time.Duration `json:"-"`
 	// Fix is the advice in one short sentence from a fixed set, fit to be a label.
 	Fix string `json:"-"`
 	// ClearsAfter is the quiet time that ends the finding.
@@ -140,6 +150,28 @@ type Finding struct {
 	// Timeline and Samples hold the latest writes, oldest first.
 	Timeline []Turn   `json:"-"`
 	Samples  []*Write `json:"-"`
+}
+
+// Cost is what a finding takes at its rate. Bytes and Share include the follow-on writes.
+type Cost struct {
+	BytesPerHour    float64 `json:"bytesPerHour"`
+	FollowOnPerHour float64 `json:"followOnPerHour"`
+	RolloutsPerHour float64 `json:"rolloutsPerHour"`
+	// Share is its part of all that was written while it ran, from 0 to 1.
+	Share float64 `json:"share"`
+}
+
+// Acceptance is what an `expected:` entry says about the loops that it covers.
+type Acceptance struct {
+	Reason string    `json:"reason"`
+	Until  time.Time `json:"until,omitzero"`
+}
+
+// ExpectedShare is the part of one controller's latest writes of one class that `expected:` entries cover.
+type ExpectedShare struct {
+	Controller, Group, Resource, Namespace string
+	Class                                  Class
+	Share                                  float64
 }
 
 // Episode is one stretch of time for which a finding was open.
