@@ -28,6 +28,7 @@ type serveFlags struct {
 	cluster               clusterFlags
 	webAddress, webConfig string
 	uiAddress, uiConfig   string
+	uiURL                 webURL
 	uiOpen, pprof         bool
 	metrics               metrics.Options
 }
@@ -50,6 +51,7 @@ func newServeCommand() *cobra.Command {
 	set.BoolVar(&f.pprof, "web.enable-pprof", false, "serve /debug/pprof on the UI's address")
 	set.StringVar(&f.uiAddress, "ui.listen-address", "127.0.0.1:9781", "`address` of the UI and /api/v1, which show object contents; empty turns them off")
 	set.StringVar(&f.uiConfig, "ui.config.file", "", "exporter-toolkit `file` with TLS and basic auth for the UI")
+	set.Var(&f.uiURL, "ui.external-url", "where a proxy serves the UI, if it passes on its own host name or its path prefix")
 	set.BoolVar(&f.uiOpen, "ui.allow-unauthenticated", false, "serve the UI beyond loopback without authentication, as behind a proxy that has its own")
 	set.IntVar(&f.metrics.MaxSeries, "metrics.max-series", 10000, "cap on the series of the churn_*_total counters")
 	set.DurationVar(&f.metrics.IdleAfter, "metrics.series-ttl", time.Hour, "how long such a series is kept after its last increment")
@@ -131,7 +133,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 			ui.New(ui.Options{
 				State: state, Coverage: live.watcher.Coverage, Unavailable: live.watcher.Unavailable, Ready: live.watcher.Ready, Now: time.Now, Log: log,
 				Version: version, Admission: live.admission != nil, ShowValues: flags.common.showValues,
-				Loopback: listen.IsLoopback(flags.uiAddress), Pprof: flags.pprof,
+				Loopback: listen.IsLoopback(flags.uiAddress), ExternalURL: flags.uiURL.URL, Pprof: flags.pprof,
 			}))
 	}
 	if err == nil {

@@ -24,19 +24,22 @@ func securityHeaders(next http.Handler) http.Handler {
 	})
 }
 
-// loopbackHostsOnly stops DNS rebinding, in which a web site points its own name at
-// 127.0.0.1 and reads the replies. Any port passes, as a port-forward may change it.
-func loopbackHostsOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host, _, err := net.SplitHostPort(r.Host)
-		if err != nil {
-			host = strings.TrimSuffix(strings.TrimPrefix(r.Host, "["), "]")
-		}
-		if ip, err := netip.ParseAddr(host); strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback() {
-			next.ServeHTTP(w, r)
-			return
-		}
-		http.Error(w, fmt.Sprintf("Host %.255q is refused: while --ui.listen-address is a loopback address, "+
-			"open the UI as localhost, 127.0.0.1 or [::1].", r.Host), http.StatusForbidden)
-	})
+// knownHostsOnly stops DNS rebinding, in which a web site points its own name at 127.0.0.1 and reads the
+// replies. Loopback names pass, and a proxy's if it is given. Any port passes, as a port-forward may change it.
+func knownHostsOnly(proxy string) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			host, _, err := net.SplitHostPort(r.Host)
+			if err != nil {
+				host = strings.TrimSuffix(strings.TrimPrefix(r.Host, "["), "]")
+			}
+			ip, _ := netip.ParseAddr(host)
+			if ip.IsLoopback() || strings.EqualFold(host, "localhost") || proxy != "" && strings.EqualFold(host, proxy) {
+				next.ServeHTTP(w, r)
+				return
+			}
+			http.Error(w, fmt.Sprintf("Host %.255q is refused: while --ui.listen-address is a loopback address, "+
+				"open the UI as localhost, 127.0.0.1 or [::1], or give the proxy's address in --ui.external-url.", r.Host), http.StatusForbidden)
+		})
+	}
 }

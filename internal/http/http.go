@@ -4,6 +4,7 @@ package http
 import (
 	"html/template"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -31,7 +32,9 @@ type Options struct {
 	ShowValues bool
 	// Loopback is true when the listener is bound to a loopback address.
 	Loopback bool
-	Pprof    bool
+	// ExternalURL is where a proxy serves the UI, or zero.
+	ExternalURL url.URL
+	Pprof       bool
 }
 
 type server struct {
@@ -46,7 +49,7 @@ func New(opts Options) http.Handler {
 	router := chi.NewRouter()
 	router.Use(securityHeaders)
 	if opts.Loopback {
-		router.Use(loopbackHostsOnly)
+		router.Use(knownHostsOnly(opts.ExternalURL.Hostname()))
 	}
 	router.Use(middleware.GetHead)
 	router.Route("/api/v1", s.routeAPI)
@@ -62,9 +65,9 @@ func New(opts Options) http.Handler {
 		return p.problem(http.StatusNotFound, "No such page", "There is no page at %.255q. Metrics and probes are on --web.listen-address.", p.Path)
 	}))
 	if opts.Pprof {
-		router.Mount("/debug", middleware.Profiler())
+		router.Mount("/debug", profiler())
 	}
-	return router
+	return alsoUnder(opts.ExternalURL.Path, router)
 }
 
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"churn-exporter/internal/record"
@@ -17,7 +18,12 @@ type page struct {
 	Admission, ShowValues bool
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
+	// root leads from this page to the overview.
+	root string
 }
+
+// Link leads to a path, without the filters. Like URL, it is relative to the page.
+func (p *page) Link(path string) string { return p.root + strings.TrimPrefix(path, "/") }
 
 // URL links to a path under the present filters, with the given names and values set.
 func (p *page) URL(path string, pairs ...string) string {
@@ -28,7 +34,7 @@ func (p *page) URL(path string, pairs ...string) string {
 			values.Set(pairs[i], pairs[i+1])
 		}
 	}
-	return (&url.URL{Path: path, RawQuery: values.Encode()}).String()
+	return (&url.URL{Path: p.Link(path), RawQuery: values.Encode()}).String()
 }
 
 // ControllerURL passes the name as a parameter: a field manager may be called "a/b" or "..".

@@ -47,7 +47,7 @@ func TestAlertLinksFilterAndCarry(t *testing.T) {
 	reject(t, s.text(alert), "mailer")
 	for _, link := range links(s.get(alert, http.StatusOK)) {
 		// The logo and Clear lead to the unfiltered overview.
-		if link != "/" && !strings.HasPrefix(link, "/assets/") {
+		if link != "./" && !strings.HasPrefix(link, "./assets/") {
 			expect(t, link, "namespace=shop&resource=widgets")
 		}
 	}

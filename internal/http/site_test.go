@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func (s *site) get(target string, status int) string {
 
 var (
 	tag  = regexp.MustCompile(`<[^>]*>`)
-	href = regexp.MustCompile(`(?:href|src)="(/[^"]*)"`)
+	href = regexp.MustCompile(` (?:href|src|action)="([^"#][^"]*)"`)
 )
 
 // text is what a reader sees of a page.
@@ -112,14 +113,31 @@ func links(page string) []string {
 	return found
 }
 
+// resolve follows a link as a browser does.
+func resolve(t *testing.T, page, link string) string {
+	t.Helper()
+	from, err := url.Parse("http://localhost" + page)
+	if err == nil {
+		from, err = from.Parse(link)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return from.RequestURI()
+}
+
 // crawl returns every page that the overview leads to, and fails on a broken link.
-func (s *site) crawl() map[string]string {
+func (s *site) crawl() map[string]string { return s.crawlFrom("/") }
+
+func (s *site) crawlFrom(queue ...string) map[string]string {
 	s.t.Helper()
 	pages := map[string]string{}
-	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
+	for ; len(queue) > 0; queue = queue[1:] {
 		if _, seen := pages[queue[0]]; !seen {
 			pages[queue[0]] = s.get(queue[0], http.StatusOK)
-			queue = append(queue, links(pages[queue[0]])...)
+			for _, link := range links(pages[queue[0]]) {
+				queue = append(queue, resolve(s.t, queue[0], link))
+			}
 		}
 	}
 	return pages

@@ -41,7 +41,7 @@ func followLink(p prometheus, d *demo.Demo, link, controller string) {
 			if !slices.Contains(slices.Concat(f.Controllers, f.Suspects), controller) {
 				return fmt.Errorf("%s selects a finding about %v", link, f.Controllers)
 			}
-			if !strings.Contains(string(page), `href="/findings/`+f.ID) {
+			if !strings.Contains(string(page), `href="./findings/`+f.ID) {
 				return fmt.Errorf("%s does not lead to finding %s", link, f.ID)
 			}
 		}

@@ -39,12 +39,12 @@ func TestFromAlertToDiff(t *testing.T) {
 		return strings.HasPrefix(eval[string](b, `navigator.clipboard.readText()`), "### reorder-loop: shuffler")
 	})
 
-	b.follow("#evidence a[href^='/object']")
+	b.follow("#evidence a[href*='/object']")
 	b.do(chromedp.Click(chromedp.CSS(".writes summary")))
 	b.await(".writes [open] .diff", "in another order")
-	b.follow(".writes [open] a[href^='/controller']")
+	b.follow(".writes [open] a[href*='/controller']")
 	b.await("h1", "shuffler")
-	b.follow("nav a[href^='/?']")
+	b.follow("nav a[href*='/?']")
 	fixture.Equal(t, "the alert's filter, four pages on", s.namespace, eval[string](b, `document.forms[0].namespace.value`))
 }
 
@@ -69,9 +69,9 @@ func TestMarkupStaysText(t *testing.T) {
 	}{
 		{"", []string{manager}},
 		{".findings .sentence", []string{manager, key, shownValue}},
-		{"#evidence a[href^='/controller']", []string{manager, key, shownValue}},
-		{"#targets a[href^='/object']", []string{manager, key, shownValue}},
-		{"nav a[href^='/writes']", []string{manager, key, shownValue}},
+		{"#evidence a[href*='/controller']", []string{manager, key, shownValue}},
+		{"#targets a[href*='/object']", []string{manager, key, shownValue}},
+		{"nav a[href*='/writes']", []string{manager, key, shownValue}},
 	} {
 		if page.link == "" {
 			b.open(s.UIURL)

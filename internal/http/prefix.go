@@ -1,0 +1,56 @@
+package http
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/go-chi/chi/v5/middleware"
+)
+
+// toRoot is the way from a page up to the overview. Every link starts with it, so pages work
+// under any prefix that a proxy strips, and need not be told which.
+func toRoot(page *url.URL) string {
+	if depth := strings.Count(page.EscapedPath(), "/") - 1; depth > 0 {
+		return strings.Repeat("../", depth)
+	}
+	return "./"
+}
+
+// alsoUnder serves the routes under a prefix too, for the proxies that pass it on.
+func alsoUnder(prefix string, routes http.Handler) http.Handler {
+	if prefix = strings.TrimRight(prefix, "/"); prefix == "" {
+		return routes
+	}
+	stripped := http.StripPrefix(prefix, routes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.Path == prefix:
+			// Without the slash, links would lead out of the prefix.
+			redirect(w, url.URL{Path: "./" + path.Base(prefix) + "/", RawQuery: r.URL.RawQuery})
+		case strings.HasPrefix(r.URL.Path, prefix+"/"):
+			stripped.ServeHTTP(w, r)
+		default:
+			routes.ServeHTTP(w, r)
+		}
+	})
+}
+
+// profiler is chi's, less its redirects, which start at the root.
+func profiler() http.Handler {
+	profiles := middleware.Profiler()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix("/debug/pprof", r.URL.Path) {
+			redirect(w, url.URL{Path: toRoot(r.URL) + "debug/pprof/"})
+		} else {
+			profiles.ServeHTTP(w, r)
+		}
+	})
+}
+
+// redirect keeps its target relative, which http.Redirect does not.
+func redirect(w http.ResponseWriter, to url.URL) {
+	w.Header().Set("Location", to.String())
+	w.WriteHeader(http.StatusFound)
+}
