@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"runtime/debug"
 	"time"
@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"churn-exporter/internal/config"
+	ui "churn-exporter/internal/http"
 	"churn-exporter/internal/instant"
 	"churn-exporter/internal/replay"
 )
@@ -22,6 +23,7 @@ type analyzeFlags struct {
 	common       commonFlags
 	output       reportFlags
 	since, until boundFlag
+	browse       browseFlags
 }
 
 func newAnalyzeCommand() *cobra.Command {
@@ -38,13 +40,14 @@ Exits 0 with no findings, 1 with some, and 2 on an error.`,
 
   churn-exporter analyze before.yaml after.yaml
   churn-exporter analyze --output markdown audit-*.log.gz
-  churn-exporter analyze --since 30m must-gather.tar.gz`,
+  churn-exporter analyze --ui --since 30m must-gather.tar.gz`,
 		RunE: func(cmd *cobra.Command, files []string) error { return analyze(cmd, files, &f) },
 	}
 	set := cmd.Flags()
 	f.output.register(set)
 	set.Var(&f.since, "since", "only writes from this `time` on: 2026-03-01T10:00:00Z, or 30m before an audit log's end")
 	set.Var(&f.until, "until", "only writes up to this `time`, given as for --since")
+	f.browse.register(set)
 	f.common.register(set, "warn")
 	return cmd
 }
@@ -56,12 +59,16 @@ func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
 		Resources: common.resources, ExcludeResources: common.excludeResources,
 	}}
 	cfg, configErr := config.Load(common.config)
-	_, logErr := newLogger(io.Discard, common.logLevel, common.logFormat)
+	log, logErr := newLogger(cmd.ErrOrStderr(), common.logLevel, common.logFormat)
 	files, filesErr := findInputs(names, cmd.InOrStdin())
 	if len(names) == 0 {
 		filesErr = errors.New("analyze needs a file, or - for standard input")
 	}
-	if err := errors.Join(filesErr, configErr, logErr, flags.output.validate(), opts.Validate()); err != nil {
+	if err := errors.Join(filesErr, configErr, logErr, flags.output.validate(), flags.browse.validate(cmd.Flags()), opts.Validate()); err != nil {
+		return err
+	}
+	server, err := flags.browse.bind(cmd.Context(), log)
+	if err != nil {
 		return err
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -84,8 +91,15 @@ func analyze(cmd *cobra.Command, names []string, flags *analyzeFlags) error {
 	} else if err != nil {
 		return err
 	}
-	in.report.Cover(result.From, result.To, result.Unclassified)
-	return in.finish(cmd, result.Notes)
+	covered := in.report.Cover(result.From, result.To, result.Unclassified)
+	verdict := in.finish(cmd, result.Notes)
+	if server == nil || verdict != nil && !errors.Is(verdict, errFindings) {
+		return verdict
+	}
+	return cmp.Or(browse(cmd, server, ui.Options{
+		State: in.state, Saved: &ui.Saved{Covered: covered, Notes: result.Notes}, Log: log,
+		Admission: result.IsAuditLog, ShowValues: common.showValues,
+	}), verdict)
 }
 
 // boundFlag is the value of --since or --until.

@@ -48,7 +48,9 @@ func (s *server) coverageOf(resource string) []record.Coverage {
 }
 
 func (s *server) coverage(p *page, _ *http.Request) view {
-	p.Title, p.Filterable = "Coverage", true
+	if p.Title, p.Filterable = "Coverage", s.Saved == nil; s.Saved != nil {
+		return savedPage{p}
+	}
 	v := coveragePage{page: p, Ready: s.Ready()}
 	if s.Unavailable != nil {
 		v.Unavailable = s.Unavailable()

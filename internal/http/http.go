@@ -32,6 +32,8 @@ type Options struct {
 	ShowValues bool
 	// Loopback is true when the listener is bound to a loopback address.
 	Loopback bool
+	// Saved is set when the state was read from files, and will not change.
+	Saved *Saved
 	// ExternalURL is where a proxy serves the UI, or zero.
 	ExternalURL url.URL
 	Pprof       bool
@@ -46,6 +48,9 @@ type server struct {
 // New returns the handler of the UI listener.
 func New(opts Options) http.Handler {
 	s := &server{Options: opts, templates: parseTemplates(), started: opts.Now()}
+	if opts.Saved != nil {
+		s.started = opts.Saved.From
+	}
 	router := chi.NewRouter()
 	router.Use(securityHeaders)
 	if opts.Loopback {

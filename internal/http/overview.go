@@ -37,7 +37,9 @@ type activity struct {
 
 func (s *server) activity(p *page, a *history.Activity) (activity, window) {
 	w, period := newWindow(a, s.started, p.Now), "last hour"
-	if w.first > 0 {
+	if s.Saved != nil {
+		period = s.Saved.period()
+	} else if w.first > 0 {
 		period = "since the exporter started " + p.Ago(s.started)
 	}
 	return activity{page: p, Tally: a.Total, Chart: w.chart(&a.Series), Period: period}, w

@@ -16,6 +16,7 @@ type page struct {
 	Title, Path, Version  string
 	Now                   time.Time
 	Admission, ShowValues bool
+	Saved                 *Saved
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.
@@ -61,6 +62,9 @@ func (p *page) Filtered() bool { return p.Filter != record.Filter{} }
 func (p *page) Folded() []string { return p.folded }
 
 func (p *page) Ago(at time.Time) string {
+	if p.Saved != nil {
+		return p.Saved.at(at)
+	}
 	if p.Now.Sub(at) < 2*time.Second {
 		return "just now"
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -55,6 +56,8 @@ type State struct {
 	hotspots *history.Hotspots
 	// news waits for the lock to be released.
 	news []record.Finding
+	// isConcluded is true once nothing more will be seen.
+	isConcluded bool
 }
 
 // NewState returns a state that has seen nothing.
@@ -134,14 +137,31 @@ func locked[T any](s *State, read func() T) T {
 	return read()
 }
 
+// Conclude ends the input. From then on the findings are those of a report: all that were raised, each as a whole.
+func (s *State) Conclude() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.isConcluded = true
+}
+
 // Findings returns the open findings as they are now, worst first.
 func (s *State) Findings(filter record.Filter) []record.Finding {
-	return worded(locked(s, func() []record.Finding { return s.findings.Open(filter) }))
+	return worded(locked(s, func() []record.Finding {
+		if s.isConcluded {
+			return s.findings.Raised(filter)
+		}
+		return s.findings.Open(filter)
+	}))
 }
 
 // Cleared returns the findings that have lately ended, newest first.
 func (s *State) Cleared(filter record.Filter) []record.Finding {
-	return worded(locked(s, func() []record.Finding { return s.findings.Cleared(filter) }))
+	return worded(locked(s, func() []record.Finding {
+		if s.isConcluded {
+			return nil
+		}
+		return s.findings.Cleared(filter)
+	}))
 }
 
 // Raised returns all that each finding has been, open or cleared, worst first.
@@ -161,6 +181,12 @@ func (s *State) ExpectedShares() []record.ExpectedShare { return locked(s, s.fin
 func (s *State) Finding(id string) (record.Finding, bool) {
 	s.mu.Lock()
 	f, ok := s.findings.Find(id)
+	if s.isConcluded {
+		raised := s.findings.Raised(record.Filter{})
+		if i := slices.IndexFunc(raised, func(f record.Finding) bool { return f.ID == id }); i >= 0 {
+			f = raised[i]
+		}
+	}
 	s.mu.Unlock()
 	if ok {
 		advice.Word(&f)
