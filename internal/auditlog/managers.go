@@ -160,7 +160,7 @@ func (m *managers) usual(q *logged, entries []fieldset.Entry, uses []use) string
 			return 3
 		case u.way.resource == q.Resource && u.way.subresource == q.Subresource:
 			return 2
-		case u.way.resource == q.Resource || slices.ContainsFunc(entries, func(e fieldset.Entry) bool { return e.Manager == u.manager }):
+		case slices.ContainsFunc(entries, func(e fieldset.Entry) bool { return e.Manager == u.manager && q.mayHaveMade(e) }):
 			return 1
 		default:
 			return 0

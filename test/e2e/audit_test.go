@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,8 +57,14 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 		api.As("finalizer").Put(doomed, strings.Replace(api.Get(doomed), `"finalizers":["example.com/hold"]`, `"finalizers":[]`, 1))
 		api.AwaitStatus(doomed, http.StatusNotFound)
 	}
+	generated := fixture.ConfigMaps("metadata")
 	// A finding needs 20 s of writes.
 	for began := time.Now(); time.Since(began) < 23*time.Second; time.Sleep(500 * time.Millisecond) {
+		// At this level the creation is logged without the name that its deletion has. They must not seem to pile up.
+		for range 3 {
+			made := api.As("generator").Create(generated, `{"metadata":{"generateName":"run-"}}`)
+			api.As("collector").Delete(generated + "/" + gjson.Get(made, "metadata.name").Str)
+		}
 		for path, body := range outdated {
 			if status, reply, err := api.As("latecomer").Try(http.MethodPut, path, fixture.JSON, body); status != http.StatusConflict {
 				t.Fatal(status, reply, err)
@@ -89,15 +96,15 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 	}
 }
 
-// extract copies one namespace's lines of an audit log to a new file.
+// extract copies one namespace's lines of an audit log to a new file as a log store would: newest first, each after a prefix.
 func extract(t *testing.T, log, namespace string) string {
 	t.Helper()
 	all, err := os.ReadFile(log)
 	fixture.Must(t, err)
 	var kept []byte
-	for line := range strings.Lines(string(all)) {
+	for _, line := range slices.Backward(slices.Collect(strings.Lines(string(all)))) {
 		if gjson.Valid(line) && gjson.Get(line, "objectRef.namespace").Str == namespace {
-			kept = append(kept, line...)
+			kept = append(kept, "node-1 {} "+line...)
 		}
 	}
 	file := filepath.Join(t.TempDir(), namespace+".log")
