@@ -35,6 +35,10 @@ func For(f *record.Finding) record.Advice {
 		a.Steps = []string{fmt.Sprintf("Replace the matching item of %s instead of appending, or keep only the latest few. Every write stores the whole list again, until the object is too large for etcd.", field)}
 	case record.RecreateLoop:
 		a.Steps = recreate(f)
+	case record.WakeStorm:
+		a.Steps = wakeStorm(f)
+	case record.ReadLoop:
+		a.Steps = readLoop(f)
 	case record.RejectedLoop:
 		a.Steps = rejected(f)
 	}

@@ -19,6 +19,10 @@ func fix(f *record.Finding) string {
 		return "Give the field one owner."
 	case record.Growth:
 		return "Replace entries instead of adding, or keep only the latest."
+	case record.WakeStorm:
+		return "Filter the watch with a predicate, or narrow its mapping."
+	case record.ReadLoop:
+		return "Read from a cache."
 	case record.RecreateLoop:
 		return recreateFix(f)
 	default:

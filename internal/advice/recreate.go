@@ -36,6 +36,9 @@ func recreateSummary(f *record.Finding, keeps string) string {
 	case record.Revision:
 		return fmt.Sprintf("%s storing one revision after another as %s", keeps, family)
 	case record.RepeatedEvent:
+		if f.Verb == "patch" {
+			return fmt.Sprintf("%s recording the same Event again, as a higher count on %s", keeps, objects(f))
+		}
 		return fmt.Sprintf("%s posting new %s for one reason about the same objects", keeps, family)
 	case record.Pile:
 		return fmt.Sprintf("%s creating more %s", keeps, family)

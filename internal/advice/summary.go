@@ -50,6 +50,10 @@ func Summary(f *record.Finding) string {
 		text = fmt.Sprintf("%s %s adding to %s on %s, and nothing is removed", who, keeps, field, where)
 	case record.RecreateLoop:
 		text = recreateSummary(f, who+" "+keeps)
+	case record.WakeStorm:
+		text = wakeSummary(f)
+	case record.ReadLoop:
+		text = readSummary(f)
 	case record.RejectedLoop:
 		text = fmt.Sprintf("%s %s sending writes to %s that are refused with %s", who, keeps, where, f.Refusal)
 	}

@@ -34,6 +34,9 @@ type Thresholds struct {
 	Growth       Threshold `yaml:"growth"`
 	RecreateLoop Threshold `yaml:"recreate-loop"`
 	RejectedLoop Threshold `yaml:"rejected-loop"`
+	// WakeStorm counts queue adds or requests, and ReadLoop the LISTs of one resource. Both are for a whole controller.
+	WakeStorm Threshold `yaml:"wake-storm"`
+	ReadLoop  Threshold `yaml:"read-loop"`
 	// Runaway counts the copies created, and not deleted, in one family.
 	Runaway Threshold `yaml:"runaway"`
 	// ManyObjects counts the writes on all objects that each loop slowly on one field.
@@ -62,6 +65,10 @@ func (t *Thresholds) For(pattern record.Pattern) Threshold {
 		return t.Growth
 	case record.RecreateLoop:
 		return t.RecreateLoop
+	case record.WakeStorm:
+		return t.WakeStorm
+	case record.ReadLoop:
+		return t.ReadLoop
 	default:
 		return t.RejectedLoop
 	}

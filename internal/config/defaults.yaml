@@ -8,6 +8,8 @@ thresholds:
   growth: {count: 20, within: 30m}
   recreate-loop: {count: 5, within: 10m}
   runaway: {count: 20, within: 10m}
+  wake-storm: {count: 60, within: 1m}
+  read-loop: {count: 10, within: 1m}
   # These four go by harm and drive unless a file sets them. Here they only complete one that it sets in part.
   timestamp-loop: {count: 10, within: 1m}
   flip-flop: {count: 10, within: 1m}

@@ -37,10 +37,12 @@ var (
 
 // thresholds are tried all together. A set of them is a bit for each.
 type thresholds struct {
-	list     []threshold
-	given    map[string]bool
-	minSpan  time.Duration
-	maxMarks int
+	list  []threshold
+	given map[string]bool
+	// configured is for the repetitions, which have no turns.
+	configured config.Thresholds
+	minSpan    time.Duration
+	maxMarks   int
 }
 
 type thresholdSet uint16
@@ -97,7 +99,7 @@ func newThresholds(cfg config.Thresholds) thresholds {
 			below: "Its writes change nothing, but are under the threshold of " + spell(cfg.NoOpLoop) + " on one object.",
 		},
 	}
-	all := thresholds{list: append(list, givenForLoad(cfg)...), given: cfg.Given, minSpan: cfg.MinSpan, maxMarks: cause.MinMarks}
+	all := thresholds{list: append(list, givenForLoad(cfg)...), configured: cfg, given: cfg.Given, minSpan: cfg.MinSpan, maxMarks: cause.MinMarks}
 	for _, t := range all.list {
 		all.maxMarks = max(all.maxMarks, t.limit.Count+1)
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	Shed func(record.ShedReason)
 	// Listed, if set, is given each object that a list brings and that may own others.
 	Listed func(record.Event)
+	// Prompt reads each event as it comes, not in batches, for a caller that needs to know when that was.
+	Prompt bool
 	Timing Timing
 }
 
@@ -129,6 +131,9 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 	prober, err := newClient(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
+	}
+	if opts.Prompt {
+		client = prober
 	}
 	if opts.Shed == nil {
 		opts.Shed = func(record.ShedReason) {}

@@ -21,11 +21,13 @@ const (
 	Growth        Pattern = "growth"
 	RecreateLoop  Pattern = "recreate-loop"
 	RejectedLoop  Pattern = "rejected-loop"
+	WakeStorm     Pattern = "wake-storm"
+	ReadLoop      Pattern = "read-loop"
 )
 
 // Patterns lists every pattern.
 func Patterns() []Pattern {
-	return []Pattern{NoOpLoop, ReorderLoop, TimestampLoop, FlipFlop, VolatileValue, Fight, Growth, RecreateLoop, RejectedLoop}
+	return []Pattern{NoOpLoop, ReorderLoop, TimestampLoop, FlipFlop, VolatileValue, Fight, Growth, RecreateLoop, RejectedLoop, WakeStorm, ReadLoop}
 }
 
 // Severity says whether a finding should wake anyone.
@@ -123,8 +125,11 @@ type Finding struct {
 	Cost     Cost      `json:"cost"`
 	// Accepted is set for a loop that an `expected:` entry keeps from being a finding.
 	Accepted *Acceptance `json:"accepted,omitempty"`
-	Summary  string      `json:"summary"`
-	Advice   Advice      `json:"advice"`
+	// Verb is set for a repeated Event and a read-loop, whose WritesPerMinute counts reads, and Storm for a wake-storm.
+	Verb    string `json:"verb,omitempty"`
+	Storm   *Storm `json:"wake,omitempty"`
+	Summary string `json:"summary"`
+	Advice  Advice `json:"advice"`
 
 	Open bool `json:"-"`
 	// FastestPerMinute is the rate on its busiest object and field.

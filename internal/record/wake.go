@@ -30,7 +30,7 @@ type Delivery struct {
 // Wakes says why a controller is busy.
 type Wakes struct {
 	// Seconds is the time that the figures cover.
-	Seconds float64 `json:"seconds"`
+	Seconds int     `json:"seconds"`
 	Items   []Wake  `json:"items"`
 	Queues  []Queue `json:"queues"`
 	// QueuesUnseen says why Queues is empty, if their metrics were not read.
@@ -114,17 +114,4 @@ type QueueAdds struct {
 	Origin Origin
 	Wake   *Wake
 	Count  float64
-}
-
-// Storm is a kind of event that keeps waking a controller, which then stores nothing.
-type Storm struct {
-	Wake
-	First, Last time.Time
-	// Period is the mean time between bursts of events, and Span the time that they stand for.
-	Period, Span time.Duration
-	// WakesPerMinute and PerEvent are in adds to Queue and its like if InAdds, and otherwise in requests.
-	WakesPerMinute, PerEvent float64
-	InAdds                   bool
-	Queue                    string
-	Sentence                 string
 }

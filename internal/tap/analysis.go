@@ -2,6 +2,7 @@ package tap
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -13,8 +14,8 @@ import (
 )
 
 const (
-	maxStoreBytes    = 48 << 20
-	maxMetadataBytes = 16 << 20
+	maxStoreBytes    = 24 << 20
+	maxMetadataBytes = 8 << 20
 	maxResources     = 1 << 10
 	maxRemembered    = 1 << 14
 	tick             = 50 * time.Millisecond
@@ -37,6 +38,8 @@ type analysis struct {
 
 	sequencer *request.Sequencer
 	verdict   verdict
+	// unclassifiedCount is the one member that others may read.
+	unclassifiedCount atomic.Int64
 	// metadata holds the versions that came without their spec and status.
 	metadata *latest.Store[struct{}]
 	// versions says who stored the latest versions, and written which objects the controller has written.

@@ -1,8 +1,10 @@
 package tap
 
 import (
+	"bytes"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,17 +46,32 @@ func (f *flight) answered(response *http.Response) {
 	case f.verb == "list", f.verb == "deletecollection" && succeeded:
 		split.depth, split.emit = itemDepth, f.sight
 	default:
-		split.emit = func(value []byte) {
-			if !f.hasEnded {
-				f.response = value
-				f.end()
-			}
-		}
+		split.emit = func(value []byte) { f.response = value }
+		_, _ = split.Write(gather(response))
+		f.end()
+		return
 	}
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.TeeReader(response.Body, split), response.Body}
+	response.Body = readCloser{io.TeeReader(response.Body, split), response.Body}
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
+// gather reads an answer that is one object, of which a client can use no part before the end. With its
+// length known, it is sent in one write, where ReverseProxy would flush the header and each piece.
+func gather(response *http.Response) []byte {
+	var body bytes.Buffer
+	body.Grow(int(min(max(response.ContentLength, 8<<10), maxValueBytes)) + bytes.MinRead)
+	n, err := body.ReadFrom(io.LimitReader(response.Body, maxValueBytes+1))
+	if err == nil && n <= maxValueBytes {
+		response.ContentLength = n
+		response.Header.Set("Content-Length", strconv.FormatInt(n, 10))
+	}
+	// An error comes again from the body, once the client has had what came before it.
+	response.Body = readCloser{io.MultiReader(bytes.NewReader(body.Bytes()), response.Body), response.Body}
+	return body.Bytes()
 }
 
 func (f *flight) sight(value []byte) {

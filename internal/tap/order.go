@@ -9,7 +9,7 @@ import (
 	"churn-exporter/internal/record"
 )
 
-const maxHeldBytes = 16 << 20
+const maxHeldBytes = 4 << 20
 
 // rank orders what concerns one version of an object. The watch event of a write often comes
 // before the write's own answer, and must not be taken for another party's.

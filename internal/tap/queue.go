@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxQueuedBytes = 32 << 20
+	maxQueuedBytes = 16 << 20
 	// messageBytes is about what a message costs besides its bodies.
 	messageBytes = 1 << 10
 	maxQueued    = 2 * maxQueuedBytes / messageBytes

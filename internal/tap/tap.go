@@ -116,7 +116,10 @@ func (t *Tap) Run(ctx context.Context) error {
 		// Close does not reach upgraded connections, but the end of their context does.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    quiet,
+		Protocols:   new(http.Protocols),
 	}
+	// On loopback, connections are cheap. HTTP/2 would only pass each request through more goroutines.
+	server.Protocols.SetHTTP1(true)
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.ServeTLS(t.listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving the tap on %s: %w", t.Address(), err)
@@ -137,6 +140,9 @@ func (t *Tap) Sync() {
 		}
 	}
 }
+
+// Unclassified counts the accepted updates of which the version before had not been seen.
+func (t *Tap) Unclassified() int { return int(t.analysis.unclassifiedCount.Load()) }
 
 // Err returns why the API server was last out of reach, or nil.
 func (t *Tap) Err() error {

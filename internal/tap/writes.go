@@ -148,9 +148,11 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 		a.stored(deletionOf(q.Event), q.Event, r.Effect, func() { sink.Deleted(*v.deleted) })
 	case q.BasedOn != "" && q.ResourceVersion != "":
 		// The version moved on from the one that was sent, though the one before is not at hand.
-		a.stored(versionOf(q.Event), q.Event, r.Effect, func() {})
+		a.stored(versionOf(q.Event), q.Event, r.Effect, func() { a.unclassified(q) })
 	default:
-		r.Outcome = record.Accepted
+		if r.Outcome = record.Accepted; a.covered == nil || !a.covered(q.Object) {
+			a.unclassified(q)
+		}
 	}
 
 	key := latest.Key(q.Object)
@@ -160,6 +162,14 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 	}
 	a.written.Add(key, attempts)
 	a.observe(r)
+}
+
+// unclassified leaves out a binding, an eviction and the start of a graceful deletion, which are no updates.
+func (a *analysis) unclassified(q *request.Request) {
+	if q.Verb == "update" || q.Verb == "patch" {
+		a.unclassifiedCount.Add(1)
+		a.opts.Sink.Unclassified(q.Event)
+	}
 }
 
 // stored notes who stored a version, and counts it unless the informers will.

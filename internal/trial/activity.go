@@ -16,6 +16,8 @@ type Activity struct {
 	// restarted is when the second start began.
 	restarted time.Time
 
+	// controllers holds the names under which the command has sent requests.
+	controllers               map[string]bool
 	all, afterRestart, wasted *Tally
 	// recent holds the current start's writes, in two generations of which the older is thrown away.
 	recent      [2]*Tally
@@ -39,12 +41,12 @@ type start struct {
 	lastWrite record.Request
 }
 
-// maxNames bounds the resources and Leases that one start is known to use.
+// maxNames bounds the controllers, resources and Leases that are remembered.
 const maxNames = 1 << 12
 
 // NewActivity returns an Activity for a plan.
 func NewActivity(plan Plan) *Activity {
-	return &Activity{all: NewTally(), afterRestart: NewTally(), wasted: NewTally(), recentSpan: plan.Settle}
+	return &Activity{controllers: map[string]bool{}, all: NewTally(), afterRestart: NewTally(), wasted: NewTally(), recentSpan: plan.Settle}
 }
 
 func (a *Activity) starting(now time.Time) {
@@ -72,6 +74,9 @@ func (a *Activity) Request(r record.Request) {
 		s.requested, s.began, s.active = true, r.Time, r.Time
 	}
 	s.answered = s.answered || r.Code != 0 && r.Code != http.StatusUnauthorized
+	if len(a.controllers) < maxNames {
+		a.controllers[r.Controller] = true
+	}
 	if r.IsWaste() {
 		a.wasted.Add(r)
 	}
@@ -128,6 +133,13 @@ func (a *Activity) Delivered(d record.Delivery) {
 	if d.Type == record.DeliveredList && !s.filled[name] && len(s.filled) < maxNames {
 		s.filled[name], s.active = true, time.Now()
 	}
+}
+
+// IsCommand reports whether a controller's name is one of the command's.
+func (a *Activity) IsCommand(controller string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.controllers[controller]
 }
 
 // Wasted returns the command's wasted writes.

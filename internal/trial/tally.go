@@ -60,3 +60,23 @@ func (t *Tally) Rows() []record.RequestCount {
 	slices.SortStableFunc(rows, func(a, b record.RequestCount) int { return cmp.Compare(b.Count, a.Count) })
 	return rows
 }
+
+// Waste is a pipeline.Listener that tallies wasted writes, for --strict where there is no tap.
+type Waste struct{ *Tally }
+
+// Write counts a wasted write.
+func (t Waste) Write(w *record.Write) {
+	r := record.Request{Controller: w.Controller, Object: w.Object, Outcome: record.Stored, Effect: w.Effect()}
+	if w.Cause == record.Identical {
+		r.Outcome = record.Dropped
+	}
+	if w.IsWaste() {
+		t.Add(r)
+	}
+}
+
+// Created is never waste.
+func (Waste) Created(record.Object) {}
+
+// Deleted is never waste.
+func (Waste) Deleted(record.Object) {}

@@ -62,6 +62,8 @@ type request struct {
 	at      time.Time
 	outcome record.Outcome
 	family  string
+	series
+	namespace, name string
 }
 
 // New returns a log that begins now. shed is told of each event for whose kind there was no room.
@@ -117,7 +119,7 @@ func (l *Log) Request(r record.Request) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.requests = append(l.requests, request{r.Time, r.Outcome, family(r.Object, r.Effect)}); len(l.requests) > maxRequests {
+	if l.requests = append(l.requests, request{r.Time, r.Outcome, family(r.Object, r.Effect), seriesOf(r), r.Namespace, r.Name}); len(l.requests) > maxRequests {
 		l.forget(l.requests[maxRequests/10].at)
 	}
 }
@@ -140,8 +142,8 @@ func (l *Log) forget(until time.Time) {
 // Analysis is what a Log shows at one moment.
 type Analysis struct {
 	record.Wakes
-	// Candidates are the kinds of event that woke the controller in vain, however seldom.
-	Candidates []record.Storm
+	// Repetitions are the events that woke the controller in vain and the reads that it repeated, however seldom.
+	Repetitions []record.Repetition
 
 	intervals []interval
 	fits      map[string]*queueFit
@@ -162,8 +164,8 @@ func (l *Log) Analyze(now time.Time) *Analysis {
 		followRequests(sources, events, requests)
 	}
 	a := &Analysis{
-		Wakes:     record.Wakes{Seconds: span.Round(time.Second).Seconds(), Items: []record.Wake{}, Queues: []record.Queue{}},
-		intervals: intervals, fits: fitQueues(intervals, sources, l.tapped),
+		Wakes:       record.Wakes{Seconds: int(span.Round(time.Second).Seconds()), Items: []record.Wake{}, Queues: []record.Queue{}},
+		Repetitions: repetitions(requests), intervals: intervals, fits: fitQueues(intervals, sources, l.tapped),
 	}
 	if !l.tapped {
 		// Of all the writes in a cluster, only those that a queue answers are of interest.
@@ -192,7 +194,7 @@ func (a *Analysis) describe(sources []*source, tapped bool) {
 			a.Items = append(a.Items, s.Wake)
 		}
 		if storm, ok := a.storm(s); ok {
-			a.Candidates = append(a.Candidates, storm)
+			a.Repetitions = append(a.Repetitions, storm)
 		}
 	}
 }

@@ -23,10 +23,10 @@ type Options struct {
 	// MetricsURL may be nil.
 	MetricsURL  *url.URL
 	ScrapeEvery time.Duration
-	// Shed is told of each event that there was no room for, Storm of each at every analysis, and Added, which may be nil, of each add once.
-	Shed  func()
-	Storm func(record.Storm)
-	Added func(record.QueueAdds)
+	// Shed is told of each event that there was no room for, Measured of each repetition at every analysis, and Added, which may be nil, of each add once.
+	Shed     func()
+	Measured func(r *record.Repetition, now time.Time)
+	Added    func(record.QueueAdds)
 }
 
 // Monitor keeps a Log up to date, and analyses it now and then.
@@ -83,8 +83,8 @@ func (m *Monitor) Refresh() record.Wakes {
 	defer m.mu.Unlock()
 	now := time.Now()
 	a := m.Analyze(now)
-	for _, storm := range a.Candidates {
-		m.opts.Storm(storm)
+	for i := range a.Repetitions {
+		m.opts.Measured(&a.Repetitions[i], now)
 	}
 	if until := now.Add(-countAfter); m.opts.Added != nil {
 		for _, adds := range a.AddsBetween(m.countedTo, until) {
@@ -107,18 +107,19 @@ func (m *Monitor) queuesUnseen() string {
 	return ""
 }
 
-// Wrote takes a stored write that the informers saw, unless the tap shows what was really sent.
-func (m *Monitor) Wrote(w *record.Write) {
-	if !m.opts.Tapped && w.Cause != record.Identical {
+// Write makes, with Created and Deleted, a Monitor a pipeline.Listener, for use without the tap: any write may then have been sent to the controller.
+func (m *Monitor) Write(w *record.Write) {
+	if w.Cause != record.Identical {
 		m.Delivered(record.Delivery{Time: w.Time, Type: record.DeliveredUpdate, Object: w.Object, Writer: w.Controller, Effect: w.Effect()})
 	}
 }
 
-// Saw is Wrote for a creation or a deletion, whose writer is not at hand.
-func (m *Monitor) Saw(delivery record.DeliveryType, o record.Object) {
-	if !m.opts.Tapped {
-		m.Delivered(record.Delivery{
-			Time: time.Now(), Type: delivery, Object: o, Writer: record.Unknown, Effect: record.Effect{Class: record.Real, Cause: record.Changed},
-		})
-	}
+// Created does not know the writer.
+func (m *Monitor) Created(o record.Object) { m.saw(record.DeliveredCreation, o) }
+
+// Deleted does not know the writer.
+func (m *Monitor) Deleted(o record.Object) { m.saw(record.DeliveredDeletion, o) }
+
+func (m *Monitor) saw(delivery record.DeliveryType, o record.Object) {
+	m.Delivered(record.Delivery{Time: time.Now(), Type: delivery, Object: o, Writer: record.Unknown, Effect: record.Effect{Class: record.Real, Cause: record.Changed}})
 }

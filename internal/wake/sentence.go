@@ -96,17 +96,3 @@ func queueSentence(q *record.Queue) string {
 	}
 	return text
 }
-
-// stormSentence is a finding's summary, which has no backticks.
-func stormSentence(s *record.Storm) string {
-	woken, unit := s.Watcher, "requests"
-	if s.InAdds {
-		unit = "adds to queue " + s.Queue
-	}
-	if woken == "" {
-		woken = "a controller"
-	}
-	text := fmt.Sprintf("%s wake %s, which then stores nothing: %s %s a minute, %s for each write.",
-		events(&s.Wake), woken, figure(s.WakesPerMinute), unit, figure(s.PerEvent))
-	return strings.ReplaceAll(text, "`", "")
-}

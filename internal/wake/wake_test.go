@@ -106,8 +106,8 @@ func shares(want map[string]float64, storms int) func(*Analysis) error {
 				return fmt.Errorf("shares are %v, want %v", got, want)
 			}
 		}
-		if len(a.Candidates) != storms {
-			return fmt.Errorf("%d storms, want %d", len(a.Candidates), storms)
+		if len(a.Repetitions) != storms {
+			return fmt.Errorf("%d storms, want %d", len(a.Repetitions), storms)
 		}
 		return nil
 	}

@@ -1,0 +1,33 @@
+package pipeline
+
+import "churn-exporter/internal/record"
+
+// Listener is a Counter that need not hear what was shed.
+type Listener interface {
+	Write(*record.Write)
+	Created(record.Object)
+	Deleted(record.Object)
+}
+
+// Listen adds a listener beside the pipeline's counter. It must be called before any source starts.
+func (p *Pipeline) Listen(l Listener) { p.counter = tee{p.counter, l} }
+
+type tee struct {
+	Counter
+	also Listener
+}
+
+func (t tee) Write(w *record.Write) {
+	t.Counter.Write(w)
+	t.also.Write(w)
+}
+
+func (t tee) Created(o record.Object) {
+	t.Counter.Created(o)
+	t.also.Created(o)
+}
+
+func (t tee) Deleted(o record.Object) {
+	t.Counter.Deleted(o)
+	t.also.Deleted(o)
+}
