@@ -14,6 +14,7 @@ import (
 	"churn-exporter/internal/informer"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
+	"churn-exporter/internal/trial"
 )
 
 type checkFlags struct {
@@ -21,6 +22,7 @@ type checkFlags struct {
 	cluster  clusterFlags
 	output   reportFlags
 	duration time.Duration
+	strict   bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -36,6 +38,8 @@ Exits 0 with no findings, 1 with some (see --fail-on), and 2 on an error.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return check(cmd, &flags) },
 	}
 	cmd.Flags().DurationVar(&flags.duration, "for", 2*time.Minute, "how long to watch, once the first lists are in")
+	registerStrict(cmd.Flags(), &flags.strict)
+	flags.cluster.controller.registerMetricsURL(cmd.Flags())
 	flags.output.register(cmd.Flags())
 	flags.common.register(cmd.Flags(), "error")
 	flags.cluster.register(cmd.Flags())
@@ -55,6 +59,11 @@ func check(cmd *cobra.Command, flags *checkFlags) error {
 		return err
 	}
 
+	waste := trial.Waste{Tally: trial.NewTally()}
+	if flags.strict {
+		in.pipeline.Listen(waste)
+	}
+
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -71,6 +80,14 @@ func check(cmd *cobra.Command, flags *checkFlags) error {
 	}
 	if live.admission == nil {
 		notes = append(notes, "Admission is off, so no-op writes that the API server drops were not measured.")
+	}
+	if flags.strict {
+		in.controller.Wasted = waste.Rows()
+	}
+	if live.wakes != nil {
+		if in.controller.Wakes = new(live.wakes.Refresh()); in.controller.Wakes.QueuesUnseen != "" {
+			notes = append(notes, in.controller.Wakes.QueuesUnseen)
+		}
 	}
 	return in.finish(cmd, notes)
 }

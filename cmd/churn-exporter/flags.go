@@ -37,15 +37,20 @@ func (f *commonFlags) register(set *pflag.FlagSet, logLevel string) {
 type clusterFlags struct {
 	kubeconfig, context string
 	admission           admissionFlags
+	controller          controllerFlags
 }
 
 type admissionFlags struct {
 	address, certFile, keyFile, clientCAFile string
 }
 
-func (f *clusterFlags) register(set *pflag.FlagSet) {
+func (f *clusterFlags) registerKubeconfig(set *pflag.FlagSet) {
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, then the Pod's service account)")
 	set.StringVar(&f.context, "context", "", "`name` of the kubeconfig context (default: the current one)")
+}
+
+func (f *clusterFlags) register(set *pflag.FlagSet) {
+	f.registerKubeconfig(set)
 	a := &f.admission
 	set.StringVar(&a.address, "admission.listen-address", "", "`address` of the webhook that counts dropped no-ops (default: off)")
 	set.StringVar(&a.certFile, "admission.tls-cert-file", "", "the webhook's certificate `file`, reloaded when it changes")

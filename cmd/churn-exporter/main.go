@@ -39,7 +39,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := newServeCommand()
 	root.Use, root.Version, root.Long, root.Example = "churn-exporter", version, overview, overviewExamples
 	root.SilenceErrors, root.SilenceUsage, root.Args = true, true, nil
-	root.AddCommand(newServeCommand(), newCheckCommand(), newAnalyzeCommand())
+	root.AddCommand(newServeCommand(), newCheckCommand(), newRunCommand(), newAnalyzeCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -82,6 +82,9 @@ const overviewExamples = `  # Watch the current context: metrics on :9780, the U
 
   # Fail a CI job if anything in one namespace loops
   churn-exporter check --for 2m --namespaces shop
+
+  # Test your own operator: restart it twice, and fail if it writes again
+  churn-exporter run --restarts 2 -- go run ./cmd
 
   # Look into a recording
   kubectl get deployments -w -o json --show-managed-fields --output-watch-events > watch.json

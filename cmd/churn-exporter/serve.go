@@ -30,6 +30,7 @@ type serveFlags struct {
 	uiAddress, uiConfig   string
 	uiURL                 webURL
 	uiOpen, pprof         bool
+	fallbackNamespaces    []string
 	metrics               metrics.Options
 }
 
@@ -45,7 +46,10 @@ func newServeCommand() *cobra.Command {
 	}
 	set := cmd.Flags()
 	f.common.register(set, "info")
+	set.StringSliceVar(&f.fallbackNamespaces, "fallback-namespaces", nil, "watch only these `names` if watching all namespaces is forbidden")
 	f.cluster.register(set)
+	f.cluster.controller.registerTap(set)
+	f.cluster.controller.registerMetricsURL(set)
 	set.StringVar(&f.webAddress, "web.listen-address", ":9780", "`address` of /metrics, /healthz and /readyz")
 	set.StringVar(&f.webConfig, "web.config.file", "", "exporter-toolkit `file` with TLS and basic auth for that address; the probes need no password")
 	set.BoolVar(&f.pprof, "web.enable-pprof", false, "serve /debug/pprof on the UI's address")
@@ -95,8 +99,9 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 		Evicted: func(from pipeline.Store) { counters.Evicted(string(from)) },
 	})
 	sink := pipeline.New(state, counters, flags.common.showValues)
-	live, sourcesErr := newSources(&flags.common, &flags.cluster, sink, sourceCounters{counters.Shed, counters.Reviewed}, log)
-	if err := errors.Join(logErr, configErr, flags.validate(), sourcesErr); err != nil {
+	fallbackErr := fallBack(cmd.Context(), flags.fallbackNamespaces, &flags.common, &flags.cluster, log)
+	live, sourcesErr := newSources(&flags.common, &flags.cluster, sink, sourceCounters{counters.Shed, counters.Reviewed, metrics.NewController(registry)}, log)
+	if err := errors.Join(logErr, configErr, flags.validate(), fallbackErr, sourcesErr); err != nil {
 		return err
 	}
 	for _, store := range pipeline.Stores() {
@@ -104,6 +109,13 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	}
 	if live.admission != nil {
 		counters.EnableAdmission(admission.Outcomes())
+	}
+	if live.tap != nil {
+		counters.EnableTap()
+	}
+	var wakes func() record.Wakes
+	if live.wakes != nil {
+		wakes = live.wakes.Wakes
 	}
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
@@ -132,7 +144,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 		err = serveOn("--ui.listen-address", "the UI", listen.Options{Address: flags.uiAddress, ConfigFile: flags.uiConfig, Log: log},
 			ui.New(ui.Options{
 				State: state, Coverage: live.watcher.Coverage, Unavailable: live.watcher.Unavailable, Ready: live.watcher.Ready, Now: time.Now, Log: log,
-				Version: version, Admission: live.admission != nil, ShowValues: flags.common.showValues,
+				Version: version, Admission: live.admission != nil, Tap: live.tap != nil, Wakes: wakes, ShowValues: flags.common.showValues,
 				Loopback: listen.IsLoopback(flags.uiAddress), ExternalURL: flags.uiURL.URL, Pprof: flags.pprof,
 			}))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,15 +19,21 @@ import (
 	"churn-exporter/internal/admission"
 	"churn-exporter/internal/informer"
 	"churn-exporter/internal/listen"
+	"churn-exporter/internal/metrics"
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/tap"
+	"churn-exporter/internal/wake"
 )
 
-// sources are the informers and, if it is on, the admission webhook.
+// sources are the informers and, where they are on, the admission webhook, the tap and the analysis of wakes.
 type sources struct {
 	watcher   *informer.Watcher
 	admission *admission.Source
 	webhook   listen.Options
+	tap       *tap.Tap
+	wakes     *wake.Monitor
+	cluster   *clusterFlags
 	log       zerolog.Logger
 }
 
@@ -34,36 +41,50 @@ type sources struct {
 type sourceCounters struct {
 	shed     func(record.ShedReason)
 	reviewed func(outcome string)
+	// controller is set in the daemon alone.
+	controller *metrics.Controller
 }
 
 func newSources(common *commonFlags, cluster *clusterFlags, pipe *pipeline.Pipeline, counters sourceCounters, log zerolog.Logger) (*sources, error) {
-	var sink record.Sink = pipe
 	s := &sources{log: log}
 	routeKlog(log)
+	restConfig, configErr := loadKubeconfig(cluster)
+	if configErr != nil {
+		// The filters are still checked, so that all mistakes are reported at once.
+		restConfig = &rest.Config{}
+	}
+	sink, controllerErr := s.watchController(common, cluster, restConfig, pipe, counters)
 	webhookErr := cluster.admission.validate()
 	if a := cluster.admission; a.address != "" && webhookErr == nil {
 		s.admission = admission.New(admission.Options{Log: log, Shed: counters.shed, Reviewed: counters.reviewed}, sink)
 		sink, s.webhook = s.admission, listen.Options{Address: a.address, Log: log}
 		s.webhook.TLS, webhookErr = admission.TLSConfig(admission.TLSFiles{Cert: a.certFile, Key: a.keyFile, ClientCA: a.clientCAFile}, log)
 	}
-	restConfig, configErr := loadKubeconfig(cluster)
-	if configErr != nil {
-		// The filters are still checked, so that all mistakes are reported at once.
-		restConfig = &rest.Config{}
-	}
 	var filterErr error
 	s.watcher, filterErr = informer.New(restConfig, informer.Options{
 		Namespaces: common.namespaces, ExcludeNamespaces: common.excludeNamespaces,
 		Resources: common.resources, ExcludeResources: common.excludeResources,
-		Log: log, Shed: counters.shed, Listed: pipe.Listed,
+		Log: log, Shed: counters.shed, Listed: pipe.Listed, Prompt: s.wakes != nil && s.tap == nil,
 	}, sink)
-	return s, errors.Join(configErr, filterErr, webhookErr)
+	return s, errors.Join(configErr, filterErr, webhookErr, controllerErr)
+}
+
+func (f *clusterFlags) loader() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+}
+
+// current returns the name of the context in use, and its namespace. Its errors are those of loadKubeconfig, which came first.
+func (f *clusterFlags) current() (contextName, namespace string) {
+	loader := f.loader()
+	raw, _ := loader.RawConfig()
+	namespace, _, _ = loader.Namespace()
+	return cmp.Or(f.context, raw.CurrentContext), namespace
 }
 
 func loadKubeconfig(flags *clusterFlags) (*rest.Config, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = flags.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: flags.context}).ClientConfig()
+	config, err := flags.loader().ClientConfig()
 	switch {
 	case clientcmd.IsEmptyConfig(err):
 		return nil, errors.New("no cluster to watch: pass --kubeconfig, set KUBECONFIG, or run in a Pod with a service account")
@@ -94,6 +115,9 @@ func (s *sources) start(ctx context.Context, group *errgroup.Group, state *pipel
 		group.Go(func() error { return server.Run(ctx, router) })
 		group.Go(func() error { return s.admission.Run(ctx, s.watcher) })
 		s.log.Info().Str("address", server.Address()).Msg("serving the admission webhook")
+	}
+	if err := s.startController(ctx, group); err != nil {
+		return err
 	}
 	group.Go(func() error { return s.watcher.Run(ctx) })
 	group.Go(func() error {

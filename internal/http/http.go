@@ -28,6 +28,9 @@ type Options struct {
 	Version string
 	// Admission is true when dropped no-ops are measured.
 	Admission bool
+	// Tap is true when one controller's requests are seen. Wakes is nil with neither that nor its metrics.
+	Tap   bool
+	Wakes func() record.Wakes
 	// ShowValues is true when the state's values are not masked.
 	ShowValues bool
 	// Loopback is true when the listener is bound to a loopback address.
@@ -64,6 +67,7 @@ func New(opts Options) http.Handler {
 	router.Get("/object", s.page(s.object))
 	router.Get("/writes", s.page(s.writes))
 	router.Get("/overwrites", s.page(s.overwrites))
+	router.Get("/wakes", s.page(s.wakes))
 	router.Get("/coverage", s.page(s.coverage))
 	router.Get("/assets/{file}", http.FileServerFS(files).ServeHTTP)
 	router.NotFound(s.page(func(p *page, _ *http.Request) view {

@@ -13,10 +13,10 @@ import (
 // page is what every template has: the request, the daemon's settings, and links that keep the filters.
 type page struct {
 	query
-	Title, Path, Version  string
-	Now                   time.Time
-	Admission, ShowValues bool
-	Saved                 *Saved
+	Title, Path, Version       string
+	Now                        time.Time
+	Admission, Tap, ShowValues bool
+	Saved                      *Saved
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.

@@ -49,7 +49,7 @@ func (p *page) problem(status int, title, format string, args ...any) view {
 func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := parseQuery(r.URL.RawQuery, false)
-		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), Version: s.Version, Now: s.Now(), Admission: s.Admission, ShowValues: s.ShowValues, Saved: s.Saved}
+		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
 		var v view
 		if err != nil {
 			v = p.problem(http.StatusBadRequest, "Bad request", "%v", err)

@@ -27,11 +27,12 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 	if s.listed > 0 {
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "**%s**\n", closing(s))
+	fmt.Fprintf(out, "**%s**\n", closing(s)+s.controller.verdict())
 	for i := range s.findings {
 		fmt.Fprint(out, "\n"+FindingMarkdown(&s.findings[i]))
 	}
 	hotspotsMarkdown(out, s)
+	s.controller.printMarkdown(out)
 	if len(s.rows) > 0 {
 		fmt.Fprint(out, "\n### Updates\n\n| Controller | Resource | no-op | timestamp-only | metadata-only | real |\n|---|---|--:|--:|--:|--:|\n")
 	}

@@ -35,11 +35,12 @@ type renderer interface {
 
 // summary is all that comes after the writes.
 type summary struct {
-	findings []record.Finding
-	hotspots []record.Hotspot
-	notes    []string
-	covered  *Covered
-	rows     []row
+	findings   []record.Finding
+	hotspots   []record.Hotspot
+	notes      []string
+	covered    *Covered
+	rows       []row
+	controller Controller
 	// listed counts the writes that have been printed.
 	listed  int
 	updates int
@@ -66,13 +67,14 @@ type Report struct {
 	renderer   renderer
 	listWrites bool
 
-	mu      sync.Mutex
-	out     *bufio.Writer
-	rows    map[[2]string]*row
-	first   []*record.Write
-	updates int
-	shed    int
-	covered *Covered
+	mu         sync.Mutex
+	out        *bufio.Writer
+	rows       map[[2]string]*row
+	first      []*record.Write
+	updates    int
+	shed       int
+	controller Controller
+	covered    *Covered
 }
 
 // New returns a report that also lists every update if listWrites is true.
@@ -138,7 +140,7 @@ func (r *Report) Counts() (updates, shed int) {
 func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, rows: r.topRows(), updates: r.updates}
+	s := summary{findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
 	_, isJSON := r.renderer.(jsonRenderer)
 	if r.covered != nil && !isJSON && (!r.listWrites || r.updates == 0) {
 		fmt.Fprintf(r.out, "%s\n\n", r.covered)

@@ -63,7 +63,8 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 		table.Flush()
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintln(out, closing(s))
+	s.controller.printTable(out)
+	fmt.Fprintln(out, closing(s)+s.controller.verdict())
 }
 
 func printFinding(out io.Writer, f *record.Finding) {

@@ -84,6 +84,10 @@ func Judgement(f *record.Finding) string {
 func extent(f *record.Finding) string {
 	text := fmt.Sprintf("%s a minute on %s, for %s from %s", Rate(f.WritesPerMinute), Count(f.Objects, "object"),
 		f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
+	if f.Pattern == record.ReadLoop {
+		text = fmt.Sprintf("None. It reads %s times a minute, for %s from %s", Rate(f.WritesPerMinute),
+			f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
+	}
 	if len(f.Episodes) > 0 {
 		text += fmt.Sprintf(", in %d episodes", len(f.Episodes))
 	}

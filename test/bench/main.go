@@ -41,6 +41,7 @@ func (b *bench) scenarios() []scenario {
 		{"saturation", "updates a second from a replay server", b.saturation},
 		{"large", "memory with 150,000 Pods from a replay server", b.large},
 		{"crds", "memory and list rate with 500 CRDs", b.manyCRDs},
+		{"tap", "what the tap adds to a request, and its memory on a long list", b.tap},
 		{"scaling", "the classifier's time on large objects and shuffled lists", b.scaling},
 		{"audit", "analyze on a shuffled audit log of 2 GB, beside jq", b.audit},
 	}

@@ -1,0 +1,62 @@
+package http
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/record"
+)
+
+func TestWakes(t *testing.T) {
+	const hostile = "<script>syncer"
+	stamps := record.Wake{
+		Type: record.DeliveredUpdate, Resource: "configmaps", Kind: "ConfigMap", Namespace: "shop", Objects: 1, Examples: []string{"shop/settings"},
+		Watcher: "operator", Writer: hostile, Effect: record.Effect{Class: record.TimestampOnly, Paths: []string{"metadata.annotations.at"}},
+	}
+	s := newSite(t, Options{Tap: true, Wakes: func() record.Wakes {
+		return record.Wakes{Items: []record.Wake{stamps}, Queues: []record.Queue{{Name: "widget", Origins: []record.QueueShare{
+			{Origin: record.FromWrites, Share: 0.97, AddsPerEvent: 40, Wake: &stamps}, {Origin: record.FromTimer, Share: 0.03},
+		}}}}
+	}})
+	body := func(s *site, target string) string { return s.get(target, http.StatusOK) }
+	if page := body(s, "/wakes"); !strings.Contains(page, "97%") || !strings.Contains(page, "A timer") || !strings.Contains(page, "syncer") || strings.Contains(page, hostile) {
+		t.Error(page)
+	}
+	for query, want := range map[string]string{
+		"": "[1,1]", "controller=operator&name=settings": "[1,1]", "controller=widget": "[0,1]", "namespace=other": "[0,0]", "resource=pods": "[0,0]",
+	} {
+		if got := gjson.Get(body(s, "/api/v1/wakes?"+query), "[items.#,queues.#]").Raw; got != want {
+			t.Errorf("%q: items and queues are %s, want %s", query, got, want)
+		}
+	}
+	off := newSite(t, Options{})
+	if !strings.Contains(body(off, "/wakes"), "not measured") || !strings.Contains(body(off, "/api/v1/wakes"), "not measured") {
+		t.Error("wakes that are not measured look like none")
+	}
+
+	// These findings have no samples, and a LIST has no object.
+	var times []time.Time
+	for i := range 30 {
+		times = append(times, s.now.Add(time.Duration(i-30)*time.Second))
+	}
+	for _, r := range []record.Repetition{
+		{Pattern: record.ReadLoop, Verb: "list"},
+		{Pattern: record.WakeStorm, Object: record.Object{Name: "settings"}, Storm: &record.Storm{Writer: "syncer", WakesPerMinute: 280, Span: time.Minute}},
+	} {
+		r.Controller, r.Resource, r.Objects, r.Times = "operator", "configmaps", 1, times
+		s.pipeline.Measured(&r, s.now)
+	}
+	findings := s.state.Findings(record.Filter{Controller: "operator"})
+	for _, f := range findings {
+		if page := body(s, "/findings/"+f.ID); strings.Contains(page, "create whole objects") || !strings.Contains(body(s, "/"), f.ID) {
+			t.Error(page)
+		}
+	}
+	if len(findings) != 2 {
+		t.Errorf("got %+v, want a read-loop and a wake-storm", findings)
+	}
+}
