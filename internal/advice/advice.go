@@ -17,12 +17,7 @@ func For(f *record.Finding) record.Advice {
 	case record.NoOpLoop:
 		a.Steps = noOp(f, field)
 	case record.ReorderLoop:
-		a.Steps = []string{
-			fmt.Sprintf("Sort %s before writing it. It is probably built by ranging over a map or a set, whose order changes on each pass.", field),
-		}
-		if touches(f, "status.conditions") {
-			a.Steps = append(a.Steps, "Update each condition in place, as meta.SetStatusCondition does, and do not rebuild the list.")
-		}
+		a.Steps = reorder(f, field)
 	case record.TimestampLoop:
 		a.Steps = timestamp(f, field)
 	case record.FlipFlop:
@@ -30,9 +25,9 @@ func For(f *record.Finding) record.Advice {
 	case record.VolatileValue:
 		a.Steps = volatile(f, field)
 	case record.Fight:
-		a.Steps = fight(f, field)
+		a.Steps = fight(f)
 	case record.Growth:
-		a.Steps = []string{fmt.Sprintf("Replace the matching item of %s instead of appending, or keep only the latest few. Every write stores the whole list again, until the object is too large for etcd.", field)}
+		a.Steps = []string{fmt.Sprintf("Update the matching entry of %s instead of adding another, or keep only the latest few. Every write stores them all again, until the object is too large for etcd.", field)}
 	case record.RecreateLoop:
 		a.Steps = recreate(f)
 	case record.WakeStorm:
@@ -42,9 +37,7 @@ func For(f *record.Finding) record.Advice {
 	case record.RejectedLoop:
 		a.Steps = rejected(f)
 	}
-	if f.Pattern == record.Fight || len(f.Controllers) > 1 {
-		a.Snippets = ignoreRules(f)
-	}
+	addIgnoreRules(&a, f)
 	if f.Rollout {
 		a.Steps = append(a.Steps, "The field is in the pod template, so each of these writes replaces pods. To spare them until the fix ships, stop the controller that writes it.")
 	}
@@ -59,16 +52,21 @@ func For(f *record.Finding) record.Advice {
 }
 
 func noOp(f *record.Finding, field string) []string {
-	switch f.Cause {
-	case record.Identical:
+	switch {
+	case f.Cause == record.Identical:
 		return []string{
 			"Skip the update when nothing differs. Compare only the fields that the controller sets: the live object has server defaults, so it never equals a freshly built one.",
 			"The API server drops these writes, so etcd and watchers are spared. Each still costs a request and a pass through admission.",
 		}
-	case record.Bookkeeping:
+	case f.Cause == record.Bookkeeping:
 		return []string{
 			"Skip the write when nothing differs. The server stores it although only resourceVersion, generation or managedFields move, and every watcher wakes.",
 			"Look in the request for an empty list or map, or a field that the server drops, and leave it out.",
+		}
+	case f.MayHaveMeaning:
+		return []string{
+			fmt.Sprintf("Find out what null, an empty list and an absent one each mean in %s: to many operators an empty list allows nothing, and an absent one everything.", field),
+			"Then have every writer send the one that is intended. In Go, omitempty drops an empty list.",
 		}
 	default:
 		return []string{
@@ -78,20 +76,38 @@ func noOp(f *record.Finding, field string) []string {
 	}
 }
 
+func reorder(f *record.Finding, field string) []string {
+	const cause = "It is probably built by ranging over a map or a set, whose order changes on each pass."
+	steps := []string{fmt.Sprintf("Sort %s before writing it. %s", field, cause)}
+	if f.MayHaveMeaning {
+		steps = []string{fmt.Sprintf("Make the order of %s stable. %s Order may have a meaning here, so build it in the one that is intended, from a list.", field, cause)}
+	}
+	if len(f.Controllers) > 1 {
+		steps = []string{fmt.Sprintf(sameArrangement, field)}
+	}
+	if touches(f, "status.conditions") {
+		steps = append(steps, "Update each condition in place, as meta.SetStatusCondition does, and do not rebuild the list.")
+	}
+	return steps
+}
+
 func timestamp(f *record.Finding, field string) []string {
 	switch {
 	case f.Cause == record.Heartbeat:
 		return []string{fmt.Sprintf("Renew %s less often: this is above the normal rate for such a heartbeat. If it is meant to be this fast, add an expected entry with --config.", field)}
+	case f.MayHaveMeaning:
+		return []string{fmt.Sprintf("Set %s once for each request, and not on every pass. A new time there may be an instruction, such as to restart or to sync, which is then carried out again.", field)}
 	case touches(f, "lastTransitionTime"):
 		return []string{fmt.Sprintf("Set %s only when the condition's status changes, as meta.SetStatusCondition does.", field)}
 	case f.Rollout:
 		return []string{fmt.Sprintf("Take the time out of %s. To restart pods when an input changes, write a hash of that input.", field)}
-	default:
-		return []string{
-			fmt.Sprintf("Set %s only when something else changed. To show that the controller is alive, use a metric or a Lease.", field),
-			"If the controller watches this object, each stamp wakes it for the next. Filter out its own writes, for example with a predicate on generation.",
-		}
 	}
+	steps := []string{fmt.Sprintf("Set %s only when something else changed. To show that the controller is alive, use a metric or a Lease.", field)}
+	// No predicate helps against a timer, nor one on generation against a write that raises it.
+	if f.Drive != record.Timer && !f.GenerationClimbs {
+		steps = append(steps, "If the controller watches this object, each stamp wakes it for the next. Filter out its own writes, for example with a predicate on generation.")
+	}
+	return steps
 }
 
 func flipFlop(f *record.Finding, field string) []string {
@@ -123,31 +139,6 @@ func volatile(f *record.Finding, field string) []string {
 		fmt.Sprintf("Let %s settle. If it is generated, such as a salted hash or an allocated port, keep the live value while its input is unchanged.", field),
 		"If it is a counter or a reading, export it as a metric. If it must change this often, add an expected entry with --config.",
 	}
-}
-
-func fight(f *record.Finding, field string) []string {
-	var steps []string
-	switch {
-	case slices.Contains(f.Paths, "spec.replicas"):
-		steps = []string{"Leave spec.replicas to the autoscaler. Omit it from what is applied, and in an update copy the live value, since an absent one defaults to 1."}
-	case touches(f, "metadata.annotations"), touches(f, "metadata.labels"):
-		name := "annotations"
-		if !touches(f, "metadata.annotations") {
-			name = "labels"
-		}
-		steps = []string{fmt.Sprintf("Stop replacing the %s map: merge your own keys into the live one. If both parties set %s on purpose, give it to one of them.", name, field)}
-	case touches(f, "status"):
-		steps = []string{fmt.Sprintf("Give %s one writer. Have the other report in a field or a condition type of its own, and patch only that.", field)}
-	default:
-		steps = []string{fmt.Sprintf("Give %s one owner. The other party should keep the live value: use server-side apply without this field, or a patch, in place of a whole-object update.", field)}
-	}
-	if len(f.Controllers) == 1 {
-		steps = append(steps, "The parties run under different service accounts, which each write's user names.")
-	}
-	if f.GenerationClimbs {
-		steps = append(steps, fmt.Sprintf("It is %s that makes metadata.generation climb.", field))
-	}
-	return steps
 }
 
 func rejected(f *record.Finding) []string {

@@ -4,11 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	"churn-exporter/internal/advice"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
 )
 
@@ -51,39 +47,12 @@ func TestTheSentenceGivesEachPartyItsPart(t *testing.T) {
 
 func TestAdviceFitsTheField(t *testing.T) {
 	for want, f := range map[string]*record.Finding{
-		"Sort spec.env before":                  finding(record.ReorderLoop, "spec.env", "a"),
-		"only when something else changed":      finding(record.TimestampLoop, "status.at", "a"),
-		"when the condition's status changes":   finding(record.TimestampLoop, "status.conditions[type=Ready].lastTransitionTime", "a"),
-		"Stop replacing the annotations map":    finding(record.Fight, "metadata.annotations.a", "a", "b"),
-		"Leave spec.replicas to the autoscaler": finding(record.Fight, "spec.replicas", "a", "b"),
+		"Sort spec.env before":                finding(record.ReorderLoop, "spec.env", "a"),
+		"only when something else changed":    finding(record.TimestampLoop, "status.at", "a"),
+		"when the condition's status changes": finding(record.TimestampLoop, "status.conditions[type=Ready].lastTransitionTime", "a"),
 	} {
 		if got := advice.For(f); !strings.Contains(got.Steps[0], want) || got.Snippets != nil {
 			t.Errorf("got %+v, want %q", got, want)
-		}
-	}
-}
-
-func TestIgnoreRules(t *testing.T) {
-	item, _ := rawjson.Parse(`{"name":"a"}`)
-	path := fieldset.Path{{Field: "webhooks"}, {Item: item, Index: 1, Keys: []string{"name"}}, {Field: "a.io/ca"}}
-	const (
-		target = `"kind":"Deployment","name":"web","namespace":"shop"`
-		flux   = `"ignore":[{"paths":["/webhooks/1/a.io~1ca"],"target":{"group":"apps",` + target + `}}]`
-	)
-	for party, want := range map[string]string{
-		"sa:argocd/argocd-application-controller": `{"spec":{"ignoreDifferences":[{"group":"apps","jqPathExpressions":[".webhooks[] | select(.name == \"a\")[\"a.io/ca\"]"],` +
-			target + `}],"syncPolicy":{"syncOptions":["RespectIgnoreDifferences=true"]}}}`,
-		"kustomize-controller": `{"spec":{` + flux + `}}`,
-		"helm-controller":      `{"spec":{"driftDetection":{` + flux + `,"mode":"enabled"}}}`,
-	} {
-		f := finding(record.Fight, path.String(), "injector", party)
-		f.Fields = []record.Field{{Pointer: path.Pointer(), JQ: path.JQ()}}
-		snippets := advice.For(f).Snippets
-		if len(snippets) != 1 {
-			t.Fatalf("%s: %d rules", party, len(snippets))
-		}
-		if got, err := yaml.YAMLToJSON([]byte(snippets[0].YAML)); string(got) != want {
-			t.Errorf("%s: %v\n got %s\nwant %s", party, err, got, want)
 		}
 	}
 }
@@ -96,6 +65,16 @@ func TestAFightsSummaryStartsWithTheLikelyCulprit(t *testing.T) {
 	} {
 		if got := advice.Summary(finding(record.Fight, "spec.a", parties...)); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestEvictionAdviceNamesAnAutoscalerOnlyWhereOneEvicts(t *testing.T) {
+	for evictor, want := range map[string]bool{"sa:kube-system/vpa-updater": true, "descheduler": false, record.Unknown: false} {
+		f := finding(record.RecreateLoop, "", "kube-controller-manager", evictor)
+		f.Group, f.Resource, f.Recreation, f.Remover = "", "pods", record.AfterEviction, evictor
+		if steps := strings.Join(advice.For(f).Steps, " "); strings.Contains(steps, "autoscaler") != want {
+			t.Errorf("%s: %s", evictor, steps)
 		}
 	}
 }

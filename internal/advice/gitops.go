@@ -1,7 +1,10 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,63 +13,138 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// ignoreRules tells Argo CD or Flux, if one is a party or a suspect, to leave the fields alone.
-func ignoreRules(f *record.Finding) []record.Snippet {
-	var pointers, expressions []string
-	for _, field := range f.Fields {
-		if field.Pointer != "" && field.JQ != "" {
-			pointers, expressions = append(pointers, field.Pointer), append(expressions, field.JQ)
-		}
-	}
-	if pointers == nil {
-		return nil
-	}
-	var snippets []record.Snippet
-	add := func(tool config.Tool, where, yaml string) {
-		isTool := func(controller string) bool { return config.ToolOf(controller) == tool }
-		switch suspect := slices.IndexFunc(f.Suspects, isTool); {
-		case slices.ContainsFunc(f.Controllers, isTool):
-			snippets = append(snippets, record.Snippet{Where: "Add this to " + where, YAML: yaml})
-		case slices.Contains(f.Controllers, record.Unknown) && suspect >= 0:
-			snippets = append(snippets, record.Snippet{Where: "If the untraced writer is " + f.Suspects[suspect] + ", add this to " + where, YAML: yaml})
-		}
-	}
-	add(config.ArgoCD, "the Argo CD Application:", argoRule(f, expressions))
-	add(config.FluxKustomize, "the Flux Kustomization. Where its CRD has no spec.ignore, remove the field from the manifest:",
-		"spec:\n"+fluxRule(f, pointers, "  "))
-	add(config.FluxHelm, "the Flux HelmRelease:", "spec:\n  driftDetection:\n    mode: enabled\n"+fluxRule(f, pointers, "    "))
-	return snippets
+// gitOps is a tool that can be told to leave a field alone.
+type gitOps struct {
+	tool config.Tool
+	// name is the tool's, and home that of the object which takes its rules.
+	name, home string
+	// address is empty for what the tool cannot select safely.
+	address func(record.Dispute) string
+	rule    func(*record.Finding, []target) string
 }
 
-func argoRule(f *record.Finding, expressions []string) string {
-	lines := []string{"spec:", "  ignoreDifferences:", "    - " + strings.Join(target(f), "\n      "), "      jqPathExpressions:"}
-	for _, expression := range expressions {
-		lines = append(lines, "        - "+strconv.Quote(expression))
+func byJQ(d record.Dispute) string      { return d.JQ }
+func byPointer(d record.Dispute) string { return d.Pointer }
+
+var gitOpsTools = []gitOps{
+	{config.ArgoCD, "Argo CD", "Application", byJQ, argoRule},
+	{config.FluxKustomize, "Flux", "Kustomization, if its CRD has spec.ignore", byPointer, func(f *record.Finding, all []target) string {
+		return "spec:\n" + fluxRule(f, all, "  ")
+	}},
+	{config.FluxHelm, "Flux", "HelmRelease", byPointer, func(f *record.Finding, all []target) string {
+		return "spec:\n  driftDetection:\n    mode: enabled\n" + fluxRule(f, all, "    ")
+	}},
+}
+
+// target is one object, and what to ignore on it.
+type target struct {
+	namespace, name string
+	addresses       []string
+}
+
+// addIgnoreRules tells Argo CD or Flux, if one is a party or a suspect, to leave alone what is disputed. What
+// it ignores no longer follows Git, so a rule covers nothing else, and where that cannot be done there is none.
+func addIgnoreRules(a *record.Advice, f *record.Finding) {
+	for _, g := range gitOpsTools {
+		isTool := func(controller string) bool { return config.ToolOf(controller) == g.tool }
+		opening := "To leave it to the other party"
+		if !slices.ContainsFunc(f.Controllers, isTool) {
+			suspect := slices.IndexFunc(f.Suspects, isTool)
+			if suspect < 0 || !slices.Contains(f.Controllers, record.Unknown) {
+				continue
+			}
+			opening = "If the untraced writer is " + f.Suspects[suspect]
+		}
+		targets, refused := g.targets(f.Disputes)
+		if refused != nil {
+			a.Steps = append(a.Steps, fmt.Sprintf("There is no safe %s ignore rule for %s: %s. Make the manifest and the other party agree instead.",
+				g.name, disputed(refused), obstacle(refused[0])))
+		}
+		if targets == nil {
+			continue
+		}
+		if f.MoreDisputes {
+			a.Steps = append(a.Steps, fmt.Sprintf("More is disputed than the %s rule has room for. Apply it, and the finding will name the rest.", g.name))
+		}
+		if record.IsCustomGroup(f.Group) && slices.ContainsFunc(f.Disputes, func(d record.Dispute) bool { return d.InList && g.address(d) != "" }) {
+			// It has no merge keys for these: https://github.com/argoproj/argo-cd/issues/17694.
+			a.Steps = append(a.Steps, "On a custom resource, RespectIgnoreDifferences may make a sync keep the whole live list. Check that a change to another of its items still arrives.")
+		}
+		a.Snippets = append(a.Snippets, record.Snippet{Where: fmt.Sprintf("%s, add this to the %s %s:", opening, g.name, g.home), YAML: g.rule(f, targets)})
+	}
+}
+
+// targets groups by object what the tool can select, and returns the rest as refused.
+func (g gitOps) targets(disputes []record.Dispute) (targets []target, refused []record.Dispute) {
+	byObject := map[[2]string][]string{}
+	for _, d := range disputes {
+		if object, address := [2]string{d.Namespace, d.Name}, g.address(d); address != "" {
+			byObject[object] = append(byObject[object], address)
+		} else {
+			refused = append(refused, d)
+		}
+	}
+	byName := func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }
+	for _, object := range slices.SortedFunc(maps.Keys(byObject), byName) {
+		targets = append(targets, target{object[0], object[1], slices.Sorted(slices.Values(byObject[object]))})
+	}
+	return targets, refused
+}
+
+func obstacle(d record.Dispute) string {
+	switch {
+	case d.Shape == record.NewEntries:
+		return "its entries come under a new name each time"
+	case d.Shape == record.Arrangement, d.Shape == record.PartOfText:
+		return "a rule would ignore all that it holds, and not only what is disputed"
+	case d.InList:
+		return "a rule could only go by position in the list, and would hit another item once the list changes"
+	default:
+		return "its name is masked, or too long"
+	}
+}
+
+func argoRule(f *record.Finding, targets []target) string {
+	lines := []string{"spec:", "  ignoreDifferences:"}
+	for _, t := range targets {
+		lines = append(lines, "    - "+strings.Join(selector(f, t.namespace, t.name), "\n      "), "      jqPathExpressions:")
+		for _, expression := range t.addresses {
+			lines = append(lines, "        - "+quote(expression))
+		}
 	}
 	// Without this option the rule only changes the diff, and a sync still reverts the field.
 	return strings.Join(append(lines, "  syncPolicy:", "    syncOptions:", "      - RespectIgnoreDifferences=true"), "\n")
 }
 
-func fluxRule(f *record.Finding, pointers []string, indent string) string {
-	lines := []string{"ignore:", "  - paths:"}
-	for _, pointer := range pointers {
-		lines = append(lines, "      - "+strconv.Quote(pointer))
-	}
-	lines = append(lines, "    target:")
-	for _, line := range target(f) {
-		lines = append(lines, "      "+line)
+func fluxRule(f *record.Finding, targets []target, indent string) string {
+	lines := []string{"ignore:"}
+	for _, t := range targets {
+		lines = append(lines, "  - paths:")
+		for _, pointer := range t.addresses {
+			lines = append(lines, "      - "+quote(pointer))
+		}
+		lines = append(lines, "    target:")
+		// Flux takes a name as a regular expression.
+		for _, line := range selector(f, t.namespace, regexp.QuoteMeta(t.name)) {
+			lines = append(lines, "      "+line)
+		}
 	}
 	return indent + strings.Join(lines, "\n"+indent)
 }
 
-// target selects the finding's objects. Both tools spell it alike.
-func target(f *record.Finding) []string {
-	lines := []string{fmt.Sprintf("group: %q", f.Group), fmt.Sprintf("kind: %q", f.Kind)}
-	if f.Namespace != "" && f.Namespace != record.Other {
-		lines = append(lines, fmt.Sprintf("namespace: %q", f.Namespace))
+// selector names one object. Both tools spell it alike.
+func selector(f *record.Finding, namespace, name string) []string {
+	lines := []string{"group: " + quote(f.Group), "kind: " + quote(f.Kind)}
+	if namespace != "" {
+		lines = append(lines, "namespace: "+quote(namespace))
 	}
-	if f.Objects == 1 && f.Namespace != record.Other {
-		lines = append(lines, fmt.Sprintf("name: %q", f.Examples[0]))
+	return append(lines, "name: "+quote(name))
+}
+
+// quote gives a YAML string, in single quotes where those spare it escapes.
+func quote(text string) string {
+	if strings.ContainsAny(text, `"\`) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	}
-	return lines
+	return strconv.Quote(text)
 }

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"churn-exporter/internal/config"
@@ -64,10 +65,7 @@ func recreate(f *record.Finding) []string {
 			"Compare spec.template in the newest of them with its owner's: the difference names the webhook.",
 		}
 	case f.Recreation == record.AfterEviction:
-		return []string{
-			"Find the evictor: the Pod's DisruptionTarget condition says how it was evicted, and its Events by whom. A descheduler, a vertical autoscaler's updater and a node under pressure are the usual ones.",
-			"Each replacement is the same as the last, so it is evicted for the same reason. Change what the evictor objects to, or exempt this workload. For a vertical autoscaler, check that its admission webhook reaches new Pods.",
-		}
+		return eviction(f)
 	case f.Recreation == record.AfterFailure && isPods(f):
 		return []string{
 			"Read status.reason and status.message on one of the failed Pods. If the node refuses them, as for a forbidden sysctl or a lack of resources, the scheduler does not know, and sends each replacement to the same fate.",
@@ -95,4 +93,18 @@ func recreate(f *record.Finding) []string {
 		return slices.Insert(steps, 0, "A mutating webhook may add to each new Pod, so that it never equals what the controller wants. Compare a hash of the wanted spec, kept in an annotation, and not the live Pod.")
 	}
 	return steps
+}
+
+var verticalAutoscalerName = regexp.MustCompile(`(?i)\bvpa\b|vertical-?pod-?autoscaler`)
+
+func eviction(f *record.Finding) []string {
+	const again = "Each replacement is the same as the last, so it is evicted for the same reason. Change what the evictor objects to, or exempt this workload."
+	switch {
+	case verticalAutoscalerName.MatchString(f.Remover):
+		return []string{"Check that the vertical autoscaler's admission webhook reaches new Pods: they start without the resources that it evicts them for.", again}
+	case f.Remover == "" || f.Remover == record.Unknown:
+		return []string{"Find the evictor: the Pod's DisruptionTarget condition says how it was evicted, and its Events by whom.", again}
+	default:
+		return []string{again}
+	}
 }

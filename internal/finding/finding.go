@@ -37,9 +37,10 @@ type finding struct {
 	// until is when it clears, if nothing more is written.
 	until time.Time
 	// pace is the writes a second on each of its objects, and widest the most objects that have looped at once.
-	pace   float64
-	widest int
-	ledger ledger
+	pace     float64
+	widest   int
+	ledger   ledger
+	disputes disputes
 }
 
 // membership is what a finding knows of one of its loops.
@@ -52,7 +53,7 @@ type membership struct {
 	until    time.Time
 	object   uint64
 	example  string
-	field    record.Field
+	path     string
 	parties  []string
 	severity record.Severity
 	harm     record.Harm
@@ -93,6 +94,8 @@ func (f *finding) take(v *verdict, order uint64) {
 		l.about, l.claim = *t.Object, claimOf(t)
 	}
 	f.until = later(f.until, l.until)
+	f.disputes.take(v)
+	f.MayHaveMeaning = f.MayHaveMeaning || mayHaveMeaning(t)
 
 	if f.Severity != record.Warning {
 		f.Severity = v.severity
@@ -147,8 +150,8 @@ func (f *finding) admit(l *loop, t turn, order uint64) {
 		}
 	}
 	if t.Field != nil {
-		l.field = record.Field{Path: t.Field.Path, Pointer: t.Field.Steps.Pointer(), JQ: t.Field.Steps.JQ()}
-		f.Fields = withField(f.Fields, l.field)
+		l.path = t.Field.Path
+		f.Paths = withPath(f.Paths, l.path)
 	}
 	if general := generalOf(t); len(f.fields) < maxFields && !slices.Contains(f.fields, general) {
 		f.fields = append(f.fields, general)
@@ -222,11 +225,11 @@ func (f *finding) close() {
 	f.Open, f.loops = false, nil
 }
 
-func withField(fields []record.Field, field record.Field) []record.Field {
-	if field.Path == "" || len(fields) == record.MaxPaths || slices.ContainsFunc(fields, func(known record.Field) bool { return known.Path == field.Path }) {
-		return fields
+func withPath(paths []string, path string) []string {
+	if path == "" || len(paths) == record.MaxPaths || slices.Contains(paths, path) {
+		return paths
 	}
-	return append(fields, field)
+	return append(paths, path)
 }
 
 // union adds names to a sorted list, which it may change.

@@ -25,6 +25,7 @@ type loop struct {
 	latest, rival *record.Write
 	match         match
 	share         share
+	items         itemMoves
 	// membership is set once the loop has been raised.
 	*membership
 }
@@ -53,6 +54,7 @@ func (l *loop) add(t turn, counts thresholdSet, all *thresholds) {
 		*l = loop{}
 	}
 	l.writes++
+	l.items.note(t)
 	if l.Add(t.Time, t.Link.Prompted, kind{counts, l.writer(t.By), uint8(pattern.Rank(t.Pattern))}, all.maxMarks) {
 		l.rhythm = l.Rhythm(all.minSpan)
 	}

@@ -39,7 +39,7 @@ func (s *Store) Measured(r *record.Repetition, now time.Time) {
 	f.Open, f.until, f.LastSeen = true, until, last.UTC()
 	f.Pattern, f.Harm, f.Drive, f.Verb, f.Storm = r.Pattern, record.Load, record.UnknownDrive, r.Verb, r.Storm
 	f.Group, f.Resource, f.Kind, f.Namespace, f.Controllers = r.Group, r.Resource, r.Kind, r.Namespace, []string{r.Controller}
-	f.Examples, f.Fields, f.Timeline, f.WritesPerMinute = []string{}, nil, nil, record.Round(perMinute)
+	f.Examples, f.Paths, f.Timeline, f.WritesPerMinute = []string{}, nil, nil, record.Round(perMinute)
 	// With no loops to sum, measure must leave the rate alone.
 	f.widest = 1
 	// A LIST names no object.
@@ -54,7 +54,7 @@ func (s *Store) Measured(r *record.Repetition, now time.Time) {
 		f.Recreation = record.RepeatedEvent
 	}
 	for _, path := range paths {
-		f.Fields = withField(f.Fields, record.Field{Path: path})
+		f.Paths = withPath(f.Paths, path)
 	}
 	for _, at := range r.Times[max(0, len(r.Times)-maxTimeline):] {
 		f.Timeline = append(f.Timeline, record.Turn{Time: at.UTC(), Controller: writer})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"churn-exporter/internal/cause"
 	"churn-exporter/internal/record"
@@ -68,9 +69,10 @@ func (f *finding) current() record.Finding {
 	if byLoop {
 		s.Objects, s.Examples = objects, nil
 	}
-	s.Controllers, s.Fields, s.Severity, s.Harm, s.Rollout = nil, nil, record.Info, "", false
+	s.Disputes, s.MoreDisputes = f.disputes.since(f.LastSeen)
+	s.Controllers, s.Paths, s.Severity, s.Harm, s.Rollout = nil, []string{}, record.Info, "", false
 	for _, l := range f.inOrder() {
-		s.Controllers, s.Fields = union(s.Controllers, l.parties), withField(s.Fields, l.field)
+		s.Controllers, s.Paths = union(s.Controllers, l.parties), withPath(s.Paths, l.path)
 		s.Harm, s.Rollout = graver(s.Harm, l.harm), s.Rollout || l.rollout
 		if l.severity == record.Warning {
 			s.Severity = record.Warning
@@ -88,7 +90,8 @@ func (f *finding) inOrder() []*loop {
 
 func (f *finding) copy() record.Finding {
 	s := f.Finding
-	s.Controllers, s.Examples, s.Fields = slices.Clone(f.Controllers), slices.Clone(f.Examples), slices.Clone(f.Fields)
+	s.Controllers, s.Examples, s.Paths = slices.Clone(f.Controllers), slices.Clone(f.Examples), append([]string{}, f.Paths...)
+	s.Disputes, s.MoreDisputes = f.disputes.since(time.Time{})
 	s.Timeline, s.Samples, s.FollowOn = slices.Clone(f.Timeline), slices.Clone(f.Samples), append([]record.FollowOn{}, f.FollowOn...)
 	slices.SortStableFunc(s.FollowOn, func(a, b record.FollowOn) int { return cmp.Compare(b.Writes, a.Writes) })
 	s.Objects, s.ClearsAfter = f.objects.Count()+f.earlierMembers, f.until.Sub(f.LastSeen)
@@ -101,13 +104,10 @@ func (f *finding) copy() record.Finding {
 	return s
 }
 
-// finish fills in what follows from a snapshot's fields and parties.
+// finish fills in what follows from a snapshot's rate and parties.
 func (f *finding) finish(s record.Finding) record.Finding {
 	s.Cost = f.ledger.at(s.WritesPerMinute)
-	s.Paths, s.Suspects = make([]string, len(s.Fields)), []string{}
-	for i, field := range s.Fields {
-		s.Paths[i] = field.Path
-	}
+	s.Suspects = []string{}
 	if !slices.Contains(s.Controllers, s.Remover) || len(s.Controllers) != 2 {
 		s.Remover = ""
 	}

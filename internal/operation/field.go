@@ -74,6 +74,7 @@ type Differences struct {
 func (op *Operation) Describe(d Differences) {
 	op.StatusOnly = d.StatusOnly
 	op.GenerationMoved = d.Before.Metadata("generation").Raw() != d.After.Metadata("generation").Raw()
+	op.changes, op.paths = d.Changes, d.Paths
 	op.Fields = make([]Field, 0, len(d.Changes))
 	var lastKey fieldset.Path
 	changesStatus := false
@@ -117,11 +118,7 @@ func (op *Operation) addItem(d *Differences, c classify.Change) {
 		f.Old, f.New, f.Growth = valueHash(c.OldList), valueHash(c.NewList), c.NewList.Len()-c.OldList.Len()
 		f.Progress = towardEnd(d.Before.Object, d.After.Object, list, float64(c.NewList.Len()), f.Growth)
 	}
-	identity := item.Item.Raw()
-	if item.Keys != nil {
-		identity = item.Label()
-	}
-	f.note(bounded.Hash(identity), c.New.Exists())
+	f.note(itemKey(item), c.New.Exists())
 }
 
 // addKey files a change under its map, if it is part of a key that came or went. It returns the path to that key.

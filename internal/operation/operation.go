@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/classify"
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/record"
 )
@@ -49,6 +50,9 @@ type Operation struct {
 	GenerationMoved bool
 	// StatusShared is true when more than one manager owns fields under status.
 	StatusShared bool
+	// changes and their paths are what Fields were made of. They are good only while the operation is being observed.
+	changes []classify.Change
+	paths   []string
 
 	// Member describes a Create.
 	Member Member

@@ -140,8 +140,11 @@ type Finding struct {
 	Fix string `json:"-"`
 	// ClearsAfter is the quiet time that ends the finding.
 	ClearsAfter time.Duration `json:"-"`
-	// Fields holds Paths in the spellings of other tools.
-	Fields []Field `json:"-"`
+	// Disputes holds what the parties undo, object by object. MoreDisputes is true when some found no room.
+	Disputes     []Dispute `json:"-"`
+	MoreDisputes bool      `json:"-"`
+	// MayHaveMeaning is true when the order, spelling or time that is rewritten is not known to be harmless.
+	MayHaveMeaning bool `json:"-"`
 	// Cause is that of the latest difference that was part of the finding.
 	Cause Cause `json:"-"`
 	// Refusal is the latest answer in a rejected-loop, such as "409 Conflict".
@@ -183,11 +186,6 @@ type ExpectedShare struct {
 type Episode struct {
 	FirstSeen time.Time `json:"firstSeen"`
 	LastSeen  time.Time `json:"lastSeen"`
-}
-
-// Field is one path as a JSON pointer and as a jq expression.
-type Field struct {
-	Path, Pointer, JQ string
 }
 
 // FollowOn counts what one controller wrote to one resource in response to a finding's writes.
