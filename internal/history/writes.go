@@ -2,6 +2,8 @@
 package history
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"churn-exporter/internal/bounded"
@@ -16,50 +18,75 @@ const (
 // Writes holds recent writes. The controller and resource with the most give way.
 type Writes struct {
 	sequence        uint64
-	all, overwrites *bounded.Fair[*record.Write]
+	all, overwrites *bounded.Fair[numbered]
+	latest          latestWrites
 	evicted         func()
+}
+
+// numbered is a write and its place in the order of arrival.
+type numbered struct {
+	*record.Write
+	number uint64
 }
 
 // NewWrites calls evicted for each write that has to make room.
 func NewWrites(evicted func()) *Writes {
-	return &Writes{all: bounded.NewFair[*record.Write](maxWrites), overwrites: bounded.NewFair[*record.Write](maxOverwrites), evicted: evicted}
+	return &Writes{
+		all: bounded.NewFair[numbered](maxWrites), overwrites: bounded.NewFair[numbered](maxOverwrites),
+		latest: latestWrites{bounded.NewFair[*[]numbered](maxObjects)}, evicted: evicted,
+	}
 }
 
 // Add keeps a write, which must not be changed afterwards.
 func (h *Writes) Add(w *record.Write) {
 	h.sequence++
-	group := bounded.Hash(w.Controller, w.Group, w.Resource)
-	if _, full := h.all.Add(group, h.sequence, w); full {
+	group, kept := bounded.Hash(w.Controller, w.Group, w.Resource), numbered{w, h.sequence}
+	h.latest.add(group, kept)
+	if _, full := h.all.Add(group, h.sequence, kept); full {
 		h.evicted()
 	}
 	if len(w.Overwrote) > 0 {
-		if _, full := h.overwrites.Add(group, h.sequence, w); full {
+		if _, full := h.overwrites.Add(group, h.sequence, kept); full {
 			h.evicted()
 		}
 	}
 }
 
-// Recent returns up to limit writes, newest first.
+// Recent returns up to limit writes, newest first. A filter also finds the last writes of objects that have left the sample.
 func (h *Writes) Recent(filter record.Filter, limit int) []*record.Write {
-	return search(h.all, filter, limit, func(w *record.Write) bool { return filter.CoversController(w.Controller) })
+	involves := func(w *record.Write) bool { return filter.CoversController(w.Controller) }
+	found := search(h.all.Newest(), filter, limit, involves)
+	if filter != (record.Filter{}) {
+		found = append(found, search(h.latest.all(), filter, maxObjects*writesPerObject, involves)...)
+		slices.SortFunc(found, func(a, b numbered) int { return cmp.Compare(b.number, a.number) })
+		found = slices.Compact(found)
+	}
+	return writesOf(found[:min(len(found), limit)])
 }
 
-// Overwrites is like Recent, for the writes that overwrote another manager's metadata.
+// Overwrites returns up to limit of the writes that overwrote another manager, newest first.
 func (h *Writes) Overwrites(filter record.Filter, limit int) []*record.Write {
-	return search(h.overwrites, filter, limit, func(w *record.Write) bool {
+	return writesOf(search(h.overwrites.Newest(), filter, limit, func(w *record.Write) bool {
 		return filter.CoversController(w.Controller) || slices.Contains(w.Overwrote, filter.Controller)
-	})
+	}))
 }
 
-func search(in *bounded.Fair[*record.Write], filter record.Filter, limit int, involves func(*record.Write) bool) []*record.Write {
-	found := []*record.Write{}
-	for w := range in.Newest() {
+func search(in iter.Seq[numbered], filter record.Filter, limit int, involves func(*record.Write) bool) (found []numbered) {
+	for w := range in {
 		if len(found) >= limit {
 			break
 		}
-		if filter.Covers(w.Group, w.Resource, w.Namespace) && (filter.Name == "" || filter.Name == w.Name) && involves(w) {
+		if filter.Covers(w.Group, w.Resource, w.Namespace) && (filter.Name == "" || filter.Name == w.Name) && involves(w.Write) {
 			found = append(found, w)
 		}
 	}
 	return found
+}
+
+func writesOf(found []numbered) []*record.Write {
+	writes := make([]*record.Write, len(found))
+	for i, w := range found {
+		writes[i] = w.Write
+	}
+	return writes
 }
