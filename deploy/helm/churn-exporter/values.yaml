@@ -103,7 +103,9 @@ prometheusRule:
 
 rules:
   exporterJob: ""
-  apiserverSelector: job=~"apiserver|kubernetes-apiservers"
+  apiserverSelector: job=~"apiserver|kubernetes-apiservers|kubernetes-api-servers"
+  # exported_namespace, where Prometheus overrides honorLabels, as OpenShift's user-workload monitoring does.
+  namespaceLabel: namespace
   runbookBase: docs/runbooks
   uiURL: http://127.0.0.1:9781
   alertLabels: {}
@@ -127,6 +129,10 @@ rules:
       enabled: true
       severity: warning
       for: 15m
+    infoFindings:
+      enabled: true
+      severity: info
+      for: 30m
     droppedWritesUnattributed:
       enabled: true
       severity: info

@@ -43,9 +43,7 @@ serve
 {{- with $excluded }}
 --exclude-resources={{ join "," . }}
 {{- end }}
-{{- if .Values.config }}
---config=/etc/churn-exporter/config/config.yaml
-{{- end }}
+--config=/etc/churn-exporter/values-config/config.yaml
 --log.level={{ .Values.log.level }}
 --log.format={{ .Values.log.format }}
 {{- end -}}

@@ -5,7 +5,7 @@ kube-system too. A test holds it to the list in internal/config/controlplane.go.
 */}}
 {{- define "churn-exporter.controlPlane" -}}
 {{- $components := list
-  "kube-controller-manager" "kube-scheduler" "kubelet" "kube-apiserver" "apiserver" "k3s" "kubelite" -}}
+  "kube-controller-manager" "kube-scheduler" "kubelet" "kube-apiserver" "apiserver" "k3s" "kubelite" "clusterrole-aggregation-controller" -}}
 {{- $controllers := list
   "attachdetach" "certificate" "clusterrole-aggregation" "cronjob" "daemon-set" "deployment" "disruption"
   "endpoint" "endpointslice" "endpointslicemirroring" "ephemeral-volume" "expand" "job" "namespace" "node"

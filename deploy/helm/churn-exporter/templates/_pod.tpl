@@ -1,9 +1,7 @@
 {{/* The chart's volumes, as a JSON array. Each is mounted at /etc/churn-exporter/NAME. */}}
 {{- define "churn-exporter.volumes" -}}
-{{- $volumes := list -}}
-{{- if .Values.config -}}
-{{- $volumes = append $volumes (dict "name" "config" "configMap" (dict "name" (include "churn-exporter.fullname" .))) -}}
-{{- end -}}
+{{- /* The configuration is mounted even when it is empty, so that the first entry restarts nothing either. */ -}}
+{{- $volumes := list (dict "name" "values-config" "configMap" (dict "name" (include "churn-exporter.fullname" .))) -}}
 {{- range $name, $secret := dict
   "metrics" .Values.metrics.webConfigSecret
   "ui" (and .Values.ui.enabled .Values.ui.webConfigSecret)
@@ -23,10 +21,6 @@
   "prometheus.io/scrape" "true"
   "prometheus.io/port" (.Values.metrics.port | int | toString)
   "prometheus.io/scheme" (ternary "https" "http" .Values.metrics.tls) -}}
-{{- end -}}
-{{- /* The exporter reads its configuration once, so a change has to replace the Pod. */ -}}
-{{- with .Values.config -}}
-{{- $_ := set $annotations "checksum/config" (toYaml . | sha256sum) -}}
 {{- end -}}
 {{- with mergeOverwrite $annotations (.Values.podAnnotations | default dict) }}{{ toYaml . }}{{ end -}}
 {{- end -}}

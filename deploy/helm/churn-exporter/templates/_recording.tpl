@@ -1,14 +1,66 @@
+{{- define "churn-exporter.namespaceLabel" -}}
+{{ .Values.rules.namespaceLabel | default "namespace" }}
+{{- end -}}
+
+{{/* The labels that say who writes to what. */}}
+{{- define "churn-exporter.writerLabels" -}}
+cluster, group, resource, {{ include "churn-exporter.namespaceLabel" . }}, controller
+{{- end -}}
+
 {{/*
 The recording rules. Exporters can overlap (a sidecar and the chart, or a Pod and
 its successor), so every rule sums within one exporter and takes the largest.
 */}}
 {{- define "churn-exporter.recordingRules" -}}
+{{- $writer := include "churn-exporter.writerLabels" . -}}
+{{- $finding := print $writer ", job, instance, pattern, id, path, severity, drive, fix" -}}
+{{- $started := "max by (cluster, job, instance) (process_start_time_seconds and on (cluster, job, instance) churn_exporter_build_info)" -}}
 - name: churn-exporter.records
   rules:
     - record: controller_namespace_resource:churn_writes:rate5m
       expr: |-
-        max by (cluster, group, resource, namespace, controller, class, cause) (
+        max by ({{ $writer }}, class, cause) (
           rate(churn_writes_total[5m])
+        )
+    # Less the part that `expected:` entries cover.
+    - record: controller_namespace_resource:churn_unexpected_writes:rate5m
+      expr: |-
+        controller_namespace_resource:churn_writes:rate5m
+        * on ({{ $writer }}, class) group_left ()
+        (1 - max by ({{ $writer }}, class) (churn_expected_writes_ratio))
+        or on ({{ $writer }}, class, cause)
+        controller_namespace_resource:churn_writes:rate5m
+    # The exporter stores nothing, so Prometheus remembers its findings across a restart. The value is the
+    # start time of the process that reported the finding. When the report ends, the finding is held unless
+    # that same process is still up, until its successor has raised or accepted it or has had the time to.
+    - record: finding:churn_finding_info:held
+      expr: |-
+        max by ({{ $finding }}) (
+          churn_finding_info * on (cluster, job, instance) group_left () {{ $started }}
+          or on (cluster, job, instance, id, controller)
+          churn_finding_info
+          or on (cluster, job, instance, id, controller)
+          (
+            finding:churn_finding_info:held
+            unless on (cluster, job, instance, id, controller)
+            finding:churn_finding_info:held == on (cluster, job, instance) group_left () {{ $started }}
+            unless on ({{ $writer }}, job, pattern, path)
+            (churn_finding_info or churn_accepted_loop_info)
+          )
+          and on (cluster, job, instance, id)
+          (
+            last_over_time(churn_finding_info[10m])
+            or
+            last_over_time(churn_finding_redetection_timestamp_seconds[3h]) > time() - 600
+          )
+        )
+    # From when an exporter goes away until the rates of its successor have filled their window.
+    - record: cluster:churn_exporter_restarting
+      expr: |-
+        group by (cluster) (
+          {{ $started }} > time() - 600
+          or
+          last_over_time(churn_exporter_build_info[10m]) unless churn_exporter_build_info
         )
     # A controller that changed nothing is taken to have made one change in the
     # window, so that the worst offender gets a number. Heartbeats are left out,

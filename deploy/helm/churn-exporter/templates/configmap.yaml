@@ -1,12 +1,10 @@
-{{- with .Values.config }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "churn-exporter.fullname" $ }}
-  namespace: {{ $.Release.Namespace | quote }}
+  name: {{ include "churn-exporter.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "churn-exporter.labels" $ | nindent 4 }}
+    {{- include "churn-exporter.labels" . | nindent 4 }}
 data:
   config.yaml: |
-    {{- toYaml . | nindent 4 }}
-{{- end }}
+    {{- toYaml (.Values.config | default dict) | nindent 4 }}

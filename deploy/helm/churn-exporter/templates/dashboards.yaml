@@ -13,6 +13,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 data:
-  {{- ($.Files.Glob $path).AsConfig | nindent 2 }}
+  {{- /* The label, as it stands in a matcher, a list of labels or a legend. */}}
+  {{- regexReplaceAll `([({] ?|, )namespace(=~|[,)}])` ($.Files.Glob $path).AsConfig (printf "${1}%s${2}" (include "churn-exporter.namespaceLabel" $)) | nindent 2 }}
 {{- end }}
 {{- end }}
