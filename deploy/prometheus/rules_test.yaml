@@ -158,6 +158,192 @@ tests:
               runbook_url: docs/runbooks/ChurnRolloutLoop.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=shuffler
 
+  - name: a warning says the field, the harm and the fix, and info findings make one alert for their controller
+    interval: 1m
+    input_series:
+      - series: churn_exporter_build_info{job="a", instance="a"}
+        values: 1+0x40
+      - series: process_start_time_seconds{job="a", instance="a"}
+        values: -9000+0x40
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="stamper", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x40
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="stamper"}
+        values: 1+0x40
+      - series: churn_finding_restarts_pods{job="a", instance="a", id="f1"}
+        values: 1+0x40
+      - series: churn_finding_info{job="a", resource="services", namespace="a", pattern="no-op-loop", instance="a", controller="poller", id="f2", path="", severity="info", drive="self", fix="Stop it."}
+        values: 1+0x40
+      - series: churn_findings{job="a", resource="services", namespace="a", pattern="no-op-loop", instance="a", controller="poller"}
+        values: 1+0x40
+      - series: churn_finding_info{job="a", resource="services", namespace="b", pattern="no-op-loop", instance="a", controller="poller", id="f3", path="", severity="info", drive="self", fix="Stop it."}
+        values: 1+0x40
+      - series: churn_findings{job="a", resource="services", namespace="b", pattern="no-op-loop", instance="a", controller="poller"}
+        values: 1+0x40
+      - series: churn_finding_restarts_pods{job="a", instance="a", id="f2"}
+        values: 0+0x40
+      - series: churn_rollout_findings{job="a", resource="services", namespace="b", pattern="no-op-loop", instance="a", controller="poller"}
+        values: 1+0x40
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: ChurnFindingSustained
+        exp_alerts:
+          - exp_labels: {severity: warning, group: a.io, resource: reports, namespace: infra, controller: stamper, pattern: timestamp-loop}
+            exp_annotations:
+              summary: A write loop has not stopped.
+              description: "stamper keeps writing in a timestamp-loop pattern to reports.a.io in namespace infra. Field: status.at. Pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f1"
+              runbook_url: docs/runbooks/ChurnFindingSustained.md
+              ui_url: http://127.0.0.1:9781/?resource=reports.a.io&namespace=infra&controller=stamper
+      - {eval_time: 30m, alertname: ChurnRolloutLoop}
+      - {eval_time: 29m, alertname: ChurnInfoFindings}
+      - eval_time: 30m
+        alertname: ChurnInfoFindings
+        exp_alerts:
+          - exp_labels: {severity: info, controller: poller}
+            exp_annotations:
+              summary: A controller has write loops that cost little.
+              description: >-
+                poller has 2 slow loops, worth a bug report and no more.
+                On services. No pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f2
+                On services. Fix: Stop it. http://127.0.0.1:9781/findings/f3
+              runbook_url: docs/runbooks/ChurnInfoFindings.md
+              ui_url: http://127.0.0.1:9781/?controller=poller
+
+  # The first exporter goes at 41m, and its successor is up at 43m.
+  - name: a finding's alert outlives a restart for as long as it may take to be raised again
+    interval: 1m
+    input_series:
+      - series: churn_exporter_build_info{job="a", instance="a"}
+        values: 1+0x40 stale
+      - series: process_start_time_seconds{job="a", instance="a"}
+        values: -9000+0x40 stale
+      - series: churn_exporter_build_info{job="a", instance="b"}
+        values: _x43 1+0x90
+      - series: process_start_time_seconds{job="a", instance="b"}
+        values: _x43 2550+0x90
+      # It clears while its exporter is up.
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="cleared", id="f0", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x37 stale
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="cleared"}
+        values: 1+0x37 stale
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fast", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x40 stale
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fast"}
+        values: 1+0x40 stale
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="fast", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: _x44 1+0x89
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="fast"}
+        values: _x44 1+0x89
+      # It stops during the restart.
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fixed", id="f2", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x40 stale
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fixed"}
+        values: 1+0x40 stale
+      # It may take until 100m, and never comes back.
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="slow", id="f3", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x40 stale
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="slow"}
+        values: 1+0x40 stale
+      - series: churn_finding_redetection_timestamp_seconds{job="a", instance="a", id="f3"}
+        values: 6000+0x40 stale
+      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="accepted", id="f4", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x40 stale
+      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="accepted"}
+        values: 1+0x40 stale
+      - series: churn_accepted_loop_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="accepted", id="f4", path="status.at"}
+        values: _x44 1+0x89
+    promql_expr_test:
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 37m
+        exp_samples:
+          - {labels: '{controller="cleared"}', value: 1}
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+          - {labels: '{controller="accepted"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 39m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+          - {labels: '{controller="accepted"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 42m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+          - {labels: '{controller="accepted"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 45m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 52m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 105m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="slow"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
+        eval_time: 111m
+        exp_samples:
+          - {labels: '{controller="fast"}', value: 1}
+
+  - name: a rate's alert outlives a restart, and ends as soon as an entry covers enough of the writes
+    interval: 1m
+    input_series:
+      - series: churn_exporter_build_info{job="a", instance="a"}
+        values: 1+0x30 stale
+      - series: process_start_time_seconds{job="a", instance="a"}
+        values: -9000+0x30 stale
+      - series: churn_exporter_build_info{job="a", instance="b"}
+        values: _x33 1+0x30
+      - series: process_start_time_seconds{job="a", instance="b"}
+        values: _x33 1950+0x30
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="a", controller="looper", cause="identical"}
+        values: 0+90x30 stale
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="b", controller="looper", cause="identical"}
+        values: _x33 0+90x30
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="a", controller="accepted", cause="identical"}
+        values: 0+90x30 stale
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="b", controller="accepted", cause="identical"}
+        values: _x33 0+90x30
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="a", controller="partly", cause="identical"}
+        values: 0+90x30 stale
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="b", controller="partly", cause="identical"}
+        values: _x33 0+90x30
+      - series: churn_writes_total{job="a", resource="services", namespace="shop", class="no-op", instance="a", controller="fixed", cause="identical"}
+        values: 0+90x30 stale
+      - series: churn_expected_writes_ratio{job="a", resource="services", namespace="shop", class="no-op", instance="b", controller="accepted"}
+        values: _x36 1+0x27
+      - series: churn_expected_writes_ratio{job="a", resource="services", namespace="shop", class="no-op", instance="b", controller="partly"}
+        values: _x40 0.1+0x23
+    promql_expr_test:
+      - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})
+        eval_time: 34m
+        exp_samples:
+          - {labels: '{controller="looper"}', value: 1}
+          - {labels: '{controller="accepted"}', value: 1}
+          - {labels: '{controller="partly"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})
+        eval_time: 37m
+        exp_samples:
+          - {labels: '{controller="looper"}', value: 1}
+          - {labels: '{controller="partly"}', value: 1}
+          - {labels: '{controller="fixed"}', value: 1}
+      - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})
+        eval_time: 50m
+        exp_samples:
+          - {labels: '{controller="looper"}', value: 1}
+          - {labels: '{controller="partly"}', value: 1}
+
   - name: amplification is writes per real change, and finite with no change at all
     interval: 1m
     input_series:

@@ -17,31 +17,85 @@ annotations:
 {{- define "churn-exporter.uiLink" -}}
 {{- with .Values.rules.uiURL -}}
 ui_url: >-
-  {{ trimSuffix "/" . }}/?{{ `resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}` }}
+  {{ trimSuffix "/" . }}/?{{ `resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}` | replace "$labels.namespace" (print "$labels." (include "churn-exporter.namespaceLabel" $)) }}
 {{- end -}}
 {{- end -}}
 
 {{/*
-Takes a metric name. In a fight, Kubernetes' own controllers are usually restoring
-what the other party broke, and cannot be fixed, so only that party gets an alert.
+Takes (list $ MATCHERS ARGUMENTS LEAD), and describes up to three findings. They are looked up when the
+alert is worded, because as labels a field or an id would make a new alert each time that it changed.
+*/}}
+{{- define "churn-exporter.explanation" -}}
+{{- $url := (first .).Values.rules.uiURL | trimSuffix "/" -}}
+{{ printf `{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{%s}))" %s | query | sortByLabel "id" }}` (index . 1) (index . 2) }}
+{{- last . }}
+{{- `{{ with .Labels.path }} Field: {{ . }}.{{ end }}` }}
+{{- `{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }}` }}
+{{- ` Fix: {{ .Labels.fix }}` }}
+{{- with $url }} {{ . }}/findings/{{ `{{ .Labels.id }}` }}{{ end }}
+{{- `{{ end }}` }}
+{{- end -}}
+
+{{/* Takes (list $ PATTERNS SEVERITIES), as template arguments that give regular expressions, and explains an alert about one writer. */}}
+{{- define "churn-exporter.writerExplanation" -}}
+{{- $namespace := include "churn-exporter.namespaceLabel" (first .) -}}
+{{- include "churn-exporter.explanation" (list (first .)
+  (print "cluster=%q, group=%q, resource=%q, " $namespace "=%q, controller=%q, pattern=~%q, severity=~%q")
+  (print "$labels.cluster $labels.group $labels.resource $labels." $namespace " $labels.controller " (index . 1) " " (last .))
+  "") -}}
+{{- end -}}
+
+{{/*
+Takes $. In a fight, or where an object is deleted again and again, Kubernetes' own controllers are usually
+restoring what the other party broke, and cannot be fixed, so only that party gets an alert.
 */}}
 {{- define "churn-exporter.parties" -}}
-max by (cluster, group, resource, namespace, controller, pattern) ({{ . }} > 0)
-unless on (cluster, group, resource, namespace, controller, pattern)
+party:churn_warning_findings:group
+unless
 (
-  {{ . }}{pattern="fight", controller=~{{ include "churn-exporter.controlPlane" . }}}
+  party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller=~{{ include "churn-exporter.controlPlane" . }}}
   and ignoring (controller)
-  {{ . }}{pattern="fight", controller!~{{ include "churn-exporter.controlPlane" . }}} > 0
+  party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~{{ include "churn-exporter.controlPlane" . }}}
 )
+{{- end -}}
+
+{{/* Takes $. While a finding is only held, the last report says whether it starts rollouts. */}}
+{{- define "churn-exporter.rollouts" -}}
+on ({{ include "churn-exporter.writerLabels" . }}, pattern)
+(churn_rollout_findings > 0 or (last_over_time(churn_rollout_findings[3h]) unless on ({{ include "churn-exporter.writerLabels" . }}, pattern) churn_findings))
+{{- end -}}
+
+{{/* Takes (list NAME LABELS). What comes before it counts only for an alert that was firing when the exporter restarted. */}}
+{{- define "churn-exporter.wasFiring" -}}
+and on ({{ last . }}) ALERTS{alertname="{{ first . }}", alertstate="firing"}
+and on (cluster) cluster:churn_exporter_restarting
+{{- end -}}
+
+{{/* Takes (list $ NAME CLASS PER-SECOND). Heartbeats, and what `expected:` entries cover, do not count. */}}
+{{- define "churn-exporter.wastes" -}}
+{{- $writer := include "churn-exporter.writerLabels" (first .) -}}
+{{- $rate := printf `controller_namespace_resource:churn_writes:rate5m{class=%q, cause!="heartbeat"}` (index . 2) -}}
+(
+  sum by ({{ $writer }}) ({{ $rate }}) > {{ last . }}
+  or
+  sum by ({{ $writer }}) (max_over_time({{ $rate }}[10m])) > {{ last . }}
+  {{- include "churn-exporter.wasFiring" (list (index . 1) $writer) | nindent 2 }}
+)
+unless
+sum by ({{ $writer }}) ({{ $rate }})
+* (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ index . 2 }}"})) <= {{ last . }}
 {{- end -}}
 
 {{- define "churn-exporter.alertingRules" -}}
 {{- $alerts := .Values.rules.alerts -}}
+{{- $writer := include "churn-exporter.writerLabels" . -}}
+{{- $namespace := print "$labels." (include "churn-exporter.namespaceLabel" .) -}}
 {{- $who := `{{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}` -}}
 {{- $what := `{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}` -}}
-{{- $where := print $what `{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}` -}}
+{{- $where := print $what `{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}` | replace "$labels.namespace" $namespace -}}
 {{- $rate := `{{ printf "%.1f" $value }}` -}}
-{{- $loop := print $who `{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}` $where -}}
+{{- $loop := print $who `{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}` (replace "namespaces past the series limit" "many more namespaces" $where) -}}
+{{- $explanation := include "churn-exporter.writerExplanation" (list . "$labels.pattern" `"warning"`) -}}
 {{- $fairness := `{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}` -}}
 {{- /* The exporter's own targets, where the chart can know them. */ -}}
 {{- $own := "" -}}
@@ -56,19 +110,18 @@ unless on (cluster, group, resource, namespace, controller, pattern)
   # Kubernetes' own controllers repeat writes while they carry out other people's
   # rollouts, so they are named only for a loop of their own.
   expr: |-
-    sum by (cluster, group, resource, namespace, controller) (
-      controller_namespace_resource:churn_writes:rate5m{class="no-op"}
-    ) > {{ .perSecond }}
-    unless on (cluster, group, resource, namespace, controller)
+    {{- include "churn-exporter.wastes" (list $ "ChurnNoOpWritesHigh" "no-op" .perSecond) | nindent 4 }}
+    unless on ({{ $writer }})
     (
-      controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}
-      unless on (cluster, group, resource, namespace, controller)
-      churn_findings{pattern=~"no-op-loop|reorder-loop"} > 0
+      last_over_time(controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}[10m])
+      unless on ({{ $writer }})
+      party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
     )
   {{- include "churn-exporter.alertCommon" (list $ "ChurnNoOpWritesHigh" .) | nindent 2 }}
     summary: A controller keeps sending writes that change nothing.
     description: >-
       {{ $who }} sends {{ $rate }} writes a second that change nothing to {{ $where }}.
+      {{- include "churn-exporter.writerExplanation" (list $ `"no-op-loop|reorder-loop"` `".*"`) }}
     {{- include "churn-exporter.uiLink" $ | nindent 4 }}
 {{- end }}{{ end }}
 
@@ -79,44 +132,58 @@ unless on (cluster, group, resource, namespace, controller, pattern)
   # timestamps. The exporter raises no finding for those.
   {{- end }}
   expr: |-
-    sum by (cluster, group, resource, namespace, controller) (
-      controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}
-    ) > {{ .perSecond }}
+    {{- include "churn-exporter.wastes" (list $ "ChurnTimestampWritesHigh" "timestamp-only" .perSecond) | nindent 4 }}
     {{- if .requireFinding }}
-    and on (cluster, group, resource, namespace, controller)
-    churn_findings{pattern="timestamp-loop"} > 0
+    and on ({{ $writer }})
+    party:churn_warning_findings:group{pattern="timestamp-loop"}
     {{- end }}
   {{- include "churn-exporter.alertCommon" (list $ "ChurnTimestampWritesHigh" .) | nindent 2 }}
     summary: A controller keeps rewriting timestamps.
     description: >-
       {{ $who }} sends {{ $rate }} writes a second that change only timestamps to {{ $where }}.
+      {{- include "churn-exporter.writerExplanation" (list $ `"timestamp-loop"` `".*"`) }}
     {{- include "churn-exporter.uiLink" $ | nindent 4 }}
 {{- end }}{{ end }}
 
 {{- with $alerts.findingSustained }}{{ if .enabled }}
 - alert: ChurnFindingSustained
   expr: |-
-    {{- include "churn-exporter.parties" "churn_findings" | nindent 4 }}
+    {{- include "churn-exporter.parties" $ | nindent 4 }}
     {{- if $alerts.rolloutLoop.enabled }}
-    unless on (cluster, group, resource, namespace, controller, pattern)
-    churn_rollout_findings > 0
+    unless {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
     {{- end }}
   {{- include "churn-exporter.alertCommon" (list $ "ChurnFindingSustained" .) | nindent 2 }}
     summary: A write loop has not stopped.
     description: >-
-      {{ $loop }}.{{ $fairness }}
+      {{ $loop }}.{{ $fairness }}{{ $explanation }}
     {{- include "churn-exporter.uiLink" $ | nindent 4 }}
 {{- end }}{{ end }}
 
 {{- with $alerts.rolloutLoop }}{{ if .enabled }}
 - alert: ChurnRolloutLoop
   expr: |-
-    {{- include "churn-exporter.parties" "churn_rollout_findings" | nindent 4 }}
+    {{- include "churn-exporter.parties" $ | nindent 4 }}
+    and {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
   {{- include "churn-exporter.alertCommon" (list $ "ChurnRolloutLoop" .) | nindent 2 }}
     summary: A write loop keeps starting rollouts.
     description: >-
-      {{ $loop }}. The writes touch a pod template, which starts rollouts.{{ $fairness }}
+      {{ $loop }}. The writes touch a pod template, which starts rollouts.{{ $fairness }}{{ $explanation }}
     {{- include "churn-exporter.uiLink" $ | nindent 4 }}
+{{- end }}{{ end }}
+
+{{- with $alerts.infoFindings }}{{ if .enabled }}
+- alert: ChurnInfoFindings
+  expr: |-
+    count by (cluster, controller) (group by (cluster, controller, id) (finding:churn_finding_info:held{severity="info"}))
+  {{- include "churn-exporter.alertCommon" (list $ "ChurnInfoFindings" .) | nindent 2 }}
+    summary: A controller has write loops that cost little.
+    description: >-
+      {{ $who }} has {{ `{{ $value }} slow {{ if eq $value 1.0 }}loop{{ else }}loops{{ end }}` }}, worth a bug report and no more.
+      {{- include "churn-exporter.explanation" (list $ `cluster=%q, controller=%q, severity=%q` `$labels.cluster $labels.controller "info"` ` On {{ .Labels.resource }}.`) }}
+    {{- with $.Values.rules.uiURL }}
+    ui_url: >-
+      {{ trimSuffix "/" . }}/?controller={{ `{{ urlquery $labels.controller }}` }}
+    {{- end }}
 {{- end }}{{ end }}
 
 {{- with $alerts.droppedWritesUnattributed }}{{ if .enabled }}
@@ -130,6 +197,9 @@ unless on (cluster, group, resource, namespace, controller, pattern)
     group_resource:churn_dropped_writes_unattributed:rate5m > 0.1 * group_resource:churn_accepted_updates:rate5m
     and
     group_resource:churn_dropped_writes_unattributed:rate5m > group_resource:churn_dropped_writes_estimate:rate5m / 3
+    or
+    (last_over_time(group_resource:churn_dropped_writes_unattributed:rate5m[10m]) unless group_resource:churn_dropped_writes_unattributed:rate5m)
+    {{- include "churn-exporter.wasFiring" (list "ChurnDroppedWritesUnattributed" "cluster, group, resource") | nindent 4 }}
   {{- include "churn-exporter.alertCommon" (list $ "ChurnDroppedWritesUnattributed" .) | nindent 2 }}
     summary: The API server drops many no-op writes, and their sender is not known.
     description: >-

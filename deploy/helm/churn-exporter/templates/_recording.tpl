@@ -22,14 +22,6 @@ its successor), so every rule sums within one exporter and takes the largest.
         max by ({{ $writer }}, class, cause) (
           rate(churn_writes_total[5m])
         )
-    # Less the part that `expected:` entries cover.
-    - record: controller_namespace_resource:churn_unexpected_writes:rate5m
-      expr: |-
-        controller_namespace_resource:churn_writes:rate5m
-        * on ({{ $writer }}, class) group_left ()
-        (1 - max by ({{ $writer }}, class) (churn_expected_writes_ratio))
-        or on ({{ $writer }}, class, cause)
-        controller_namespace_resource:churn_writes:rate5m
     # The exporter stores nothing, so Prometheus remembers its findings across a restart. The value is the
     # start time of the process that reported the finding. When the report ends, the finding is held unless
     # that same process is still up, until its successor has raised or accepted it or has had the time to.
@@ -53,6 +45,14 @@ its successor), so every rule sums within one exporter and takes the largest.
             or
             last_over_time(churn_finding_redetection_timestamp_seconds[3h]) > time() - 600
           )
+        )
+    # From churn_findings too, so that an older exporter, whose findings have no severity, still raises alerts.
+    - record: party:churn_warning_findings:group
+      expr: |-
+        group by ({{ $writer }}, pattern) (
+          churn_findings > 0 unless on ({{ $writer }}, pattern) churn_finding_info
+          or
+          finding:churn_finding_info:held{severity="warning"}
         )
     # From when an exporter goes away until the rates of its successor have filled their window.
     - record: cluster:churn_exporter_restarting
