@@ -27,6 +27,15 @@ func manifests(t *testing.T, rendered string) map[string][]string {
 	return byKind
 }
 
+func TestAChangeOfConfigLeavesThePodAlone(t *testing.T) {
+	sh := newShell(t, "")
+	empty := manifests(t, sh.template(""))
+	filled := manifests(t, sh.template(`config: {expected: [{resource: a, maxPerMinute: 1, reason: r, until: 2027-01-31}]}`))
+	if diff := cmp.Diff(empty["Deployment"], filled["Deployment"]); diff != "" || slices.Equal(empty["ConfigMap"], filled["ConfigMap"]) {
+		t.Errorf("the Deployment changes, or the ConfigMap does not:\n%s", diff)
+	}
+}
+
 func TestLint(t *testing.T) {
 	sh := newShell(t, "")
 	sh.run("helm", "lint", "--strict", chartDir)
@@ -35,7 +44,7 @@ func TestLint(t *testing.T) {
 
 func TestEachSwitchAddsItsObjects(t *testing.T) {
 	sh := newShell(t, "")
-	base := []string{"ClusterRole", "ClusterRoleBinding", "Deployment", "Service", "ServiceAccount"}
+	base := []string{"ClusterRole", "ClusterRoleBinding", "ConfigMap", "Deployment", "Service", "ServiceAccount"}
 	with := func(kinds ...string) []string { return slices.Concat(base, kinds) }
 	const webhook, ca = "ValidatingWebhookConfiguration", `"-----BEGIN CERTIFICATE-----"`
 	for _, c := range []struct {
@@ -46,12 +55,12 @@ func TestEachSwitchAddsItsObjects(t *testing.T) {
 		{``, base, `prometheus.io/port: "9780"`},
 		{`image: {repository: r.example.com/c, digest: "sha256:` + strings.Repeat("a", 64) + `"}`, base, `r.example.com/c@sha256:aaaa`},
 		{`livenessProbe: {tcpSocket: {port: metrics}}`, base, "failureThreshold: 6\n            periodSeconds: 20\n            tcpSocket:"},
-		{`{rbac: {create: false}, serviceAccount: {create: false, name: mine}}`, []string{"Deployment", "Service"}, `serviceAccountName: mine`},
-		{`watch: {namespaces: [a]}`, []string{"Deployment", "Role", "RoleBinding", "Service", "ServiceAccount"}, `--namespaces=a`},
+		{`{rbac: {create: false}, serviceAccount: {create: false, name: mine}}`, []string{"ConfigMap", "Deployment", "Service"}, `serviceAccountName: mine`},
+		{`watch: {namespaces: [a]}`, []string{"ConfigMap", "Deployment", "Role", "RoleBinding", "Service", "ServiceAccount"}, `--namespaces=a`},
 		{`watch: {secrets: true}`, base, `--resources=*,secrets`},
 		{`serviceMonitor: {enabled: true}`, with("ServiceMonitor"), `honorLabels: true`},
 		{`prometheusRule: {enabled: true, labels: {release: kps}}`, with("PrometheusRule"), `release: kps`},
-		{`dashboards: {enabled: true}`, with("ConfigMap"), `grafana_dashboard: "1"`},
+		{`dashboards: {enabled: true}`, base, `grafana_dashboard: "1"`},
 		{`networkPolicy: {enabled: true}`, with("NetworkPolicy"), `policyTypes: [Ingress]`},
 		{`auditPolicy: {enabled: true}`, with("ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"), `key: no-op`},
 		{`admission: {enabled: true}`, with("Secret", webhook), "failurePolicy: Ignore\n    timeoutSeconds: 1\n"},

@@ -81,27 +81,14 @@ func loopWithoutChange(c cluster) {
 
 func testCulprits(p prometheus, d *demo.Demo) {
 	for _, want := range []struct{ alert, controller, description string }{
-		{"ChurnNoOpWritesHigh", demo.NoOpUpdater, `sends \d\.\d writes a second that change nothing to deployments.apps in namespace shop\.$`},
+		{"ChurnNoOpWritesHigh", demo.NoOpUpdater, `sends \d\.\d writes a second that change nothing to deployments.apps in namespace shop\. `},
 		// The target's own namespace must not be filled in.
-		{"ChurnNoOpWritesHigh", pureLooper, `change nothing to priorityclasses.scheduling.k8s.io\.$`},
-		{"ChurnTimestampWritesHigh", demo.StatusRestamper, `only timestamps to reports.demo.example.com in namespace infra\.$`},
+		{"ChurnNoOpWritesHigh", pureLooper, `change nothing to priorityclasses.scheduling.k8s.io\. `},
+		{"ChurnTimestampWritesHigh", demo.StatusRestamper, `only timestamps to reports.demo.example.com in namespace infra\. `},
 		{"ChurnRolloutLoop", demo.EnvShuffler, `reorder-loop pattern to deployments.apps in namespace shop\.`},
 		{"ChurnFindingSustained", demo.LabelOverwriter, `one party to a fight over bundles.demo.example.com in namespace fleet\.`},
 	} {
-		var annotations map[string]string
-		eventually(p.t, func() error {
-			type alert struct {
-				State               string
-				Labels, Annotations map[string]string
-			}
-			for _, a := range fetch[struct{ Alerts []alert }](p, "alerts").Alerts {
-				if a.State == "firing" && a.Labels["alertname"] == want.alert && a.Labels["controller"] == want.controller {
-					annotations = a.Annotations
-					return nil
-				}
-			}
-			return fmt.Errorf("%s does not fire for %s", want.alert, want.controller)
-		})
+		annotations := p.awaitAlert(want.alert, want.controller, "Fix: ").Annotations
 		text := annotations["description"]
 		if !regexp.MustCompile("^" + want.controller + " .*" + want.description).MatchString(text) {
 			p.t.Errorf("%s says %q", want.alert, text)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/common/model"
 
@@ -38,7 +39,7 @@ scrape_configs:
     metric_relabel_configs: [{source_labels: [__name__], regex: .*_bucket, action: drop}]
 `
 
-// prometheus is a real Prometheus that scrapes the demo.
+// prometheus is a real Prometheus.
 type prometheus struct {
 	t   *testing.T
 	api string
@@ -46,11 +47,16 @@ type prometheus struct {
 
 func startPrometheus(t *testing.T, d *demo.Demo, rules string) prometheus {
 	t.Helper()
-	dir := t.TempDir()
 	host := func(url string) string { return url[strings.Index(url, "//")+2:] }
+	return runPrometheus(t, fmt.Sprintf(scrapeConfig, host(d.Exporter.WebURL), host(d.ControllersURL),
+		d.ControlPlane.ServingCertificate().CertFile, d.ControlPlane.Config().BearerToken, host(d.ControlPlane.URL())), rules)
+}
+
+func runPrometheus(t *testing.T, scrapes, rules string) prometheus {
+	t.Helper()
+	dir := t.TempDir()
 	writeFile(t, dir, "rules.yaml", strings.NewReplacer("[5m]", "["+window+"]", "offset 5m", "offset "+window).Replace(rules))
-	config := writeFile(t, dir, "prometheus.yaml", fmt.Sprintf(scrapeConfig, host(d.Exporter.WebURL), host(d.ControllersURL),
-		d.ControlPlane.ServingCertificate().CertFile, d.ControlPlane.Config().BearerToken, host(d.ControlPlane.URL())))
+	config := writeFile(t, dir, "prometheus.yaml", scrapes)
 	address, err := process.FreeAddress()
 	must(t, err)
 	server, err := process.Start(exec.Command(controlplane.RequireTool(t, "prometheus"),
@@ -91,4 +97,26 @@ func (p prometheus) await(expr string) model.Vector {
 		return nil
 	})
 	return result
+}
+
+type alert struct {
+	State               string
+	ActiveAt            time.Time
+	Labels, Annotations map[string]string
+}
+
+// awaitAlert waits until an alert fires for a controller, with the given words in its description.
+func (p prometheus) awaitAlert(name, controller, words string) (found alert) {
+	p.t.Helper()
+	eventually(p.t, func() error {
+		alerts := fetch[struct{ Alerts []alert }](p, "alerts").Alerts
+		for _, found = range alerts {
+			if found.State == "firing" && found.Labels["alertname"] == name && found.Labels["controller"] == controller &&
+				strings.Contains(found.Annotations["description"], words) {
+				return nil
+			}
+		}
+		return fmt.Errorf("%s does not fire for %s and say %q: %v", name, controller, words, alerts)
+	})
+	return found
 }
