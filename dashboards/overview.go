@@ -42,16 +42,23 @@ func overview() *boardBuilder {
 		WithPanel(graph("Dropped no-ops", "Estimated: accepted updates less stored ones, which needs the recording rules and leaves out Pods. Counted: what admission saw."+wholeOnly, units.WritesPerSecond,
 			line{"{{resource}} {{group}} (estimated)", top(sumBy("group, resource", `group_resource:churn_dropped_writes_estimate:rate5m{`+perResource+`}`))},
 			line{"{{resource}} {{group}} (counted)", top(sumBy("group, resource", `controller_namespace_resource:churn_writes:rate5m{`+perResource+`, cause="identical"}`))}).Span(third)).
-		WithPanel(graph("Conflicts (409)", "Updates that the API server refused, most often for a stale resourceVersion. No watch sees them."+wholeOnly, units.RequestsPerSecond,
-			line{"{{resource}} {{group}}", top(sumBy("group, resource", `rate(apiserver_request_total{`+apiserver+`, verb=~"PUT|PATCH|APPLY", code="409"}[$__rate_interval])`))}).Span(third)).
+		WithPanel(graph("Conflicts (409)", "Writes that the API server refused: an update with a stale resourceVersion, or a POST of what already exists. No watch sees them."+wholeOnly, units.RequestsPerSecond,
+			line{"{{verb}} {{resource}} {{group}}", top(sumBy("verb, group, resource", `rate(apiserver_request_total{`+apiserver+`, verb=~"POST|PUT|PATCH|APPLY", code="409"}[$__rate_interval])`))}).Span(third)).
 		WithPanel(graph("Watchers woken per write", "Watch events sent for each stored update, where there is at least one update in ten seconds. Creations, deletions and bookmarks inflate it. It needs the recording rules."+wholeOnly, units.Short,
-			line{"{{resource}} {{group}}", top(sumBy("group, resource", `rate(apiserver_watch_events_total{`+apiserver+`}[$__rate_interval])`) +
+			line{"{{resource}} {{group}}", top(sumBy("group, resource", watchEvents(apiserver)) +
 				" / (" + sumBy("group, resource", `group_resource:churn_stored_writes:rate5m{`+perResource+`}`) + " > 0.1)")}).Span(third))
 }
 
 func openFindings() *table.PanelBuilder {
-	return list("Open findings", "Sustained write loops, with a row for each party. In a fight, one party may only be restoring a field. The exporter's UI shows the field and the fix.",
-		"findings", "No open findings", findings("churn_findings"))
+	return list("Open findings", "Write loops, with a row for each party: the first field, and the fix. In a fight, one party may only be restoring a field. The exporter's UI has the diff, under /findings/ and the id.",
+		"open", "No open findings", "max by (cluster, severity, controller, pattern, namespace, resource, group, path, drive, fix, id) (churn_finding_info{"+written+"})")
+}
+
+// watchEvents takes the matchers for one API server job. Before Kubernetes 1.34, the counter has a kind and no resource.
+func watchEvents(apiserver string) string {
+	byKind := sumBy("cluster, group, kind", `rate(apiserver_watch_events_total{job="$apiserver", cluster=~"$cluster", kind!=""}[$__rate_interval])`)
+	return `rate(apiserver_watch_events_total{` + apiserver + `, kind=""}[$__rate_interval]) or ` + byKind +
+		` * on (cluster, group, kind) group_right () max by (cluster, group, kind, resource) (churn_exporter_resource_info{cluster=~"$cluster", resource=~"$resource"})`
 }
 
 func storedBytes() *timeseries.PanelBuilder {

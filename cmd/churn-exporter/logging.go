@@ -31,11 +31,15 @@ func newLogger(out io.Writer, level, format string) (zerolog.Logger, error) {
 
 // logFinding keeps text from the cluster in fields, which the text format quotes, and out of the message.
 func logFinding(log zerolog.Logger, f record.Finding) {
-	level, message := zerolog.InfoLevel, "finding cleared"
-	if f.Open {
-		message = "finding opened"
-	}
-	if f.Open && f.Severity == record.Warning {
+	level, message := zerolog.InfoLevel, "finding opened"
+	switch {
+	case f.Accepted != nil && f.Open:
+		message = "loop accepted"
+	case f.Accepted != nil:
+		message = "accepted loop ended"
+	case !f.Open:
+		message = "finding cleared"
+	case f.Severity == record.Warning:
 		level = zerolog.WarnLevel
 	}
 	log.WithLevel(level).Str("id", f.ID).Str("pattern", string(f.Pattern)).

@@ -120,13 +120,18 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		metrics.NewBuildInfo(version, revision()),
-		counters.State(live.watcher.Coverage, func() []record.Finding { return state.Findings(record.Filter{}) }),
+		counters.State(live.watcher.Coverage), metrics.NewFindings(state),
 	)
 	followMemoryLimit(log)
 
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
+	reloaded := metrics.NewReloads(registry)
+	group.Go(func() error {
+		followConfig(ctx, flags.common.config, state, reloaded, log)
+		return nil
+	})
 	serveOn := func(flag, what string, opts listen.Options, handler http.Handler) error {
 		server, err := listen.Bind(ctx, opts)
 		if err != nil {

@@ -57,7 +57,7 @@ func (w *Watcher) Coverage() []record.Coverage {
 
 func (r *watched) coverage() record.Coverage {
 	c := record.Coverage{
-		Group: r.resource.Group, Version: r.resource.Version, Resource: r.resource.Resource,
+		Group: r.resource.Group, Version: r.resource.Version, Resource: r.resource.Resource, Kind: r.resource.kind,
 		Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
 		State: record.Watching, Gaps: r.gaps.Load(),
 	}

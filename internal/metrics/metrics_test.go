@@ -56,6 +56,15 @@ func (f *fixture) sum(t *testing.T, name, label string) (total float64, series i
 	return total, series
 }
 
+// verdicts has its second finding accepted as well.
+type verdicts []record.Finding
+
+func (v verdicts) Findings(record.Filter) []record.Finding { return v }
+func (v verdicts) Accepted(record.Filter) []record.Finding { return v[1:] }
+func (v verdicts) ExpectedShares() []record.ExpectedShare {
+	return []record.ExpectedShare{{Controller: "a", Resource: "pods", Class: record.NoOp, Share: 0.5}}
+}
+
 func TestExposition(t *testing.T) {
 	f := newFixture(t, 1000)
 	web := record.Object{Group: "apps", Resource: "deployments", Namespace: "shop", Name: "web"}
@@ -65,13 +74,15 @@ func TestExposition(t *testing.T) {
 	f.Deleted(web)
 	finding := record.Finding{Group: "apps", Resource: "deployments", Namespace: "shop", Pattern: record.Fight, Controllers: []string{"a", "b"}}
 	finding.ID, finding.Severity, finding.Drive, finding.Fix, finding.Paths = "1", record.Warning, record.Self, "Stop.", []string{"spec.a", "spec.b"}
+	finding.LastSeen, finding.Redetection = time.Unix(1000, 0), time.Minute
 	rollout := finding
+	rollout.Harm = record.PodsRestart
 	rollout.ID, rollout.Paths, rollout.Controllers, rollout.Rollout = "2", nil, []string{"a"}, true
 	f.registry.MustRegister(f.State(
 		func() []record.Coverage {
-			return []record.Coverage{{Resource: "pods", State: record.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", State: record.Forbidden}}
-		},
-		func() []record.Finding { return []record.Finding{finding, rollout} }))
+			return []record.Coverage{{Resource: "pods", Kind: "Pod", State: record.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", Kind: "Deployment", State: record.Forbidden}}
+		}), metrics.NewFindings(verdicts{finding, rollout}))
+	metrics.NewReloads(f.registry)(false)
 
 	const want = `
 # HELP churn_writes_total Updates, by what they changed. The cause identical counts those that the API server dropped.
@@ -99,6 +110,27 @@ churn_findings{controller="b",group="apps",namespace="shop",pattern="fight",reso
 churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
 churn_finding_info{controller="b",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
 churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments",severity="warning"} 1
+# HELP churn_finding_restarts_pods 1 if an open finding restarts pods, or else 0.
+# TYPE churn_finding_restarts_pods gauge
+churn_finding_restarts_pods{id="1"} 0
+churn_finding_restarts_pods{id="2"} 1
+# HELP churn_finding_redetection_timestamp_seconds By when a successor that started at the finding's last write would have raised it again.
+# TYPE churn_finding_redetection_timestamp_seconds gauge
+churn_finding_redetection_timestamp_seconds{id="1"} 1060
+churn_finding_redetection_timestamp_seconds{id="2"} 1060
+# HELP churn_accepted_loop_info 1 for each party of each loop that an expected entry keeps from being a finding.
+# TYPE churn_accepted_loop_info gauge
+churn_accepted_loop_info{controller="a",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments"} 1
+# HELP churn_expected_writes_ratio The part of a controller's latest wasted writes that the expected entries in --config cover.
+# TYPE churn_expected_writes_ratio gauge
+churn_expected_writes_ratio{class="no-op",controller="a",group="",namespace="",resource="pods"} 0.5
+# HELP churn_exporter_config_last_reload_successful 0 while --config cannot be read, and the last good one is in use.
+# TYPE churn_exporter_config_last_reload_successful gauge
+churn_exporter_config_last_reload_successful 0
+# HELP churn_exporter_resource_info Always 1. It gives each resource's kind, by which API servers before 1.34 count their watch events.
+# TYPE churn_exporter_resource_info gauge
+churn_exporter_resource_info{group="",kind="Pod",resource="pods"} 1
+churn_exporter_resource_info{group="apps",kind="Deployment",resource="deployments"} 1
 # HELP churn_rollout_findings Open findings whose writes start rollouts, counted once for each party.
 # TYPE churn_rollout_findings gauge
 churn_rollout_findings{controller="a",group="apps",namespace="shop",pattern="fight",resource="deployments"} 1

@@ -14,8 +14,8 @@ const (
 // Coverage describes the watch on one resource. With one watch per namespace,
 // State is the worst of them.
 type Coverage struct {
-	Group, Version, Resource string
-	Namespaced               bool
+	Group, Version, Resource, Kind string
+	Namespaced                     bool
 	// ClusterWide is true when no namespace filter hides any object of the resource.
 	ClusterWide bool
 	State       State
