@@ -6,7 +6,7 @@ FUZZTIME ?= 30s
 TEST_PACKAGES_AT_ONCE ?= 2
 BIN := .tools/bin
 
-.PHONY: build demo test lint bench soak fuzz generate image-check tools clean help
+.PHONY: build demo test lint bench soak fuzz generate dist image-check tools clean help
 
 build: ## Build bin/churn-exporter
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/churn-exporter ./cmd/churn-exporter
@@ -53,6 +53,11 @@ generate: ## Rewrite the dashboards' JSON and the plain rule file
 	go run -C dashboards .
 	go test -C test ./ship -run PlainRuleFile -update
 
+dist: ## Build a release into dist/; ARGS=linux_amd64 for one platform
+	@hack/tools.sh helm goreleaser
+	rm -rf dist
+	hack/dist.sh '$(VERSION)' dist $(ARGS)
+
 image-check: ## Build the Dockerfile with buildah and run the result (Linux, root)
 	hack/image-check.sh $(ARGS)
 
@@ -60,8 +65,8 @@ tools: ## Fetch what the tests run into .tools/
 	@hack/tools.sh
 	@hack/tools-ship.sh
 
-clean: ## Remove bin/ and .tools/
-	rm -rf bin .tools
+clean: ## Remove bin/, dist/ and .tools/
+	rm -rf bin dist .tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile

@@ -10,6 +10,7 @@ set -euo pipefail
 kubernetes_version=1.34.3
 helm_version=4.2.0
 golangci_lint_version=2.12.2
+goreleaser_version=2.11.2
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/.tools
@@ -85,15 +86,16 @@ fetch() {
 	kubectl) from_conda "$1" kubernetes-client "$kubernetes_version" ;;
 	helm) from_conda "$1" kubernetes-helm "$helm_version" ;;
 	golangci-lint) from_conda "$1" golangci-lint "$golangci_lint_version" ;;
+	goreleaser) from_conda "$1" goreleaser "$goreleaser_version" ;;
 	*)
-		say "unknown tool '$1': choose from etcd, kube-apiserver, kube-controller-manager, kubectl, helm, golangci-lint, kube-state-metrics"
+		say "unknown tool '$1': choose from etcd, kube-apiserver, kube-controller-manager, kubectl, helm, golangci-lint, goreleaser, kube-state-metrics"
 		return 2
 		;;
 	esac
 }
 
 if [[ $# -eq 0 ]]; then
-	set -- etcd kube-apiserver kube-controller-manager kubectl helm
+	set -- etcd kube-apiserver kube-controller-manager kubectl helm goreleaser
 fi
 mkdir -p "$bin"
 for tool in "$@"; do

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -16,9 +15,6 @@ import (
 
 	"churn-exporter/internal/report"
 )
-
-// version is set at link time.
-var version = "dev"
 
 const (
 	exitFindings = 1
@@ -29,6 +25,9 @@ const (
 var errFindings = errors.New("there are findings")
 
 func main() {
+	if version == unversioned {
+		version = recordedVersion()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -61,17 +60,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		}
 	}
 	return exitError
-}
-
-func revision() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return setting.Value
-			}
-		}
-	}
-	return "unknown"
 }
 
 const overview = `churn-exporter shows which controller keeps writing to a Kubernetes cluster, to which

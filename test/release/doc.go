@@ -1,0 +1,2 @@
+// Package release tests what `make dist` and `go install` produce.
+package release
