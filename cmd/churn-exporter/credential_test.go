@@ -60,7 +60,7 @@ func crawl(t *testing.T, recording string, showValues bool) map[string]string {
 		Now: func() time.Time { return time.Date(2026, 3, 1, 10, 1, 0, 0, time.UTC) },
 	})
 	// Links with a filter lead to no write that the others do not.
-	link, tag := regexp.MustCompile(`href="(/[^"?]*|/object\?id=[^"&]*)"`), regexp.MustCompile(`<[^>]*>`)
+	link, tag := regexp.MustCompile(`href="\.\.?(/[^"?]*|/object\?id=[^"&]*)"`), regexp.MustCompile(`<[^>]*>`)
 	pages := map[string]string{}
 	for queue := []string{"/", "/?limit=1000", "/writes?limit=200", "/api/v1/writes?limit=10000"}; len(queue) > 0; queue = queue[1:] {
 		if _, seen := pages[queue[0]]; seen {

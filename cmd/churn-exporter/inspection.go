@@ -28,6 +28,7 @@ type inspection struct {
 
 func newInspection(cmd *cobra.Command, cfg config.Config, common *commonFlags, flags *reportFlags) *inspection {
 	in := &inspection{report: report.New(cmd.OutOrStdout(), report.Format(flags.output), flags.writes), failOn: record.Severity(flags.failOn)}
+	in.report.Version = version
 	in.state = pipeline.NewState(cfg, pipeline.StateOptions{
 		Whole: true,
 		Evicted: func(from pipeline.Store) {

@@ -39,6 +39,10 @@ func logFinding(log zerolog.Logger, f record.Finding) {
 		message = "accepted loop ended"
 	case !f.Open:
 		message = "finding cleared"
+	case f.Unobserved:
+		level, message = zerolog.WarnLevel, "finding unobserved"
+	case f.ObservedAgain:
+		message = "finding observed again"
 	case f.Severity == record.Warning:
 		level = zerolog.WarnLevel
 	}

@@ -126,7 +126,11 @@ func (s *sources) start(ctx context.Context, group *errgroup.Group, state *pipel
 		for {
 			select {
 			case now := <-ticker.C:
-				state.Advance(now)
+				// The watches end with ctx, and take their state with them.
+				if coverage := s.watcher.Coverage(); ctx.Err() == nil {
+					state.Cover(coverage, now)
+					state.Advance(now)
+				}
 			case <-ctx.Done():
 				return nil
 			}

@@ -63,3 +63,11 @@ func (s *Series[K]) Began(i int) int64 {
 	}
 	return s.Marks[i].At
 }
+
+// Delay moves all that has happened to a later time.
+func (s *Series[K]) Delay(by time.Duration) {
+	s.Start += int64(by)
+	for i := range s.Marks {
+		s.Marks[i].At += int64(by)
+	}
+}

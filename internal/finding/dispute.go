@@ -108,6 +108,15 @@ func (d *disputes) add(key uint64, now, until time.Time, describe func() record.
 	return &d.all[at]
 }
 
+// prolong puts off the end of those that were not over at a time.
+func (d *disputes) prolong(at, until time.Time) {
+	for i := range d.all {
+		if !d.all[i].until.Before(at) {
+			d.all[i].until = until
+		}
+	}
+}
+
 // since returns those that were not over at a time, and whether there were more.
 func (d *disputes) since(at time.Time) (found []record.Dispute, areMore bool) {
 	for _, known := range d.all {

@@ -41,6 +41,9 @@ type finding struct {
 	widest   int
 	ledger   ledger
 	disputes disputes
+	// wasWatched is true once a watch has covered it, and blindAt is the last time that none did.
+	wasWatched bool
+	blindAt    time.Time
 }
 
 // membership is what a finding knows of one of its loops.
@@ -223,6 +226,7 @@ func (f *finding) close() {
 		l.leave()
 	}
 	f.Open, f.loops = false, nil
+	f.Unobserved, f.UnobservedSince, f.wasWatched = false, time.Time{}, false
 }
 
 func withPath(paths []string, path string) []string {

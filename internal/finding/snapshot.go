@@ -94,7 +94,7 @@ func (f *finding) copy() record.Finding {
 	s.Disputes, s.MoreDisputes = f.disputes.since(time.Time{})
 	s.Timeline, s.Samples, s.FollowOn = slices.Clone(f.Timeline), slices.Clone(f.Samples), append([]record.FollowOn{}, f.FollowOn...)
 	slices.SortStableFunc(s.FollowOn, func(a, b record.FollowOn) int { return cmp.Compare(b.Writes, a.Writes) })
-	s.Objects, s.ClearsAfter = f.objects.Count()+f.earlierMembers, f.until.Sub(f.LastSeen)
+	s.Objects, s.ClearsAfter = f.objects.Count()+f.earlierMembers, f.clearsAfter()
 	if f.Episodes != nil {
 		s.Episodes = append(slices.Clone(f.Episodes), record.Episode{FirstSeen: f.FirstSeen, LastSeen: f.LastSeen})
 	}

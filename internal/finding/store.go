@@ -28,7 +28,7 @@ const (
 
 // Listener hears what a store decides.
 type Listener struct {
-	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, or cleared.
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, gone out of sight or come back, or cleared.
 	Changed func(record.Finding)
 	// ShedLoop and ShedFinding are told of each that there was no room for.
 	ShedLoop, ShedFinding func()
@@ -50,7 +50,9 @@ type Store struct {
 	// byOrigin holds the findings that the follow-ons of a write count toward.
 	byOrigin            *simplelru.LRU[uint64, []*finding]
 	sweptAt, measuredAt time.Time
-	joins               uint64
+	// coverage is keyed by group and resource.
+	coverage map[[2]string]record.Coverage
+	joins    uint64
 }
 
 // NewStore returns an empty store.
@@ -157,7 +159,7 @@ func (s *Store) Advance(now time.Time) {
 		}
 	}
 	for _, f := range slices.Clone(s.open) {
-		if now.After(f.until) {
+		if now.After(f.until) && !f.Unobserved {
 			s.close(f)
 		}
 	}

@@ -38,7 +38,7 @@ func (s *server) routeAPI(router chi.Router) {
 
 func listHandler[T record.Finding | record.Hotspot | *record.Write](s *server, find func(query) []T) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		q, err := parseQuery(r.URL.RawQuery, true)
+		q, err := s.parseQuery(r.URL.RawQuery, true)
 		if err != nil {
 			s.reply(w, http.StatusBadRequest, apiError{err.Error()})
 			return

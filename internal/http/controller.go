@@ -5,34 +5,32 @@ import (
 	"net/http"
 	"slices"
 
+	"churn-exporter/internal/history"
 	"churn-exporter/internal/record"
 )
 
 type controllerPage struct {
 	*page
-	ID              string
-	Findings        findingList
-	Hotspots        hotspotList
-	Activity        activity
-	Targets         []target
-	MoreTargets     int
-	Suspects, Users []mention
-	Writes          writeList
-	// Kept counts the recent writes that Targets, Suspects and Users are drawn from.
+	ID                string
+	Findings, Cleared findingList
+	Hotspots          hotspotList
+	Activity          activity
+	Targets           []target
+	MoreTargets       int
+	Suspects, Users   []mention
+	Writes            writeList
+	// Kept counts the recent writes that Suspects and Users are drawn from.
 	Kept int
 }
 
 func (controllerPage) template() string { return "controller.html" }
 
-// targetKey holds the owner's type, which tells apart operators that share a name.
-type targetKey struct {
-	Resource, Namespace, OwnerKind, OwnerAPIVersion string
-}
-
+// target has exact counts. The rest is drawn from the writes that are still kept, of which there may be none.
 type target struct {
-	targetKey
-	Writes, Wasted int
-	Latest         *record.Write
+	history.Target
+	// Owners holds one of each type, which tells apart operators that share a name.
+	Owners []*record.Owner
+	Latest *record.Write
 }
 
 type mention struct {
@@ -40,8 +38,8 @@ type mention struct {
 	Writes int
 }
 
-func (s *server) controller(p *page, r *http.Request) view {
-	name := r.URL.Query().Get("id")
+func (s *server) controller(p *page, _ *http.Request) view {
+	name := p.id
 	if name == "" || len(name) > maxParameterBytes {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be a controller's name`)
 	}
@@ -51,34 +49,36 @@ func (s *server) controller(p *page, r *http.Request) view {
 	v := controllerPage{
 		page: p, ID: name, Kept: len(writes), Writes: newWriteList(p, writes),
 		Findings: newFindingList(p, s.State.Findings(filter), p.rows(20)),
+		Cleared:  newFindingList(p, s.State.Cleared(filter), p.rows(5)),
 		Hotspots: newHotspotList(p, s.State.Hotspots(filter), p.rows(8)),
 		Suspects: mentions(writes, func(w *record.Write) []string { return w.Suspects }),
 		Users:    mentions(writes, func(w *record.Write) []string { return []string{w.User} }),
 	}
 	v.Activity, _ = s.activity(p, s.State.Activity(filter, p.Now, 0))
-	v.Targets, v.MoreTargets = firstOf(targets(writes), p.rows(20))
+	counted, more := firstOf(s.State.Targets(filter, p.Now), p.rows(20))
+	v.Targets, v.MoreTargets = withSamples(counted, writes), more
 	return v
 }
 
-// targets groups writes, which come newest first, and puts the most wasteful group first.
-func targets(writes []*record.Write) []target {
-	var all []target
-	index := map[targetKey]int{}
+// withSamples takes writes newest first.
+func withSamples(counted []history.Target, writes []*record.Write) []target {
+	all := make([]target, len(counted))
+	byKey := map[[3]string]*target{}
+	for i, c := range counted {
+		all[i].Target, byKey[[3]string{c.Group, c.Resource, c.Namespace}] = c, &all[i]
+	}
 	for _, w := range writes {
-		key := targetKey{Resource: record.Qualified(w.Group, w.Resource), Namespace: w.Namespace}
-		if w.Owner != nil {
-			key.OwnerKind, key.OwnerAPIVersion = w.Owner.Kind, w.Owner.APIVersion
+		t := byKey[[3]string{w.Group, w.Resource, w.Namespace}]
+		if t == nil {
+			continue
 		}
-		at, ok := index[key]
-		if !ok {
-			at, index[key] = len(all), len(all)
-			all = append(all, target{targetKey: key, Latest: w})
-		}
-		if all[at].Writes++; w.IsWaste() {
-			all[at].Wasted++
+		t.Latest = cmp.Or(t.Latest, w)
+		const mostOwners = 8
+		isAlike := func(o *record.Owner) bool { return o.Kind == w.Owner.Kind && o.APIVersion == w.Owner.APIVersion }
+		if w.Owner != nil && len(t.Owners) < mostOwners && !slices.ContainsFunc(t.Owners, isAlike) {
+			t.Owners = append(t.Owners, w.Owner)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b target) int { return cmp.Or(b.Wasted-a.Wasted, b.Writes-a.Writes) })
 	return all
 }
 

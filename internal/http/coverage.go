@@ -13,11 +13,9 @@ import (
 
 type coveragePage struct {
 	*page
-	Ready       bool
-	Unavailable []string
-	States      []stateCount
-	Objects     int
-	Grants      []grant
+	States  []stateCount
+	Objects int
+	Grants  []grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
 	Rows        []record.Coverage
@@ -51,10 +49,7 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 	if p.Title, p.Filterable = "Coverage", s.Saved == nil; s.Saved != nil {
 		return savedPage{p}
 	}
-	v := coveragePage{page: p, Ready: s.Ready()}
-	if s.Unavailable != nil {
-		v.Unavailable = s.Unavailable()
-	}
+	v := coveragePage{page: p}
 	byState := map[record.State][]record.Coverage{}
 	for _, c := range s.coverageOf(p.Resource) {
 		byState[c.State] = append(byState[c.State], c)

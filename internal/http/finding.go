@@ -2,7 +2,6 @@ package http
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/go-chi/chi/v5"
 
@@ -60,7 +59,7 @@ func (s *server) finding(p *page, r *http.Request) view {
 	p.Title = f.Summary
 	v := findingPage{
 		page: p, Finding: findingRow{&f, emphasize(f.Summary, &f)}, Timeline: newTimeline(f.Timeline),
-		Markdown: report.FindingMarkdown(&f), MoreObjects: f.Objects - len(f.Examples),
+		Markdown: report.FindingMarkdown(&f, s.Version), MoreObjects: f.Objects - len(f.Examples),
 	}
 	for _, step := range f.Advice.Steps {
 		v.Steps = append(v.Steps, emphasize(step, &record.Finding{Paths: f.Paths}))
@@ -74,26 +73,10 @@ func (s *server) finding(p *page, r *http.Request) view {
 		}
 		v.Parties = append(v.Parties, who)
 	}
-	for _, w := range samplesOf(&f) {
+	for _, w := range report.Examples(&f) {
 		v.Samples = append(v.Samples, newWriteView(p, w, ownChangesFirst(&f, w)))
 	}
 	return v
-}
-
-// samplesOf returns the latest write or, where one write undoes another, the latest two of one object.
-func samplesOf(f *record.Finding) []*record.Write {
-	if len(f.Samples) == 0 {
-		return nil
-	}
-	last := f.Samples[len(f.Samples)-1]
-	if f.Pattern == record.Fight || f.Pattern == record.FlipFlop {
-		for _, w := range slices.Backward(f.Samples[:len(f.Samples)-1]) {
-			if w.Object == last.Object {
-				return []*record.Write{w, last}
-			}
-		}
-	}
-	return []*record.Write{last}
 }
 
 func ownChangesFirst(f *record.Finding, w *record.Write) []record.Change {

@@ -9,13 +9,12 @@ import (
 
 type overview struct {
 	*page
-	Ready              bool
-	Watched, Unwatched int
-	Open, Cleared      findingList
-	Hotspots           hotspotList
-	Activity           activity
-	Controllers        []controllerRow
-	MoreControllers    int
+	Watched         int
+	Open, Cleared   findingList
+	Hotspots        hotspotList
+	Activity        activity
+	Controllers     []controllerRow
+	MoreControllers int
 }
 
 func (overview) template() string { return "overview.html" }
@@ -48,17 +47,14 @@ func (s *server) activity(p *page, a *history.Activity) (activity, window) {
 func (s *server) overview(p *page, _ *http.Request) view {
 	p.Title, p.Filterable = "Overview", true
 	v := overview{
-		page: p, Ready: s.Ready(),
+		page:     p,
 		Open:     newFindingList(p, s.State.Findings(p.Filter), p.rows(20)),
 		Hotspots: newHotspotList(p, s.State.Hotspots(p.Filter), p.rows(8)),
 		Cleared:  newFindingList(p, s.State.Cleared(p.Filter), p.rows(5)),
 	}
 	for _, c := range s.coverageOf(p.Resource) {
-		switch c.State {
-		case record.Watching:
+		if c.State == record.Watching {
 			v.Watched++
-		case record.Forbidden, record.Failing:
-			v.Unwatched++
 		}
 	}
 	// Each row has a sparkline of 240 points.

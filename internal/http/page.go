@@ -17,10 +17,13 @@ type page struct {
 	Now                        time.Time
 	Admission, Tap, ShowValues bool
 	Saved                      *Saved
+	Sight                      sight
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.
 	root string
+	// id names the controller or the object that the page is about.
+	id string
 }
 
 // Link leads to a path, without the filters. Like URL, it is relative to the page.
@@ -51,10 +54,10 @@ func (p *page) ObjectURL(group, resource, namespace, name string) string {
 
 // LongestURL links to this page with its lists at their longest, or is empty if they are.
 func (p *page) LongestURL() string {
-	if !p.Filterable || p.limit >= maxRows {
+	if p.limit >= maxRows {
 		return ""
 	}
-	return p.URL(p.Path, "limit", strconv.Itoa(maxRows))
+	return p.URL(p.Path, "id", p.id, "limit", strconv.Itoa(maxRows))
 }
 
 func (p *page) Filtered() bool { return p.Filter != record.Filter{} }

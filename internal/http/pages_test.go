@@ -14,14 +14,14 @@ import (
 func TestEmptyStates(t *testing.T) {
 	s := newSite(t, Options{})
 	for target, want := range map[string]string{
-		"/":                      "No open findings",
-		"/?namespace=shop":       "No open findings match these filters",
-		"/writes":                "No update has been seen yet",
-		"/overwrites":            "No overwrite has been seen",
-		"/coverage":              "No resource is selected",
-		"/controller?id=nobody":  "No recent update carries this name",
-		"/controller?id=_other":  "folded together",
-		"/object?id=pods/shop/a": "No recent update of this object",
+		"/":                       "No open findings",
+		"/?namespace=shop":        "No open findings match these filters",
+		"/writes":                 "No update has been seen yet",
+		"/overwrites":             "No overwrite has been seen",
+		"/coverage?resource=pods": "No resource called pods is selected",
+		"/controller?id=nobody":   "No recent update carries this name",
+		"/controller?id=_other":   "folded together",
+		"/object?id=pods/shop/a":  "No recent update of this object",
 	} {
 		expect(t, s.text(target), want)
 	}
@@ -147,7 +147,7 @@ func TestCoverageGivesTheRule(t *testing.T) {
 		"a ClusterRole, bound to the exporter's service account: Copy\n- apiGroups: [\"a.example.com\"]\n  resources: [\"gadgets\", \"widgets\"]"+verbs,
 		"a Role in each of shop, web, bound to the exporter's service account: Copy\n- apiGroups: [\"\"]\n  resources: [\"secrets\"]"+verbs)
 	expect(t, s.text("/"), "4 resources cannot be watched")
-	reject(t, s.text("/?resource=pods"), "cannot be watched")
+	expect(t, s.text("/?resource=pods"), "4 resources cannot be watched")
 }
 
 func TestClusterTextStaysText(t *testing.T) {

@@ -32,7 +32,7 @@ type query struct {
 
 // parseQuery reports every bad parameter. Pages are not strict: they pass over
 // unknown ones, which chat and mail programs add to the links in alerts.
-func parseQuery(raw string, strict bool) (query, error) {
+func (s *server) parseQuery(raw string, strict bool) (query, error) {
 	q := query{}
 	given := map[string][]string{}
 	var problems []error
@@ -49,7 +49,7 @@ func parseQuery(raw string, strict bool) (query, error) {
 	var limit string
 	targets := map[string]*string{"namespace": &q.Namespace, "resource": &q.Resource, "name": &q.Name, "controller": &q.Controller, "limit": &limit}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		target, value := targets[name], given[name][0]
+		target, value := targets[name], strings.TrimSpace(given[name][0])
 		switch {
 		case target == nil && strict:
 			problems = append(problems, fmt.Errorf("parameter %.64q is unknown: use namespace, resource, name, controller or limit", name))
@@ -70,5 +70,6 @@ func parseQuery(raw string, strict bool) (query, error) {
 			problems = append(problems, fmt.Errorf("parameter \"limit\" must be a whole number from 1 to %d, not %.64q", maxLimit, limit))
 		}
 	}
+	q.Filter = s.understand(q.Filter)
 	return q, errors.Join(problems...)
 }

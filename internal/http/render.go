@@ -22,7 +22,7 @@ func parseTemplates() *template.Template {
 		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
 		"harm": report.Harm, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
-		"doubt": report.Doubt, "overwriteVerb": report.OverwriteVerb,
+		"doubt": report.Doubt, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
@@ -48,8 +48,9 @@ func (p *page) problem(status int, title, format string, args ...any) view {
 
 func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		q, err := parseQuery(r.URL.RawQuery, false)
+		q, err := s.parseQuery(r.URL.RawQuery, false)
 		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
+		p.Sight, p.id = s.sight(), r.URL.Query().Get("id")
 		var v view
 		if err != nil {
 			v = p.problem(http.StatusBadRequest, "Bad request", "%v", err)

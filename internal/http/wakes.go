@@ -26,7 +26,7 @@ func (s *server) wakes(p *page, _ *http.Request) view {
 }
 
 func (s *server) wakesAPI(w http.ResponseWriter, r *http.Request) {
-	q, err := parseQuery(r.URL.RawQuery, true)
+	q, err := s.parseQuery(r.URL.RawQuery, true)
 	if err != nil {
 		s.reply(w, http.StatusBadRequest, apiError{err.Error()})
 		return

@@ -91,21 +91,22 @@ func overwrittenFields(w *record.Write, manager string) []string {
 
 type objectPage struct {
 	*page
-	Object   record.Filter
-	Latest   *record.Write
-	Findings findingList
-	Writes   writeList
+	Object            record.Filter
+	Latest            *record.Write
+	Findings, Cleared findingList
+	Writes            writeList
 }
 
 func (objectPage) template() string { return "object.html" }
 
-func (s *server) object(p *page, r *http.Request) view {
-	id := r.URL.Query().Get("id")
+func (s *server) object(p *page, _ *http.Request) view {
+	id := p.id
 	parts := strings.Split(id, "/")
 	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || len(id) > maxParameterBytes {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
 	}
 	object := record.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
+	object.Resource, _ = s.resourceCalled(object.Resource)
 	if len(parts) == 3 {
 		object.Namespace = parts[1]
 	}
@@ -114,11 +115,15 @@ func (s *server) object(p *page, r *http.Request) view {
 		return record.Qualified(group, resource) != object.Resource || namespace != object.Namespace
 	}
 	writes := slices.DeleteFunc(s.State.Writes(object, maxLimit), func(w *record.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
-	findings := slices.DeleteFunc(s.State.Findings(object), func(f record.Finding) bool {
+	isOfOther := func(f record.Finding) bool {
 		return isOther(f.Group, f.Resource, f.Namespace) && (f.Namespace != record.Other || isOther(f.Group, f.Resource, object.Namespace))
-	})
+	}
 	p.Title = id
-	v := objectPage{page: p, Object: object, Findings: newFindingList(p, findings, p.rows(20)), Writes: newWriteList(p, writes)}
+	v := objectPage{
+		page: p, Object: object, Writes: newWriteList(p, writes),
+		Findings: newFindingList(p, slices.DeleteFunc(s.State.Findings(object), isOfOther), p.rows(20)),
+		Cleared:  newFindingList(p, slices.DeleteFunc(s.State.Cleared(object), isOfOther), p.rows(5)),
+	}
 	if len(writes) > 0 {
 		v.Latest = writes[0]
 	}

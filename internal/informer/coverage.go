@@ -58,7 +58,7 @@ func (w *Watcher) Coverage() []record.Coverage {
 func (r *watched) coverage() record.Coverage {
 	c := record.Coverage{
 		Group: r.resource.Group, Version: r.resource.Version, Resource: r.resource.Resource, Kind: r.resource.kind,
-		Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
+		Aliases: r.resource.aliases, Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
 		State: record.Watching, Gaps: r.gaps.Load(),
 	}
 	bestFirst := []record.State{record.Watching, record.Syncing, record.Forbidden, record.Failing}

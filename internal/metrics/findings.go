@@ -17,7 +17,7 @@ type Verdicts interface {
 type Findings struct {
 	verdicts Verdicts
 
-	open, rollouts, info, restarts, redetection, accepted, expected *prometheus.Desc
+	open, rollouts, info, restarts, unobserved, redetection, accepted, expected *prometheus.Desc
 }
 
 // NewFindings returns a collector that asks for the verdicts on each scrape.
@@ -30,6 +30,7 @@ func NewFindings(verdicts Verdicts) *Findings {
 		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
 			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
 		restarts:    byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
+		unobserved:  byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
 		redetection: byID("churn_finding_redetection_timestamp_seconds", "By when a successor that started at the finding's last write would have raised it again."),
 		accepted: desc("churn_accepted_loop_info", "1 for each party of each loop that an expected entry keeps from being a finding.",
 			"namespace", "controller", "pattern", "id", "path"),
@@ -40,7 +41,7 @@ func NewFindings(verdicts Verdicts) *Findings {
 
 // Describe implements prometheus.Collector.
 func (c *Findings) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.redetection, c.accepted, c.expected} {
+	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.unobserved, c.redetection, c.accepted, c.expected} {
 		out <- d
 	}
 }
@@ -59,6 +60,9 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 			restarts = 1
 		}
 		gauge(c.restarts, restarts, f.ID)
+		if f.Unobserved {
+			gauge(c.unobserved, 1, f.ID)
+		}
 		gauge(c.redetection, float64(f.LastSeen.Add(f.Redetection).Unix()), f.ID)
 		for _, controller := range f.Controllers {
 			party := partyOf(&f, controller)

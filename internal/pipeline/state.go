@@ -34,7 +34,7 @@ func Stores() []Store {
 
 // StateOptions says who hears of a State's decisions. Either function may be nil.
 type StateOptions struct {
-	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, or cleared. No lock is held.
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, gone out of sight or come back, or cleared. No lock is held.
 	Changed func(record.Finding)
 	// Evicted must be quick, and must not call the State.
 	Evicted func(Store)
@@ -111,6 +111,13 @@ func (s *State) Configure(cfg config.Config) {
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.findings.Configure(cfg)
+}
+
+// Cover tells which watches work now, so that no finding clears for lack of one. A live source calls it before each Advance.
+func (s *State) Cover(coverage []record.Coverage, now time.Time) {
+	s.mu.Lock()
+	defer s.unlockAndTell()
+	s.findings.Cover(coverage, now)
 }
 
 func (s *State) unlockAndTell() {
@@ -211,6 +218,11 @@ func (s *State) Writes(filter record.Filter, limit int) []*record.Write {
 // Overwrites is like Writes, for those that overwrote another manager's metadata.
 func (s *State) Overwrites(filter record.Filter, limit int) []*record.Write {
 	return locked(s, func() []*record.Write { return s.writes.Overwrites(filter, limit) })
+}
+
+// Targets splits the total of Activity by resource and namespace.
+func (s *State) Targets(filter record.Filter, now time.Time) []history.Target {
+	return locked(s, func() []history.Target { return s.rates.Targets(filter, now) })
 }
 
 // Activity returns the hour up to now.

@@ -120,6 +120,11 @@ type Finding struct {
 	FollowOn        []FollowOn `json:"followOn"`
 	FirstSeen       time.Time  `json:"firstSeen"`
 	LastSeen        time.Time  `json:"lastSeen"`
+	// Open is false once the finding has cleared.
+	Open bool `json:"open"`
+	// Unobserved is true while its resource cannot be watched. It then stays open, as it was last seen.
+	Unobserved      bool      `json:"unobserved,omitempty"`
+	UnobservedSince time.Time `json:"unobservedSince,omitzero"`
 	// Episodes is set once the finding has cleared and come back. It ends with the present one.
 	Episodes []Episode `json:"episodes,omitempty"`
 	Cost     Cost      `json:"cost"`
@@ -131,7 +136,8 @@ type Finding struct {
 	Summary string `json:"summary"`
 	Advice  Advice `json:"advice"`
 
-	Open bool `json:"-"`
+	// ObservedAgain is true only in the news that it has ceased to be Unobserved.
+	ObservedAgain bool `json:"-"`
 	// FastestPerMinute is the rate on its busiest object and field.
 	FastestPerMinute float64 `json:"-"`
 	// Redetection is how long a restarted exporter may take to raise it again.

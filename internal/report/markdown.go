@@ -4,23 +4,29 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/redact"
 )
 
 type markdownRenderer struct{}
 
 func (markdownRenderer) write(out io.Writer, w *record.Write, isFirst bool) {
 	if isFirst {
-		fmt.Fprint(out, "| Time | Class | Cause | Object | Controller | Fields |\n|---|---|---|---|---|---|\n")
+		fmt.Fprint(out, "| Time | Class | Cause | Object | Controller | Changes |\n|---|---|---|---|---|---|\n")
 	}
-	paths := make([]string, len(w.Changes))
+	changes := make([]string, len(w.Changes))
 	for i, c := range w.Changes {
-		paths[i] = c.Path
+		was, is := values(c, valueWidth)
+		changes[i] = c.Path + " from " + was + " to " + is
+	}
+	if w.ChangesOmitted > 0 {
+		changes = append(changes, fmt.Sprintf("and %d more", w.ChangesOmitted))
 	}
 	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s |\n", w.Time.Format("15:04:05"), w.Class, w.Cause,
-		prose(objectName(w)), prose(writer(w)), prose(strings.Join(paths, ", ")))
+		prose(objectName(w)), prose(writer(w)), prose(strings.Join(changes, "; ")))
 }
 
 func (markdownRenderer) finish(out io.Writer, s summary) {
@@ -29,7 +35,7 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 	}
 	fmt.Fprintf(out, "**%s**\n", closing(s)+s.controller.verdict())
 	for i := range s.findings {
-		fmt.Fprint(out, "\n"+FindingMarkdown(&s.findings[i]))
+		fmt.Fprint(out, "\n"+findingMarkdown(&s.findings[i]))
 	}
 	hotspotsMarkdown(out, s)
 	s.controller.printMarkdown(out)
@@ -42,10 +48,41 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 	for _, note := range s.notes {
 		fmt.Fprintf(out, "\n> Note: %s\n", prose(note))
 	}
+	fmt.Fprint(out, colophon(s.version))
 }
 
-// FindingMarkdown describes a finding for a bug report.
-func FindingMarkdown(f *record.Finding) string {
+// FindingMarkdown describes a finding for a bug report, whose reader has nothing else.
+func FindingMarkdown(f *record.Finding, version string) string {
+	return findingMarkdown(f) + colophon(version)
+}
+
+func colophon(version string) string {
+	return "\n---\n\nReported by churn-exporter " + prose(version) + ", which finds Kubernetes controllers that write in loops. Times are UTC. `" + redact.Dots +
+		"` masks a value that may be a credential, so two sides that look alike may differ.\n"
+}
+
+func diffMarkdown(f *record.Finding) string {
+	if why := NoDiff(f); why != "" {
+		return "\nThere is no diff. " + prose(why) + "\n"
+	}
+	var out strings.Builder
+	for _, w := range Examples(f) {
+		const width = 400
+		var lines []string
+		for _, c := range ownChanges(f, w) {
+			was, is := values(c, width)
+			lines = append(lines, "  "+Printable(c.Path), "- "+Printable(was), "+ "+Printable(is))
+		}
+		who := w.Controller
+		if who == record.Unknown {
+			who = "an untraced writer"
+		}
+		fmt.Fprintf(&out, "\nAt %s, %s wrote %s:\n\n%s", w.Time.Format(time.TimeOnly), prose(who), prose(objectName(w)), fenced("diff", strings.Join(lines, "\n")))
+	}
+	return out.String()
+}
+
+func findingMarkdown(f *record.Finding) string {
 	var out strings.Builder
 	item := func(label, text string) {
 		if text != "" {
@@ -53,24 +90,19 @@ func FindingMarkdown(f *record.Finding) string {
 		}
 	}
 	fmt.Fprintf(&out, "### %s: %s\n\n", f.Pattern, prose(f.Summary))
+	item("State", standing(f))
 	item("Severity", Judgement(f))
+	item("Writers", parties(f))
 	item("Doubt", Doubt(f))
 	item("Writes", extent(f))
 	item("Resource", record.Qualified(f.Group, f.Resource))
+	item("Objects", objectNames(f))
 	item("Fields", strings.Join(f.Paths, ", "))
 	if f.Owner != nil {
 		item("Owner", f.Owner.Kind+" "+f.Owner.Name)
 	}
 	item("Follow-on writes", followOn(f))
-	if changes := example(f); changes != nil {
-		const width = 400
-		var lines []string
-		for _, c := range changes {
-			was, is := values(c, width)
-			lines = append(lines, "  "+Printable(c.Path), "- "+Printable(was), "+ "+Printable(is))
-		}
-		out.WriteString("\nThe latest write:\n\n" + fenced("diff", strings.Join(lines, "\n")))
-	}
+	out.WriteString(diffMarkdown(f))
 	out.WriteString("\nHow to stop it:\n\n")
 	for _, step := range f.Advice.Steps {
 		fmt.Fprintf(&out, "- %s\n", prose(step))

@@ -35,6 +35,7 @@ type renderer interface {
 
 // summary is all that comes after the writes.
 type summary struct {
+	version    string
 	findings   []record.Finding
 	hotspots   []record.Hotspot
 	notes      []string
@@ -64,6 +65,9 @@ const (
 
 // Report is a pipeline.Counter that prints what it is given.
 type Report struct {
+	// Version is the program's, for a report that is read elsewhere.
+	Version string
+
 	renderer   renderer
 	listWrites bool
 
@@ -140,7 +144,7 @@ func (r *Report) Counts() (updates, shed int) {
 func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
+	s := summary{version: r.Version, findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
 	_, isJSON := r.renderer.(jsonRenderer)
 	if r.covered != nil && !isJSON && (!r.listWrites || r.updates == 0) {
 		fmt.Fprintf(r.out, "%s\n\n", r.covered)

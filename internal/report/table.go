@@ -75,6 +75,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 		}
 	}
 	wrap(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
+	labelled("State", standing(f))
 	labelled("Severity", Judgement(f))
 	labelled("Doubt", Doubt(f))
 	labelled("Writes", extent(f))
@@ -82,9 +83,12 @@ func printFinding(out io.Writer, f *record.Finding) {
 		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)
 	}
 	labelled("Follow-on", followOn(f))
-	if changes := example(f); changes != nil {
+	if why := NoDiff(f); why != "" {
+		labelled("Latest", "No diff. "+why)
+	} else {
+		examples := Examples(f)
 		fmt.Fprint(out, "  Latest\n")
-		printChanges(out, changes, indent)
+		printChanges(out, ownChanges(f, examples[len(examples)-1]), indent)
 	}
 	label := "Fix"
 	for _, step := range f.Advice.Steps {

@@ -140,20 +140,6 @@ func excerpts(was, is string, width int) (string, string) {
 	return cut(was), cut(is)
 }
 
-// example returns the changes of a finding's latest write that are about its fields.
-func example(f *record.Finding) []record.Change {
-	if len(f.Samples) == 0 {
-		return nil
-	}
-	all := f.Samples[len(f.Samples)-1].Changes
-	own := slices.DeleteFunc(slices.Clone(all), func(c record.Change) bool { return !f.Concerns(c.Path) })
-	if len(own) == 0 {
-		// A finding lists only so many of its paths.
-		return all
-	}
-	return own
-}
-
 func closing(s summary) string {
 	if len(s.findings) == 0 {
 		return "No findings in " + Count(s.updates, "update") + "."

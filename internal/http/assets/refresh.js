@@ -10,6 +10,8 @@ const asOf = document.getElementById("as-of");
 const offline = document.getElementById("offline");
 const pause = document.getElementById("pause");
 let paused = false;
+// Why the last refresh failed, if it did.
+let problem = "";
 
 // A section stands still while it is being read, or its rows would scroll away.
 function isBeingRead(section) {
@@ -69,12 +71,12 @@ function patchChildren(parent, fresh) {
   }
 }
 
-function showState(problem) {
+function showState() {
   offline.hidden = !problem;
   const text = problem ? `${problem} This page is as of ${asOf.textContent}. Retrying.` : "";
   // A screen reader announces each assignment.
   if (offline.textContent !== text) offline.textContent = text;
-  status.textContent = paused ? "Paused" : problem ? "Stale" : "Live";
+  status.textContent = problem ? "Stale" : paused ? "Paused" : status.dataset.sight;
   status.dataset.state = status.textContent.toLowerCase();
   pause.textContent = paused ? "Resume" : "Pause";
 }
@@ -89,7 +91,10 @@ async function refresh() {
   }
   if (!response.ok) return `The exporter now answers ${response.status} for this page.`;
   const fresh = new DOMParser().parseFromString(html, "text/html");
-  if (!fresh.getElementById("as-of")) return "Something other than the exporter answers at this address.";
+  if (!fresh.getElementById("status")) return "Something other than the exporter answers at this address.";
+  // A pause holds the content still, but never the news that it can no longer be trusted.
+  patchChildren(document.getElementById("sight"), fresh.getElementById("sight"));
+  status.dataset.sight = fresh.getElementById("status").dataset.sight;
   if (paused) return "";
   const focused = document.activeElement;
   patchChildren(document.getElementById("main"), fresh.getElementById("main"));
@@ -107,7 +112,8 @@ if (!document.getElementById("problem")) {
     clearTimeout(timer);
     isFetching = true;
     try {
-      if (!paused && !document.hidden) showState(await refresh());
+      if (!document.hidden) problem = await refresh();
+      showState();
     } finally {
       isFetching = false;
       timer = setTimeout(tick, intervalMs);
@@ -116,10 +122,16 @@ if (!document.getElementById("problem")) {
   pause.hidden = false;
   pause.addEventListener("click", () => {
     paused = !paused;
-    showState("");
+    showState();
     tick();
   });
-  document.addEventListener("visibilitychange", tick);
-  showState("");
+  // A page that comes back from another tab, or by Back, has not been refreshed meanwhile.
+  const wake = () => {
+    status.dataset.sight = "As of";
+    showState();
+    tick();
+  };
+  document.addEventListener("visibilitychange", wake);
+  showState();
   timer = setTimeout(tick, intervalMs);
 }

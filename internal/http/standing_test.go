@@ -1,0 +1,66 @@
+package http
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"churn-exporter/internal/record"
+)
+
+func TestTheHeaderSaysLiveOnlyWhenAllIsWatched(t *testing.T) {
+	for want, states := range map[string][]record.State{
+		"Live":    {record.Watching, record.Watching},
+		"Partial": {record.Watching, record.Syncing},
+		"Blind":   {record.Failing, record.Forbidden},
+	} {
+		s := newSite(t, Options{})
+		s.coverage = []record.Coverage{{Resource: "pods", State: states[0]}, {Resource: "nodes", State: states[1]}}
+		for _, path := range []string{"/", "/writes", "/coverage", "/controller?id=a", "/object?id=nodes/a"} {
+			page := s.get(path, http.StatusOK)
+			if expect(t, page, `data-sight="`+want+`"`); want == "Live" {
+				reject(t, page, "cannot be watched")
+			} else {
+				expect(t, page, "cannot be watched", "nodes ("+string(states[1])+")")
+			}
+		}
+	}
+	s := newSite(t, Options{Unavailable: func() []string { return []string{"metrics.k8s.io/v1beta1"} }})
+	expect(t, s.get("/", http.StatusOK), `data-sight="Partial"`, "metrics.k8s.io/v1beta1")
+	s.coverage = nil
+	reject(t, s.text("/"), "No open findings")
+}
+
+func TestAFindingSaysWhetherItIsSeenToGoOn(t *testing.T) {
+	s := newSite(t, Options{})
+	s.restamp(widget("shop", "web"), "stamper")
+	pages := []string{"/", s.onlyFinding(), "/controller?id=stamper", "/object?id=widgets.a.example.com/shop/web"}
+	for _, step := range []struct {
+		watch       record.State
+		lasts       time.Duration
+		want, never []string
+	}{
+		{record.Watching, 0, nil, []string{"? unobserved", "✓ cleared"}},
+		{record.Failing, time.Hour, []string{"? unobserved", "last seen"}, []string{"✓ cleared", "● open"}},
+		{record.Watching, 2 * time.Minute, []string{"✓ cleared", "was warning", "while open"}, []string{"? unobserved", "● open", "badge open"}},
+	} {
+		s.coverage[0].State = step.watch
+		s.state.Cover(s.coverage, s.now)
+		s.now = s.now.Add(step.lasts)
+		s.state.Cover(s.coverage, s.now)
+		s.state.Advance(s.now)
+		for _, path := range pages {
+			expect(t, s.get(path, http.StatusOK), step.want...)
+			reject(t, s.get(path, http.StatusOK), step.never...)
+		}
+	}
+}
+
+func TestAControllersCountsDoNotDependOnTheSample(t *testing.T) {
+	s := newSite(t, Options{})
+	for n := range 3000 {
+		s.now = s.now.Add(100 * time.Millisecond)
+		s.update(widget([]string{"shop", "shop", "bank"}[n%3], "web"), "stamper", stamped(n%50), stamped(n%50+1))
+	}
+	expect(t, s.get("/controller?id=stamper", http.StatusOK), `<b>2,000</b></td><td class="n">2,000`, `<b>1,000</b></td><td class="n">1,000`)
+}
