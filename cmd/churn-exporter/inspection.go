@@ -61,6 +61,7 @@ func (in *inspection) finish(cmd *cobra.Command, notes []string) error {
 	findings := in.findings()
 	hotspots := slices.DeleteFunc(in.state.Hotspots(record.Filter{}), func(h record.Hotspot) bool { return in.isOwn != nil && !in.isOwn(h.Controller) })
 	in.report.Add(in.controller)
+	in.report.Accept(in.state.Accepted(record.Filter{}))
 	if err := in.report.Finish(findings, hotspots, notes); err != nil {
 		return err
 	}

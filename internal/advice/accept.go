@@ -33,10 +33,11 @@ func Entry(f *record.Finding, now time.Time) string {
 		}
 	}
 	add("controller", f.Controllers...)
-	switch {
-	case len(f.Paths) == 0:
+	// The turns of one field's loop may fit several patterns. Wakes are covered only by name.
+	if len(f.Paths) == 0 || f.Pattern == record.WakeStorm {
 		add("pattern", string(f.Pattern))
-	case len(f.Paths) < record.MaxPaths:
+	}
+	if 0 < len(f.Paths) && len(f.Paths) < record.MaxPaths {
 		add("path", f.Paths...)
 	}
 	const highest = 10000

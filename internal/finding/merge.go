@@ -25,6 +25,9 @@ func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*findi
 	var news []*finding
 	join := func(f *finding, v *verdict) {
 		wasNews := f.Open && (f.Severity == record.Warning || v.severity == record.Info)
+		if !f.Open {
+			f.Drive = v.loop.rhythm.Drive
+		}
 		s.joins++
 		if f.take(v, s.joins); !wasNews && !slices.Contains(news, f) {
 			news = append(news, f)
@@ -145,7 +148,8 @@ func (f *finding) suits(v *verdict) bool {
 		return false
 	}
 	pace := v.loop.rhythm.PerSecond
-	return f.Severity == v.severity || len(f.loops) <= 1 && f.holds(v.loop) || pace <= apart*f.pace && f.pace <= apart*pace
+	isAlike := f.Severity == v.severity && (v.harm != record.Load || (f.Drive == record.Timer) == (v.loop.rhythm.Drive == record.Timer))
+	return isAlike || len(f.loops) <= 1 && f.holds(v.loop) || pace <= apart*f.pace && f.pace <= apart*pace
 }
 
 // newID depends on nothing but the bug, so that links outlive a restart.

@@ -245,6 +245,22 @@ func TestAFewThatSpinDoNotDragInTheManyThatArePolled(t *testing.T) {
 	}
 }
 
+func TestAFewThatSpinStandApartFromAPollThatIsAStormItself(t *testing.T) {
+	s := newScene(t)
+	s.repeat(1500, second/10, func(i int) {
+		if s.stamp("a", fmt.Sprint(i%300)); i%5 == 0 {
+			s.stamp("a", fmt.Sprint("spinner", i%2))
+		}
+	})
+	var got []string
+	for _, f := range s.Findings(record.Filter{}) {
+		got = append(got, fmt.Sprint(f.Drive, " ", f.Objects))
+	}
+	if want := "timer 300, self 2"; strings.Join(got, ", ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
 func TestAnOpenFindingShowsWhatStillLoops(t *testing.T) {
 	s := newScene(t)
 	const both = `{"status":{"a":%q,"b":%q}}`

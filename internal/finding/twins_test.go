@@ -394,6 +394,12 @@ func TestStorage(t *testing.T) {
 				s.member("a", fmt.Sprint("x.", i), `{"involvedObject":{"name":"x"},"reason":"R","message":%q}`, message)
 			})
 		}},
+		{"a routine Event that quotes a new id each time", "a warning that does", recreated, func(s *scene, loud bool) {
+			s.resource = "events"
+			s.repeat(20, 15*second, func(i int) {
+				s.member("a", fmt.Sprint("x.", i), `{"involvedObject":{"name":"x"},"type":%q,"reason":"R","message":"request %d"}`, pick(loud, "Normal", "Warning"), i)
+			})
+		}},
 		{"an Event about each of many objects", "all about one", recreated, func(s *scene, loud bool) {
 			s.resource = "events"
 			s.repeat(100, second/2, func(i int) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"churn-exporter/internal/advice"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
 )
@@ -37,6 +38,8 @@ type findingPage struct {
 	Parties  []party
 	Timeline *timeline
 	Markdown string
+	// Entry is the `expected:` entry that would accept the finding.
+	Entry string
 	// MoreObjects counts the objects that the examples leave out.
 	MoreObjects int
 }
@@ -61,6 +64,7 @@ func (s *server) finding(p *page, r *http.Request) view {
 		page: p, Finding: findingRow{&f, emphasize(f.Summary, &f)}, Timeline: newTimeline(f.Timeline),
 		Markdown: report.FindingMarkdown(&f, s.Version), MoreObjects: f.Objects - len(f.Examples),
 	}
+	v.Entry = advice.Entry(&f, p.Now)
 	for _, step := range f.Advice.Steps {
 		v.Steps = append(v.Steps, emphasize(step, &record.Finding{Paths: f.Paths}))
 	}

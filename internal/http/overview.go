@@ -11,6 +11,7 @@ type overview struct {
 	*page
 	Watched         int
 	Open, Cleared   findingList
+	Accepted        findingList
 	Hotspots        hotspotList
 	Activity        activity
 	Controllers     []controllerRow
@@ -49,6 +50,7 @@ func (s *server) overview(p *page, _ *http.Request) view {
 	v := overview{
 		page:     p,
 		Open:     newFindingList(p, s.State.Findings(p.Filter), p.rows(20)),
+		Accepted: newFindingList(p, s.State.Accepted(p.Filter), p.rows(10)),
 		Hotspots: newHotspotList(p, s.State.Hotspots(p.Filter), p.rows(8)),
 		Cleared:  newFindingList(p, s.State.Cleared(p.Filter), p.rows(5)),
 	}

@@ -21,7 +21,7 @@ func parseTemplates() *template.Template {
 		"number": number, "size": report.Size, "share": share, "duration": duration, "namespaced": namespaced, "pathParts": pathParts,
 		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
-		"harm": report.Harm, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
+		"harm": report.Harm, "cost": report.Cost, "acceptance": report.Acceptance, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
 		"doubt": report.Doubt, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },

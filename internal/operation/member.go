@@ -58,7 +58,10 @@ func memberOf(op *Operation, v fieldset.Version) Member {
 	case op.IsEvent() && v.Object.Exists():
 		about := cmp.Or(v.Object.Get("involvedObject"), v.Object.Get("regarding"))
 		family = bounded.Hash(op.Object.Namespace, about.Get("kind").Text(), about.Get("name").Text(), v.Object.Get("reason").Text())
-		m.Content = 1 + c.ofText(cmp.Or(v.Object.Get("message"), v.Object.Get("note")).Text())
+		// A routine Event that reports something new is no copy. A warning is the same complaint, whatever ids and counts it quotes.
+		if m.Content = 1; v.Object.Get("type").Text() != "Warning" {
+			m.Content += c.ofText(cmp.Or(v.Object.Get("message"), v.Object.Get("note")).Text())
+		}
 	case revision != "" && isNumber(revision):
 		// A revision's record holds its number and its time, and is often compressed. Only its pace tells whether it was needed.
 		m.Content, m.IsRevision = bounded.Hash("revision", stem), true
@@ -73,7 +76,7 @@ func memberOf(op *Operation, v fieldset.Version) Member {
 	return m
 }
 
-var revisionWords = []string{"revision", "version"}
+var revisionWords = []string{"revision", "rev", "version", "generation"}
 
 func namesSchedule(key string) bool {
 	return words.Any(words.Split(key), []string{"schedule", "scheduled", "cron", "cronjob"})

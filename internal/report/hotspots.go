@@ -66,7 +66,7 @@ func printHotspots(out io.Writer, s summary) {
 		if len(h.Paths) > 0 {
 			wrap(out, indent, indent, Printable("Fields: "+strings.Join(h.Paths, ", ")))
 		}
-		wrap(out, indent, indent, outcome(h, s.findings))
+		wrap(out, indent, indent, Printable(outcome(h, s.findings)))
 	}
 	if more := len(s.hotspots) - len(shown); more > 0 {
 		fmt.Fprintf(out, "  and %d more; see --output json\n", more)
@@ -82,6 +82,6 @@ func hotspotsMarkdown(out io.Writer, s summary) {
 	for i := range shown {
 		h := &shown[i]
 		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", prose(h.Controller), prose(record.Qualified(h.Group, h.Resource)), prose(strings.Join(h.Paths, ", ")),
-			h.Objects, strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds), outcome(h, s.findings))
+			h.Objects, strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds), prose(outcome(h, s.findings)))
 	}
 }

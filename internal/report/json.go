@@ -44,6 +44,7 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	fmt.Fprint(out, ",\n  \"hotspots\": ")
 	hotspots, err := json.MarshalIndent(record.Busiest(s.hotspots, listedHotspots), "  ", "  ")
 	writeJSON(out, hotspots, err)
+	acceptedJSON(out, s)
 	s.controller.printJSON(out)
 	fmt.Fprint(out, "\n}\n")
 }

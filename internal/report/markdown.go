@@ -38,6 +38,7 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 		fmt.Fprint(out, "\n"+findingMarkdown(&s.findings[i]))
 	}
 	hotspotsMarkdown(out, s)
+	acceptedMarkdown(out, s)
 	s.controller.printMarkdown(out)
 	if len(s.rows) > 0 {
 		fmt.Fprint(out, "\n### Updates\n\n| Controller | Resource | no-op | timestamp-only | metadata-only | real |\n|---|---|--:|--:|--:|--:|\n")
@@ -101,6 +102,7 @@ func findingMarkdown(f *record.Finding) string {
 	if f.Owner != nil {
 		item("Owner", f.Owner.Kind+" "+f.Owner.Name)
 	}
+	item("Cost", Cost(f.Cost))
 	item("Follow-on writes", followOn(f))
 	out.WriteString(diffMarkdown(f))
 	out.WriteString("\nHow to stop it:\n\n")

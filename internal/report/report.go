@@ -38,6 +38,7 @@ type summary struct {
 	version    string
 	findings   []record.Finding
 	hotspots   []record.Hotspot
+	accepted   []record.Finding
 	notes      []string
 	covered    *Covered
 	rows       []row
@@ -74,6 +75,7 @@ type Report struct {
 	mu         sync.Mutex
 	out        *bufio.Writer
 	rows       map[[2]string]*row
+	accepted   []record.Finding
 	first      []*record.Write
 	updates    int
 	shed       int
@@ -144,7 +146,7 @@ func (r *Report) Counts() (updates, shed int) {
 func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{version: r.Version, findings: findings, hotspots: hotspots, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
+	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
 	_, isJSON := r.renderer.(jsonRenderer)
 	if r.covered != nil && !isJSON && (!r.listWrites || r.updates == 0) {
 		fmt.Fprintf(r.out, "%s\n\n", r.covered)

@@ -54,6 +54,7 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 		fmt.Fprint(out, "No findings. These were the busiest writers, and why each was not raised.\n\n")
 	}
 	printHotspots(out, s)
+	printAccepted(out, s)
 	if len(s.rows) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "CONTROLLER\tRESOURCE\tNO-OP\tTIMESTAMP-ONLY\tMETADATA-ONLY\tREAL")
@@ -82,6 +83,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 	if f.Owner != nil {
 		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)
 	}
+	labelled("Cost", Cost(f.Cost))
 	labelled("Follow-on", followOn(f))
 	if why := NoDiff(f); why != "" {
 		labelled("Latest", "No diff. "+why)
