@@ -126,6 +126,9 @@ func runCommand(cmd *cobra.Command, args []string, flags *runFlags) error {
 	if unseen := in.controller.Wakes.QueuesUnseen; unseen != "" && (flags.cluster.controller.metricsURL != "" || len(in.controller.Wakes.Items) > 0) {
 		result.Notes = append(result.Notes, unseen)
 	}
+	if flags.plan.Restarts == 0 && flags.plan.For < cfg.Thresholds.MinSpan {
+		result.Notes = append(result.Notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for. --restarts and --strict need no time.", cfg.Thresholds.MinSpan))
+	}
 	if n := proxy.Unclassified(); n > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("%s could not be classified, as the command had not read the version before. --restarts shows what it sends again.", report.Count(n, "update")))
 	}

@@ -2,7 +2,6 @@ package advice
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,12 +12,15 @@ func wakeSummary(f *record.Finding) string {
 	if f.Storm == nil {
 		return fmt.Sprintf("%s keeps being woken by writes to %s", writers(f.Controllers), objects(f))
 	}
-	unit := "requests"
+	unit, each := "requests", fmt.Sprintf("%.2g", f.Storm.WakesPerEvent)
+	if f.Storm.WakesPerEvent >= 10 {
+		each = fmt.Sprintf("%.0f", f.Storm.WakesPerEvent)
+	}
 	if f.Storm.Queue != "" {
 		unit = "adds to queue " + f.Storm.Queue
 	}
-	return fmt.Sprintf("%s is woken whenever %s writes %s on %s, and then stores nothing: %.0f %s a minute, %g for each write",
-		writers(f.Controllers), writers([]string{f.Storm.Writer}), fields(f.Paths), objects(f), f.Storm.WakesPerMinute, unit, math.Round(10*f.Storm.WakesPerEvent)/10)
+	return fmt.Sprintf("%s is woken whenever %s writes %s on %s, and then stores nothing: %.0f %s a minute, %s for each write",
+		writers(f.Controllers), writers([]string{f.Storm.Writer}), fields(f.Paths), objects(f), f.Storm.WakesPerMinute, unit, each)
 }
 
 func wakeStorm(f *record.Finding) []string {

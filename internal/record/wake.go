@@ -37,7 +37,7 @@ type Wakes struct {
 	QueuesUnseen string `json:"queuesUnseen,omitempty"`
 }
 
-// Wake sums the events of one resource that share their writer, fields and class.
+// Wake sums the events of one resource that share their writer and fields. It has the class that most of them have.
 type Wake struct {
 	Type     DeliveryType `json:"type"`
 	Group    string       `json:"group"`
@@ -50,6 +50,8 @@ type Wake struct {
 	Watcher   string   `json:"watcher,omitempty"`
 	Writer    string   `json:"writer"`
 	Own       bool     `json:"own"`
+	// MayBeOwn is true, without the tap, of writes that wake about one object each: the controller itself may make them.
+	MayBeOwn bool `json:"mayBeOwn,omitempty"`
 	Effect
 	Events          int     `json:"events"`
 	EventsPerMinute float64 `json:"eventsPerMinute"`

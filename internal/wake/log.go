@@ -36,12 +36,11 @@ type Log struct {
 	intervals []interval
 }
 
-// kindKey is what the events of one record.Wake share.
+// kindKey is what the events of one record.Wake share. The class is no part of it: the write that first sets a stamp has another than the rest.
 type kindKey struct {
 	delivery                         record.DeliveryType
 	group, resource, watcher, writer string
 	own                              bool
-	class                            record.Class
 	paths                            string
 }
 
@@ -56,6 +55,12 @@ type event struct {
 	kind            *kind
 	namespace, name string
 	family          string
+	verdict
+}
+
+type verdict struct {
+	class record.Class
+	cause record.Cause
 }
 
 type request struct {
@@ -77,7 +82,7 @@ func family(o record.Object, e record.Effect) string { return cmp.Or(e.OwnerUID,
 // Delivered notes an event.
 func (l *Log) Delivered(d record.Delivery) {
 	paths := pathsOf(d.Paths)
-	key := kindKey{d.Type, d.Group, d.Resource, d.Watcher, d.Writer, d.Own, d.Class, strings.Join(paths, "\x00")}
+	key := kindKey{d.Type, d.Group, d.Resource, d.Watcher, d.Writer, d.Own, strings.Join(paths, "\x00")}
 	if d.Type == record.DeliveredList {
 		// A controller starts once, when the last of its caches is full.
 		key = kindKey{delivery: d.Type}
@@ -92,12 +97,12 @@ func (l *Log) Delivered(d record.Delivery) {
 		}
 		k = &kind{Wake: record.Wake{
 			Type: d.Type, Group: d.Group, Resource: d.Resource, Kind: d.Kind, Watcher: d.Watcher, Writer: d.Writer, Own: d.Own,
-			Effect: record.Effect{Class: d.Class, Cause: d.Cause, Paths: paths},
+			Effect: record.Effect{Paths: paths},
 		}}
 		l.kinds[key] = k
 	}
 	k.last = d.Time
-	if l.events = append(l.events, event{d.Time, k, d.Namespace, d.Name, family(d.Object, d.Effect)}); len(l.events) > maxEvents {
+	if l.events = append(l.events, event{d.Time, k, d.Namespace, d.Name, family(d.Object, d.Effect), verdict{d.Class, d.Cause}}); len(l.events) > maxEvents {
 		l.forget(l.events[maxEvents/10].at)
 	}
 }
@@ -169,8 +174,9 @@ func (l *Log) Analyze(now time.Time) *Analysis {
 	}
 	if !l.tapped {
 		// Of all the writes in a cluster, only those that a queue answers are of interest.
-		sources = a.answered(sources)
-		followWrites(sources, events)
+		all := sources
+		sources = a.answered(slices.Clone(all))
+		followWrites(sources, all, events)
 	}
 	a.describe(sources, l.tapped)
 	return a

@@ -84,49 +84,46 @@ func (s *source) around(i int, times []time.Time) (before, after int) {
 	return place(at) - place(at.Add(-reach)), place(at.Add(reach)) - place(at)
 }
 
-// followWrites stands in for followRequests where the controller's requests are not seen, and it
-// has no known name. Any writer may be it, if that writes after the events and not before them.
-func followWrites(sources []*source, events []event) {
+// followWrites stands in for followRequests where the controller's requests are not seen, and it has no known
+// name. Any other writer may be it. answered are the sources to look at, and all those of every event.
+func followWrites(answered, all []*source, events []event) {
 	const ownAnswerTime = time.Second
-	index := byKind(sources)
-	byWriter, byFamily := map[string][]time.Time{}, map[string]*event{}
+	index, byFamily := byKind(answered), map[string]*event{}
 	for i := range events {
 		e := &events[i]
-		if e.kind.Cause != record.Heartbeat {
-			byWriter[e.kind.Writer] = append(byWriter[e.kind.Writer], e.at)
-		}
 		cause := byFamily[e.family]
 		if byFamily[e.family] = e; cause == nil || e.at.Sub(cause.at) >= ownAnswerTime {
 			continue
 		}
-		if s := index[cause.kind]; s != nil && (s.mayBeOwn || e.kind.Writer != s.Writer) {
+		if s := index[cause.kind]; s != nil && (s.MayBeOwn || e.kind.Writer != s.Writer) {
 			s.sameFamily++
 			s.Next.Stored++
 			s.burstAt(cause.at).fruitful = true
 		}
 	}
-	for _, s := range sources {
-		for writer, times := range byWriter {
-			if writer != s.Writer {
-				s.followWriter(times)
+	for _, s := range answered {
+		for _, other := range all {
+			if other.Writer != s.Writer && other.Type != record.DeliveredList {
+				s.followSource(other.times)
 			}
 		}
 	}
 }
 
-func (s *source) followWriter(times []time.Time) {
+// followSource takes writes for answers if they follow most of the bursts, and seldom come at other
+// times. A bystander with half the period may follow every burst, but it writes in between as well.
+func (s *source) followSource(times []time.Time) {
 	var followed []int
-	preceded, excess := 0, 0
+	answers := 0
 	for i := range s.bursts {
-		before, after := s.around(i, times)
-		if preceded, excess = preceded+min(before, 1), excess+after-before; after > 0 {
-			followed = append(followed, i)
+		if _, after := s.around(i, times); after > 0 {
+			followed, answers = append(followed, i), answers+after
 		}
 	}
-	if 2*(len(followed)-preceded) < len(s.bursts) || excess <= 0 {
+	if 2*len(followed) < len(s.bursts) || 4*answers < 3*len(times) {
 		return
 	}
-	s.Next.Stored = max(s.Next.Stored, excess)
+	s.Next.Stored = max(s.Next.Stored, answers)
 	for _, i := range followed {
 		s.bursts[i].fruitful = true
 	}

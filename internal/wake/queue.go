@@ -12,12 +12,14 @@ import (
 // queueFit is one queue's adds, put down to their origins.
 type queueFit struct {
 	model
-	name  string
-	depth float64
+	name             string
+	depth, meanDepth float64
 	// timers and retries are the adds that the controller has asked for.
 	timers, retries float64
 	// rest holds the adds that follow no event.
 	rest map[record.Origin]float64
+	// reclaimed are those of them that the fit had first given to writes, and so are in doubt.
+	reclaimed float64
 }
 
 func fitQueues(intervals []interval, sources []*source, tapped bool) map[string]*queueFit {
@@ -33,6 +35,7 @@ func fitQueues(intervals []interval, sources []*source, tapped bool) map[string]
 			}
 			f.adds[i], f.allAdds = grown.adds, f.allAdds+grown.adds
 			f.timers, f.retries = f.timers+grown.timers, f.retries+grown.retries
+			f.meanDepth += grown.depth / float64(len(intervals))
 		}
 	}
 	if len(fits) == 0 {
@@ -64,15 +67,19 @@ func (f *queueFit) fitWithConfidence(exposures []*exposure, tapped bool) {
 	if !tapped && slices.ContainsFunc(f.terms, isCoincidence) {
 		// Among all the writes in a cluster, some fall just before any add.
 		exposures = nil
-		for _, t := range slices.DeleteFunc(f.terms, isCoincidence) {
-			exposures = append(exposures, t.exposure)
+		for _, t := range f.terms {
+			if !isCoincidence(t) {
+				exposures = append(exposures, t.exposure)
+			} else if t.repeats() {
+				f.reclaimed += t.adds()
+			}
 		}
 		f.terms = nil
 		f.fitWithConfidence(exposures, tapped)
 	}
 }
 
-func isCoincidence(t *term) bool { return t.confidence == record.Low }
+func isCoincidence(t *term) bool { return t.confidence == record.Low && t.Type != record.DeliveredList }
 
 func (f *queueFit) confidence(t *term, tapped bool) record.Confidence {
 	const (
@@ -97,11 +104,13 @@ func (f *queueFit) confidence(t *term, tapped bool) record.Confidence {
 
 // chargeBackground shares out the adds that follow no event, up to what the controller has asked for.
 func (f *queueFit) chargeBackground() {
-	rest := f.background * f.allSeconds
+	oneOff := f.oneOffAdds()
+	rest := max(0, f.background*f.allSeconds-oneOff)
 	for _, t := range f.terms {
 		// A pass on a timer and the event of the write that it makes fall between the same two scrapes. So one add
 		// for each such write is the timer's, unless the controller was seen to answer the write.
-		if !t.mayBeOwn || !t.repeats() {
+		// Objects that are always waiting on the queue were put there by their writes.
+		if !t.Own && !t.MayBeOwn || !t.repeats() || f.meanDepth >= float64(t.Objects)/2 {
 			continue
 		}
 		unanswered := t.total * (1 - min(1, float64(t.sameFamily)/float64(t.Events)))
@@ -109,11 +118,30 @@ func (f *queueFit) chargeBackground() {
 			unanswered = t.total
 		}
 		moved := max(0, min(unanswered, t.adds(), f.timers+f.retries-rest))
-		t.fanOut, rest = t.fanOut-moved/t.total, rest+moved
+		t.fanOut, rest, f.reclaimed = t.fanOut-moved/t.total, rest+moved, f.reclaimed+moved
 	}
 	retries := min(rest, f.retries)
 	timers := min(rest-retries, f.timers)
-	f.rest = map[record.Origin]float64{record.FromRetries: retries, record.FromTimer: timers, record.FromUnknown: rest - retries - timers}
+	f.rest = map[record.Origin]float64{record.FromRetries: retries, record.FromTimer: timers, record.FromUnknown: oneOff + rest - retries - timers}
+}
+
+// oneOffAdds are those of up to two bursts that stand out from the background. A timer would have come round again.
+func (f *queueFit) oneOffAdds() (sum float64) {
+	const bursts, standsOut = 2, 4
+	var shares []float64
+	for i, adds := range f.adds {
+		if adds > 0 {
+			shares = append(shares, adds*f.background*f.seconds[i]/f.expected[i])
+		}
+	}
+	slices.SortFunc(shares, func(a, b float64) int { return cmp.Compare(b, a) })
+	shares = append(shares, make([]float64, bursts+1)...)
+	for _, share := range shares[:bursts] {
+		if share > standsOut*shares[bursts] {
+			sum += share
+		}
+	}
+	return sum
 }
 
 func (f *queueFit) span() time.Duration { return time.Duration(f.allSeconds * float64(time.Second)) }
@@ -139,7 +167,9 @@ func (f *queueFit) queue() record.Queue {
 		share := record.QueueShare{Origin: origin}
 		if origin != record.FromUnknown {
 			// The counters say that such adds were asked for, and not when they came.
-			share.Confidence = record.Medium
+			if share.Confidence = record.Medium; f.reclaimed > f.rest[origin]/4 {
+				share.Confidence = record.Low
+			}
 		}
 		add(f.rest[origin], share)
 	}
@@ -166,7 +196,7 @@ func (a *Analysis) answered(sources []*source) []*source {
 				fanOut = max(fanOut, t.fanOut)
 			}
 		}
-		s.mayBeOwn = fanOut < ownFanOut
+		s.MayBeOwn = fanOut < ownFanOut
 		return fanOut == 0
 	})
 }

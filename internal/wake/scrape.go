@@ -19,6 +19,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	prommodel "github.com/prometheus/common/model"
+
+	"churn-exporter/internal/record"
 )
 
 const (
@@ -122,6 +124,10 @@ func (l *Log) scraped(start, end time.Time, before, after map[string]counts) {
 		if grown.adds < 0 {
 			// The controller has restarted.
 			return
+		}
+		if !l.tapped && was.adds == 0 && is.adds > 0 {
+			// Without the tap, a queue's first adds are the only sign of a start.
+			l.Delivered(record.Delivery{Time: start, Type: record.DeliveredList})
 		}
 		// An idle queue is noted now and then, so that it is listed.
 		if grown != (counts{}) || end.Unix()/5 != start.Unix()/5 {

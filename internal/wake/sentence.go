@@ -53,17 +53,20 @@ func counted(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func led(next record.Next) string {
-	if next.Stored == 0 {
+func led(w *record.Wake) string {
+	switch {
+	case w.MayBeOwn:
+		return "They may be the controller's own."
+	case w.Next.Stored == 0:
 		return "None led to a stored write."
 	}
-	return "They led to " + counted(next.Stored, "stored write") + "."
+	return "They led to " + counted(w.Next.Stored, "stored write") + "."
 }
 
 func wakeSentence(w *record.Wake, tapped bool) string {
 	text := fmt.Sprintf("%s a minute: %s.", figure(w.EventsPerMinute), events(w))
 	if !tapped {
-		return text + " " + led(w.Next)
+		return text + " " + led(w)
 	}
 	var next []string
 	for i, n := range []int{w.Next.Stored, w.Next.Dropped, w.Next.Refused, w.Next.Reads} {
@@ -91,7 +94,7 @@ func queueSentence(q *record.Queue) string {
 		if text += fmt.Sprintf(" %.0f%% ", 100*o.Share); o.Wake == nil {
 			text += origins[o.Origin] + "."
 		} else {
-			text += fmt.Sprintf("follow %s, %s each. %s Confidence: %s.", events(o.Wake), figure(o.AddsPerEvent), led(o.Wake.Next), o.Confidence)
+			text += fmt.Sprintf("follow %s, %s each. %s Confidence: %s.", events(o.Wake), figure(o.AddsPerEvent), led(o.Wake), o.Confidence)
 		}
 	}
 	return text

@@ -22,8 +22,8 @@ type source struct {
 	kind   *kind
 	times  []time.Time
 	bursts []burst
-	// mayBeOwn is true of the controller's own writes and, without the tap, of any that wake about one object each.
-	mayBeOwn bool
+	// verdicts counts the events by class. The commonest is shown.
+	verdicts map[verdict]int
 	// sameFamily counts the events that were followed by a write to the same object or its relatives.
 	sameFamily int
 	// requestsCaused is how many more requests came after the events than before them.
@@ -57,7 +57,7 @@ func group(events []event, span time.Duration) []*source {
 	for _, e := range events {
 		s := byKind[e.kind]
 		if s == nil {
-			s = &source{Wake: e.kind.Wake, kind: e.kind, mayBeOwn: e.kind.Own}
+			s = &source{Wake: e.kind.Wake, kind: e.kind, verdicts: map[verdict]int{}}
 			s.Namespace, byKind[e.kind], sources = e.namespace, s, append(sources, s)
 		}
 		if s.Namespace != e.namespace {
@@ -70,6 +70,9 @@ func group(events []event, span time.Duration) []*source {
 		}
 		if len(s.bursts) == 0 || e.at.Sub(s.bursts[len(s.bursts)-1].at) >= burstTime {
 			s.bursts = append(s.bursts, burst{at: e.at})
+		}
+		if s.verdicts[e.verdict]++; s.verdicts[e.verdict] >= s.verdicts[verdict{s.Class, s.Cause}] {
+			s.Class, s.Cause = e.class, e.cause
 		}
 		s.times = append(s.times, e.at)
 	}

@@ -76,7 +76,8 @@ func play(t *testing.T, tapped bool, script func(*scene), check func(*Analysis) 
 				}
 				return n
 			}
-			return map[string]counts{"widget": {adds: upTo(s.adds), timers: upTo(s.timers), retries: upTo(s.retries)}}
+			// The controller started long ago.
+			return map[string]counts{"widget": {adds: 1000 + upTo(s.adds), timers: upTo(s.timers), retries: upTo(s.retries)}}
 		}
 		for at := time.Millisecond; at < played; {
 			next := at + 40*time.Millisecond + time.Duration(s.random.Int64N(int64(320*time.Millisecond)))
@@ -132,6 +133,11 @@ func TestOrigins(t *testing.T) {
 			every(2*time.Second, func(at time.Duration) { s.write(at, "bystander", "other") })
 			every(10*time.Second, func(at time.Duration) { s.timer(at, 40) })
 		}, map[string]float64{"timer": 1}, 0},
+		"a bystander writes just after each stamp, and in between": {func(s *scene) {
+			s.storm(8 * time.Second)
+			every(4*time.Second, func(at time.Duration) { s.write(at+time.Second, "bystander", "other") })
+		}, map[string]float64{"syncer": 1}, 1},
+		"one burst is no timer, though each pass asks for one": {func(s *scene) { s.timer(30*time.Second, 40) }, map[string]float64{"unknown": 1}, 0},
 		"a stamp and a timer share the queue": {func(s *scene) {
 			s.storm(8 * time.Second)
 			every(200*time.Millisecond, func(at time.Duration) { s.timer(at, 1) })
