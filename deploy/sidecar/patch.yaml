@@ -16,8 +16,8 @@
     image: churn-exporter:0.1.0
     args:
       - serve
-      # Remove this line if the operator has a ClusterRole.
-      - --namespaces=$(POD_NAMESPACE)
+      # It watches every namespace if the operator may, and otherwise the Pod's own.
+      - --fallback-namespaces=$(POD_NAMESPACE)
       # Name what the operator writes and may list and watch. Without this line, every
       # other resource is retried for ever, and each 403 is logged as the operator's.
       - --resources=configmaps,deployments.apps

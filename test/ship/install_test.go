@@ -41,6 +41,7 @@ func TestInstall(t *testing.T) {
 	t.Run("edited webhook", func(t *testing.T) { testUpgradeOverAnEdit(newCluster(t, cp)) })
 	t.Run("offered grants", func(t *testing.T) { testOfferedGrants(newCluster(t, cp)) })
 	t.Run("sidecar", func(t *testing.T) { testSidecar(newCluster(t, cp)) })
+	t.Run("sidecar with the tap and a ClusterRole", func(t *testing.T) { testTappedSidecar(newCluster(t, cp)) })
 }
 
 // helm runs the packaged chart from a folder outside the checkout.

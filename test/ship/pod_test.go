@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -39,6 +40,8 @@ type pod struct {
 	// addresses maps each container port to where it really listens.
 	addresses map[string]string
 	container corev1.Container
+	// root holds the mounts.
+	root string
 	// anonymous and loggedIn both trust the certificate in the web configuration.
 	anonymous, loggedIn *http.Client
 }
@@ -55,12 +58,15 @@ func (c cluster) runPod(namespace, name string) *pod {
 	kubeconfig, err := c.cp.ServiceAccountKubeconfig(t.Context(), namespace, template.Spec.ServiceAccountName)
 	must(t, err)
 	p := &pod{t: t, account: newShell(t, kubeconfig), addresses: map[string]string{}}
-	p.container = template.Spec.Containers[slices.IndexFunc(template.Spec.Containers, func(c corev1.Container) bool { return c.Name == "churn-exporter" })]
+	containers := slices.Concat(template.Spec.InitContainers, template.Spec.Containers)
+	p.container = containers[slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "churn-exporter" })]
 
 	root := t.TempDir()
+	p.root = root
 	var env, replacements []string
 	for _, mount := range p.container.VolumeMounts {
 		volume := template.Spec.Volumes[slices.IndexFunc(template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		must(t, os.MkdirAll(filepath.Join(root, mount.MountPath), 0o700))
 		for file, content := range c.volumeFiles(namespace, volume) {
 			writeFile(t, filepath.Join(root, mount.MountPath), file, content)
 		}
@@ -79,6 +85,12 @@ func (c cluster) runPod(namespace, name string) *pod {
 			p.addresses[match[2]], err = process.FreeAddress()
 			must(t, err)
 			arg = match[1] + p.addresses[match[2]]
+		}
+		if flag := "--workqueue.metrics-url="; strings.HasPrefix(arg, flag) {
+			// No operator runs here, and its port on this machine may be anyone's.
+			address, err := process.FreeAddress()
+			must(t, err)
+			arg = flag + "http://" + address
 		}
 		args = append(args, strings.NewReplacer(replacements...).Replace(arg))
 	}
@@ -114,6 +126,9 @@ func (l login) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (c cluster) volumeFiles(namespace string, volume corev1.Volume) map[string]string {
+	if volume.EmptyDir != nil {
+		return nil
+	}
 	if volume.ConfigMap != nil {
 		return get[corev1.ConfigMap](c, namespace, "configmap", volume.ConfigMap.Name).Data
 	}
@@ -155,7 +170,7 @@ func (p *pod) awaitProbes() {
 			return err
 		}))
 	}
-	for _, probe := range []*corev1.Probe{p.container.LivenessProbe, p.container.ReadinessProbe} {
+	for _, probe := range []*corev1.Probe{p.container.StartupProbe, p.container.LivenessProbe, p.container.ReadinessProbe} {
 		if probe != nil {
 			await(p.anonymous, fmt.Sprintf("%s://%s%s", probe.HTTPGet.Scheme, p.address(probe.HTTPGet.Port.StrVal), probe.HTTPGet.Path))
 		}

@@ -42,11 +42,16 @@ type running struct {
 // start takes the arguments after `run --kubeconfig FILE`. The command finds kubectl on its PATH.
 func start(t *testing.T, kubeconfig string, args ...string) *running {
 	t.Helper()
+	return startCommand(t, append([]string{"run", "--kubeconfig", kubeconfig}, args...)...)
+}
+
+func startCommand(t *testing.T, args ...string) *running {
+	t.Helper()
 	binary, err := daemon.Binary()
 	controlplane.Require(t, err)
 	kubectl := controlplane.RequireTool(t, "kubectl")
 	r := &running{t: t, output: t.TempDir(), temp: t.TempDir()}
-	r.Cmd = exec.CommandContext(t.Context(), binary, append([]string{"run", "--kubeconfig", kubeconfig}, args...)...)
+	r.Cmd = exec.CommandContext(t.Context(), binary, args...)
 	r.Env = append(os.Environ(), "TMPDIR="+r.temp, "PATH="+filepath.Dir(kubectl)+":"+os.Getenv("PATH"))
 	for name, stream := range map[string]*io.Writer{"stdout": &r.Stdout, "stderr": &r.Stderr} {
 		file, err := os.Create(filepath.Join(r.output, name))
