@@ -23,6 +23,9 @@ const (
 	// LabelOwner is the other party to LabelOverwriter's fight.
 	LabelOwner      = "fleet-applier"
 	StatusRestamper = "report-controller"
+	// WakesAll never writes. Stamper is the neighbour that wakes it, and is not to blame.
+	WakesAll = "catalog-controller"
+	Stamper  = "settings-syncer"
 	// WellBehaved makes only real writes, and must never be blamed.
 	WellBehaved = "backup-controller"
 )
@@ -57,6 +60,14 @@ func cast() []Controller {
 		Name: StatusRestamper, Resource: custom("reports"), Namespace: "infra",
 		Does: fmt.Sprintf("restamps the status of %d objects, and so wakes itself", reportCount), Pattern: "timestamp-loop",
 		period: 10 * time.Second, pause: 100 * time.Millisecond, reconcile: restampStatus,
+	}, {
+		Name: WakesAll, Resource: custom("products"), Namespace: "shop",
+		Does: fmt.Sprintf("reconciles all %d products on any write to their settings", productCount), Pattern: "wake-storm",
+		period: 10 * time.Minute, readsSettings: true, reconcile: findNothingToDo,
+	}, {
+		Name: Stamper, Resource: configMaps, Namespace: "shop", only: settingsName,
+		Does:   "notes the time on those settings now and then",
+		period: stampPeriod, reconcile: stampSettings,
 	}, {
 		Name: LabelOwner, Resource: custom("bundles"), Namespace: "fleet",
 		Does:   "puts its label back, late, because it goes by generation",

@@ -1,4 +1,4 @@
-# What the demo's controllers work on. Accounts, roles and the many Reports are
+# What the demo's controllers work on. Accounts, roles and the many Reports and Products are
 # made in code.
 {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
 ---
@@ -92,3 +92,22 @@ apiVersion: demo.example.com/v1
 kind: Backup
 metadata: {name: archive, namespace: infra}
 spec: {volume: orders}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: products.demo.example.com}
+spec:
+  group: demo.example.com
+  names: {kind: Product, plural: products}
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings, namespace: shop}
+data: {currency: EUR}

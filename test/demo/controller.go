@@ -31,6 +31,8 @@ type Controller struct {
 
 	// only limits it to the object of this name.
 	only string
+	// readsSettings has it watch its namespace's settings too.
+	readsSettings bool
 	// period is how soon an object is looked at again with no event.
 	period time.Duration
 	// pause follows each pass. It stands for the client's rate limit, which is
@@ -56,9 +58,9 @@ func (p pass) update(ctx context.Context, subresources ...string) error {
 // runner drives a Controller in the usual way: informer, workqueue, worker.
 type runner struct {
 	Controller
-	client  dynamic.ResourceInterface
-	metrics *controllerMetrics
-	fixed   atomic.Bool
+	client, settings dynamic.ResourceInterface
+	metrics          *controllerMetrics
+	fixed            atomic.Bool
 }
 
 func (r *runner) run(ctx context.Context) {
@@ -73,13 +75,22 @@ func (r *runner) run(ctx context.Context) {
 		}
 	}
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: r.listWatch(),
+		ListerWatcher: listWatch(r.client, r.only),
 		ObjectType:    &unstructured.Unstructured{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }},
 	})
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { informer.RunWithContext(ctx) })
+	if r.readsSettings {
+		running.Go(func() {
+			r.watchSettings(ctx, func() {
+				for _, key := range store.ListKeys() {
+					queue.Add(key)
+				}
+			})
+		})
+	}
 
 	for ctx.Err() == nil {
 		key, closed := queue.Get()
@@ -116,19 +127,19 @@ func (r *runner) work(ctx context.Context, queue workqueue.TypedRateLimitingInte
 	queue.AddAfter(key, r.period)
 }
 
-func (r *runner) listWatch() *cache.ListWatch {
+func listWatch(client dynamic.ResourceInterface, only string) *cache.ListWatch {
 	narrow := func(options metav1.ListOptions) metav1.ListOptions {
-		if r.only != "" {
-			options.FieldSelector = "metadata.name=" + r.only
+		if only != "" {
+			options.FieldSelector = "metadata.name=" + only
 		}
 		return options
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return r.client.List(ctx, narrow(options))
+			return client.List(ctx, narrow(options))
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return r.client.Watch(ctx, narrow(options))
+			return client.Watch(ctx, narrow(options))
 		},
 	}
 }

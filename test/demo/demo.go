@@ -59,6 +59,9 @@ func Start(ctx context.Context, options Options) (*Demo, error) {
 		}
 	}
 
+	// The exporter is told where the controllers' metrics will be.
+	d.server = httptest.NewUnstartedServer(nil)
+	d.ControllersURL = "http://" + d.server.Listener.Addr().String()
 	if err = createObjects(ctx, cp); err == nil {
 		err = d.startExporter(ctx, options)
 	}
@@ -77,8 +80,8 @@ func (d *Demo) Stop() {
 	if d.cancel != nil {
 		d.cancel()
 		d.running.Wait()
-		d.server.Close()
 	}
+	d.server.Close()
 	if d.Exporter != nil {
 		d.Exporter.Close()
 	}
@@ -111,7 +114,7 @@ func (d *Demo) startExporter(ctx context.Context, options Options) error {
 		return err
 	}
 	d.Exporter, err = daemon.Start(ctx, daemon.Options{
-		Kubeconfig: kubeconfig, Admission: true, Args: options.ExporterArgs,
+		Kubeconfig: kubeconfig, Admission: true, Args: append([]string{"--workqueue.metrics-url=" + d.ControllersURL + "/metrics"}, options.ExporterArgs...),
 		WebAddress: options.WebAddress, UIAddress: options.UIAddress,
 	})
 	if err != nil {
@@ -126,7 +129,10 @@ func (d *Demo) startControllers(ctx context.Context) error {
 	registry := prometheus.NewRegistry()
 	metrics := newControllerMetrics(registry)
 	for _, c := range d.Controllers {
-		rule := fmt.Sprintf(`{apiGroups: [%s], resources: [%[2]s, %[2]s/status], verbs: [list, watch, update, patch]}`, c.Resource.Group, c.Resource.Resource)
+		rule := fmt.Sprintf(`{apiGroups: [%q], resources: [%[2]s, %[2]s/status], verbs: [list, watch, update, patch]}`, c.Resource.Group, c.Resource.Resource)
+		if c.readsSettings {
+			rule += `, {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`
+		}
 		config, err := account(ctx, d.ControlPlane, c.Name, rule)
 		if err != nil {
 			return err
@@ -135,15 +141,18 @@ func (d *Demo) startControllers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d.runners[c.Name] = &runner{Controller: c, client: client.Resource(c.Resource).Namespace(c.Namespace), metrics: metrics}
+		d.runners[c.Name] = &runner{
+			Controller: c, metrics: metrics,
+			client: client.Resource(c.Resource).Namespace(c.Namespace), settings: client.Resource(configMaps).Namespace(c.Namespace),
+		}
 	}
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.Handle("POST /fix/{name}", d.toggle(true, "Fixed. Its finding clears after a quiet time."))
 	mux.Handle("POST /break/{name}", d.toggle(false, "Broken again."))
-	d.server = httptest.NewServer(mux)
-	d.ControllersURL = d.server.URL
+	d.server.Config.Handler = mux
+	d.server.Start()
 
 	ctx, d.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, r := range d.runners {

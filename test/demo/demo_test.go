@@ -120,6 +120,12 @@ func (v view) mentions(controller string) bool {
 }
 
 func (v view) blamesAnInnocent() error {
+	// Several controllers wake themselves, which is part of their loops and no storm.
+	if slices.ContainsFunc(v.findings, func(f finding) bool {
+		return slices.Contains(f.Controllers, demo.Stamper) || f.Pattern == "wake-storm" && !slices.Contains(f.Controllers, demo.WakesAll)
+	}) {
+		return fmt.Errorf("the wake storm has a wrong culprit: %+v", v.findings)
+	}
 	if v.mentions(demo.WellBehaved) {
 		return fmt.Errorf("%s is blamed: %+v", demo.WellBehaved, v.findings)
 	}

@@ -20,11 +20,14 @@ func createObjects(ctx context.Context, cp *controlplane.ControlPlane) error {
 	for i := range reportCount {
 		fmt.Fprintf(&manifest, "---\n{apiVersion: %s/v1, kind: Report, metadata: {name: cost-%02d, namespace: infra}, spec: {account: %d}}\n", Group, i, 1000+i)
 	}
+	for i := range productCount {
+		fmt.Fprintf(&manifest, "---\n{apiVersion: %s/v1, kind: Product, metadata: {name: item-%02d, namespace: shop}}\n", Group, i)
+	}
 	return cp.Apply(ctx, manifest.String())
 }
 
-// account makes a service account that is allowed one RBAC rule, given as YAML.
-func account(ctx context.Context, cp *controlplane.ControlPlane, name, rule string) (*rest.Config, error) {
+// account makes a service account that is allowed RBAC rules, given as YAML.
+func account(ctx context.Context, cp *controlplane.ControlPlane, name, rules string) (*rest.Config, error) {
 	err := cp.Apply(ctx, fmt.Sprintf(`
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -36,7 +39,7 @@ kind: ClusterRoleBinding
 metadata: {name: %[1]s}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}
 subjects: [{kind: ServiceAccount, namespace: operators, name: %[1]s}]
-`, name, rule))
+`, name, rules))
 	if err != nil {
 		return nil, err
 	}

@@ -153,6 +153,7 @@ func testEstimate(p prometheus) {
 // emptyOnTheDemo lists the queries that need not return data there, by panel and refId.
 var emptyOnTheDemo = map[string]string{
 	"Resources not watched/A": "the demo's exporter may watch everything",
+	"Events it is sent/A":     "the demo's exporter has no tap",
 }
 
 func testDashboards(p prometheus) {
