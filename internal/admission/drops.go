@@ -74,8 +74,8 @@ type suspectReview struct {
 }
 
 // provedBy is rule 3.
-func (r *suspectReview) provedBy(successor *record.Update) bool {
-	return r.fence != 0 && revision(successor.ResourceVersion) > r.fence
+func (r *suspectReview) provedBy(u *successor) bool {
+	return r.fence != 0 && revision(u.ResourceVersion) > r.fence
 }
 
 // revision orders the resourceVersions of one resource. It is 0 if a server uses other than numbers.
@@ -87,7 +87,8 @@ func revision(version string) uint64 {
 	return n
 }
 
-func (s *Source) suspect(r *review, at time.Time) {
+func (s *Source) suspect(r *review) {
+	at := r.at
 	a := &attempt{by: r.by, version: r.version, at: at, retryUntil: at.Add(retryTime)}
 	trail := s.trailOf(r.target.UID)
 	trail.follow(a)
@@ -119,9 +120,8 @@ func (s *Source) groupOf(target record.Object, version string) *suspects {
 	return s.drops.byVersion[key]
 }
 
-// decide ends each review for which verdict has an outcome. describe is called only if one is counted.
-func (s *Source) decide(group *suspects, describe func(record.Object) (kind, json string), verdict func(*suspectReview) string) {
-	event := record.Event{Object: group.target}
+// decide ends each review for which verdict has an outcome. It appends those that count to proved, for count.
+func (s *Source) decide(proved []record.Event, group *suspects, verdict func(*suspectReview) string) []record.Event {
 	kept := group.reviews[:0]
 	for i := range group.reviews {
 		r := &group.reviews[i]
@@ -136,31 +136,42 @@ func (s *Source) decide(group *suspects, describe func(record.Object) (kind, jso
 		}
 		if outcome == OutcomeCounted {
 			r.counted = true
-			if event.Kind == "" {
-				event.Kind, event.JSON = describe(group.target)
-			}
-			event.Time, event.ResourceVersion, event.By = r.at, r.version, new(r.by)
-			s.Dropped(event)
+			proved = append(proved, record.Event{Time: r.at, Object: group.target, ResourceVersion: r.version, By: new(r.by)})
+		} else {
+			s.opts.Reviewed(outcome)
 		}
-		s.opts.Reviewed(outcome)
 		s.drops.count--
 	}
 	if group.reviews = kept; len(kept) == 0 {
 		delete(s.drops.byVersion, versionKey{group.target.UID, group.version})
 	}
+	return proved
+}
+
+// count hands dropped writes to the sink. The caller must not hold mu.
+func (s *Source) count(proved []record.Event, describe func(record.Object) (kind, json string)) {
+	var kind, json string
+	for i, e := range proved {
+		if i == 0 || e.UID != proved[i-1].UID {
+			kind, json = describe(e.Object)
+		}
+		e.Kind, e.JSON = kind, json
+		s.Dropped(e)
+		s.opts.Reviewed(OutcomeCounted)
+	}
 }
 
 // supersede applies rule 3, and gives up on the reviews that it does not prove.
-func (s *Source) supersede(replaced versionKey, u *record.Update) {
+func (s *Source) supersede(replaced versionKey, u *successor) []record.Event {
 	group := s.drops.byVersion[replaced]
 	if trail, known := s.drops.trails.Peek(u.UID); known {
 		trail.replaced(u)
 		trail.hasty = trail.hasty || group != nil
 	}
 	if group == nil || s.carry(group, u) {
-		return
+		return nil
 	}
-	s.decide(group, func(record.Object) (string, string) { return u.Kind, u.OldJSON }, func(r *suspectReview) string {
+	return s.decide(nil, group, func(r *suspectReview) string {
 		if r.provedBy(u) {
 			return OutcomeCounted
 		}
@@ -187,25 +198,25 @@ func (s *Source) settle(ctx context.Context, cluster Cluster, pending <-chan str
 		s.mu.Lock()
 		now := time.Now()
 		s.expireProposals(now)
-		unproved := s.sweep(cluster, now)
+		proved, unproved := s.sweep(cluster, now)
 		busy = len(s.proposals)+s.drops.count > 0
 		s.mu.Unlock()
+		s.count(proved, cluster.Describe)
 
 		unproved = unproved[:min(len(unproved), probesAtOnce, int(budget.Tokens()))]
 		if len(unproved) > 0 && budget.AllowN(time.Now(), len(unproved)) {
-			s.probe(ctx, cluster, unproved)
+			s.count(s.probe(ctx, cluster, unproved), cluster.Describe)
 		}
 	}
 }
 
-// sweep applies rule 2 and the time limits. It returns the groups worth a probe, most urgent first.
-func (s *Source) sweep(cluster Cluster, now time.Time) []*suspects {
-	var unproved []*suspects
+// sweep applies rule 2 and the time limits. It returns what counts, and the groups worth a probe, most urgent first.
+func (s *Source) sweep(cluster Cluster, now time.Time) (proved []record.Event, unproved []*suspects) {
 	for _, group := range s.drops.byVersion {
 		cached, asOf := cluster.Cached(group.target)
 		overtaken := revision(cached) > revision(group.version)
 		complete := revision(asOf)
-		s.decide(group, cluster.Describe, func(r *suspectReview) string {
+		proved = s.decide(proved, group, func(r *suspectReview) string {
 			switch age := now.Sub(r.at); {
 			case cached == group.version && r.fence != 0 && complete >= r.fence:
 				return OutcomeCounted
@@ -230,11 +241,11 @@ func (s *Source) sweep(cluster Cluster, now time.Time) []*suspects {
 		}
 		return x.at.Compare(y.at)
 	})
-	return unproved
+	return proved, unproved
 }
 
 // probe reads each group's object, applies rule 1, and sets fences.
-func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects) {
+func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects) (proved []record.Event) {
 	type result struct {
 		version, asOf string
 		err           error
@@ -245,7 +256,9 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects)
 	for i, group := range groups {
 		probes.Go(func() {
 			r := &results[i]
-			r.version, r.asOf, r.err = cluster.Probe(ctx, group.target)
+			if r.version, r.asOf, r.err = cluster.Probe(ctx, group.target); r.err != nil {
+				s.opts.Log.Debug().Err(r.err).Msg("cannot confirm a dropped write")
+			}
 		})
 	}
 	probes.Wait()
@@ -256,14 +269,13 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects)
 	for i, group := range groups {
 		switch r := results[i]; {
 		case r.err != nil:
-			s.opts.Log.Debug().Err(r.err).Msg("cannot confirm a dropped write")
 			group.nextProbe = time.Now().Add(probeRetry)
 			continue
 		case r.version != group.version:
 			group.nextProbe = began.Add(confirmTime) // it will never be the newest again
 		case len(group.reviews) > 0: // else Updated has ended them meanwhile
 			group.nextProbe = began.Add(settleTime)
-			s.decide(group, cluster.Describe, func(r *suspectReview) string {
+			proved = s.decide(proved, group, func(r *suspectReview) string {
 				if began.After(r.due) {
 					return OutcomeCounted
 				}
@@ -280,4 +292,5 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects)
 			}
 		}
 	}
+	return proved
 }

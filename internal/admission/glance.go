@@ -63,13 +63,9 @@ func (s *Source) sendGlances(ctx context.Context, cluster Cluster) {
 }
 
 // carry moves a lone, glanced review to the version that u stored, and reports whether it did.
-func (s *Source) carry(group *suspects, u *record.Update) bool {
+func (s *Source) carry(group *suspects, u *successor) bool {
 	r := group.reviews[0]
-	if len(group.reviews) > 1 || !r.glanced || r.version != group.version || r.provedBy(u) {
-		return false
-	}
-	// An unchanged update is itself stored if etcd holds the object in an outdated encoding.
-	if digest(u.JSON).whole == digest(u.OldJSON).whole {
+	if len(group.reviews) > 1 || !r.glanced || r.version != group.version || r.provedBy(u) || u.mayBeRewrite {
 		return false
 	}
 	delete(s.drops.byVersion, versionKey{u.UID, group.version})

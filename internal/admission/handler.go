@@ -1,19 +1,20 @@
 package admission
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
 )
 
 // MaxBodyBytes is the largest review read. It holds two objects, each at most 3 MiB in a request.
@@ -21,17 +22,18 @@ const MaxBodyBytes = 8 << 20
 
 const (
 	maxQueued = 1024
-	// maxQueuedBytes covers the bodies being read as well as those waiting.
-	maxQueuedBytes = 2 * MaxBodyBytes
+	// maxReadingBytes covers the bodies that are being read at once.
+	maxReadingBytes = 2 * MaxBodyBytes
+	maxReusedBytes  = 128 << 10
 	// The API server puts the request's uid within this many bytes of the start.
 	headBytes = 1024
 	maxUID    = 256
 )
 
-type received struct {
-	body     string
-	at       time.Time
-	reserved int64
+// reading is the memory in which a review is read.
+type reading struct {
+	body bytes.Buffer
+	doc  rawjson.Doc
 }
 
 // ServeHTTP allows every review. What it cannot answer gets an HTTP error, never a
@@ -53,14 +55,18 @@ func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !s.bytes.TryAcquire(size) {
 		head, _ := io.ReadAll(io.LimitReader(r.Body, headBytes)) // allow reports a missing uid
 		s.lose(record.ShedAdmissionQueue)
-		allow(w, string(head))
+		allow(w, uidIn(string(head)))
 		return
 	}
+	defer s.bytes.Release(size)
 
-	var body strings.Builder
-	body.Grow(int(max(r.ContentLength, 0)))
-	if _, err := io.CopyBuffer(&body, http.MaxBytesReader(w, r.Body, size), make([]byte, 4096)); err != nil {
-		s.bytes.Release(size)
+	in, reused := s.readings.Get().(*reading)
+	if !reused {
+		in = &reading{}
+	}
+	defer s.recycle(in)
+	in.body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
+	if _, err := in.body.ReadFrom(http.MaxBytesReader(w, r.Body, size)); err != nil {
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 			s.refuseLarge(w)
 			return
@@ -69,9 +75,17 @@ func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the review was cut short", http.StatusBadRequest)
 		return
 	}
-	s.bytes.Release(size - int64(body.Len()))
-	s.enqueue(received{body: body.String(), at: time.Now(), reserved: int64(body.Len())})
-	allow(w, body.String())
+	body := unsafe.String(unsafe.SliceData(in.body.Bytes()), in.body.Len())
+	s.enqueue(&in.doc, body)
+	allow(w, uidIn(body))
+}
+
+// recycle wipes the body: a webhook that is configured to receive Secrets must still not keep them.
+func (s *Source) recycle(in *reading) {
+	clear(in.body.Bytes())
+	if in.body.Reset(); in.body.Cap() <= maxReusedBytes {
+		s.readings.Put(in)
+	}
 }
 
 func (s *Source) refuseLarge(w http.ResponseWriter) {
@@ -79,24 +93,36 @@ func (s *Source) refuseLarge(w http.ResponseWriter) {
 	http.Error(w, fmt.Sprintf("the review is larger than %d MiB", MaxBodyBytes>>20), http.StatusRequestEntityTooLarge)
 }
 
-func (s *Source) enqueue(next received) {
-	// A webhook configured to receive Secrets must still not keep them.
-	if resource := gjson.Get(next.body, "request.resource"); redact.IsSecret(resource.Get("group").Str, resource.Get("resource").Str) {
-		s.bytes.Release(next.reserved)
+// enqueue reduces a review to a few names and hashes, on the request's own goroutine and under no lock.
+func (s *Source) enqueue(doc *rawjson.Doc, body string) {
+	at := time.Now()
+	var r *review
+	root, err := doc.Parse(body)
+	if err == nil {
+		r, err = readReview(root.Get("request"))
+	}
+	switch {
+	case err != nil:
+		s.opts.Log.Debug().Err(err).Msg("unreadable admission review")
+		s.lose(record.ShedAdmissionBody)
+		return
+	case r == nil:
 		s.opts.Reviewed(OutcomeIgnored)
 		return
 	}
+	r.at = at
 	select {
-	case s.queue <- next:
+	case s.queue <- r:
 		signal(s.arrive)
 	default:
-		s.bytes.Release(next.reserved)
 		s.lose(record.ShedAdmissionQueue)
 	}
 }
 
-func allow(w http.ResponseWriter, review string) {
-	uid := gjson.Get(review, "request.uid").Str
+// uidIn also reads a review that is cut short. The API server sends the uid first, so the search stops early.
+func uidIn(review string) string { return gjson.Get(review, "request.uid").Str }
+
+func allow(w http.ResponseWriter, uid string) {
 	if uid == "" || len(uid) > maxUID {
 		http.Error(w, "not an AdmissionReview: request.uid is missing or too long", http.StatusBadRequest)
 		return

@@ -54,26 +54,18 @@ func digest(object string) proposal {
 	}
 }
 
-func (s *Source) propose(r *review, at time.Time) {
-	var p proposal
-	if r.scale {
-		p.replicas = gjson.Get(r.object, "spec.replicas").Int()
-	} else {
-		p = digest(r.object)
-	}
-	p.by = r.by
-
+func (s *Source) propose(r *review) {
 	c := s.proposals[r.key()]
 	if c == nil && len(s.proposals) < maxContests {
-		c = &contest{opened: at}
+		c = &contest{opened: r.at}
 		s.proposals[r.key()] = c
 	}
 	switch {
 	case c == nil || len(c.proposals) == maxProposals:
 		s.lose(record.ShedAdmissionQueue)
 		return
-	case !slices.Contains(c.proposals, p):
-		c.proposals = append(c.proposals, p)
+	case !slices.Contains(c.proposals, r.wanted):
+		c.proposals = append(c.proposals, r.wanted)
 	}
 	s.opts.Reviewed(OutcomeChanged)
 }
@@ -87,12 +79,10 @@ func (s *Source) expireProposals(now time.Time) {
 }
 
 // writer returns who asked for exactly what was stored, if that is one party only.
-func (s *Source) writer(replaced versionKey, u *record.Update) *record.Requester {
-	c := s.proposals[replaced]
+func (s *Source) writer(c *contest, u *record.Update) *record.Requester {
 	if c == nil {
 		return nil
 	}
-	delete(s.proposals, replaced)
 	// A review that was thrown away may have been the winner's, with a loser asking for the same.
 	if s.lastLost.Load() > c.opened.Add(-proposalTime).UnixNano() {
 		return nil
@@ -122,6 +112,9 @@ func (s *Source) writer(replaced versionKey, u *record.Update) *record.Requester
 
 // scaledTo reports whether u set spec.replicas to the given number, and through /scale.
 func scaledTo(u *record.Update, replicas int64) bool {
+	if was := gjson.Get(u.OldJSON, "spec"); u.OldGivenUp || strings.HasPrefix(was.Raw, record.NotKeptPrefix) {
+		return false
+	}
 	now := gjson.Get(u.JSON, "spec.replicas")
 	if !now.Exists() || now.Int() != replicas || now.Raw == gjson.Get(u.OldJSON, "spec.replicas").Raw {
 		return false

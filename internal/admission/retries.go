@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/record"
 )
 
@@ -71,12 +69,12 @@ func (t *trail) follow(a *attempt) {
 }
 
 // replaced shortens the time in which the attempts that u overtook may be retried.
-func (t *trail) replaced(u *record.Update) {
+func (t *trail) replaced(u *successor) {
 	for _, a := range t.latest {
 		if a.version != u.OldResourceVersion || u.Time.After(a.retryUntil) {
 			continue
 		}
-		switch own, near := madeBy(u, a.by), u.Time.Sub(a.at) < settleTime; {
+		switch own, near := u.madeBy(a.by), u.Time.Sub(a.at) < settleTime; {
 		case own && near:
 			a.retryUntil = u.Time.Add(settleTime)
 		case own: // it went on to write, so it had its answer
@@ -85,22 +83,4 @@ func (t *trail) replaced(u *record.Update) {
 			a.retryUntil = a.at.Add(closeRetryTime)
 		}
 	}
-}
-
-// madeBy reports whether u is known to be the requester's own write.
-func madeBy(u *record.Update, by record.Requester) bool {
-	if u.By != nil {
-		return *u.By == by
-	}
-	// An entry may lose fields to another writer, but only its own manager moves its time.
-	times := func(object string) (all []string) {
-		for _, entry := range gjson.Get(object, "metadata.managedFields").Array() {
-			if entry.Get("manager").Str == by.Controller {
-				all = append(all, entry.Get("time").Str)
-			}
-		}
-		return all
-	}
-	before := times(u.OldJSON)
-	return slices.ContainsFunc(times(u.JSON), func(at string) bool { return !slices.Contains(before, at) })
 }

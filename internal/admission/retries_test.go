@@ -35,6 +35,8 @@ func byRequester(u *record.Update) {
 	u.JSON = strings.Replace(u.JSON, `"uid"`, `"managedFields":[{"manager":"_user","time":"2025-01-01T00:00:00Z"}],"uid"`, 1)
 }
 
+func givenUp(u *record.Update) { u.OldJSON, u.OldGivenUp = "", true }
+
 const ms = time.Millisecond
 
 // reconcile is a no-op with a write on its heels. The first is never counted: it marks the object as hasty.
@@ -96,6 +98,15 @@ func TestNoOpsBesideRealWrites(t *testing.T) {
 			s.with(func() { s.stored["0"] = "12" })
 			s.reconcile(0)
 		}, 0, 2},
+		"without the old version, the write may be the request itself": {func(s *script) {
+			s.reconcile(time.Minute)
+			s.reconcile(0, givenUp)
+		}, 0, 2},
+		"without the old version, the write is not known as the requester's own": {func(s *script) {
+			s.noOp(time.Second)
+			s.store(0, byRequester, givenUp)
+			s.noOp(0)
+		}, 1, 1},
 		"the write may be the request itself, re-encoded": {func(s *script) {
 			s.reconcile(time.Minute)
 			s.reconcile(0, func(u *record.Update) { u.JSON = thing("0", "12", `"n":11`) })

@@ -1,14 +1,16 @@
 package admission
 
 import (
-	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/redact"
 )
 
 // No name that Kubernetes accepts is near this long.
@@ -25,57 +27,38 @@ type review struct {
 	// scale is set when the objects are Scales, which carry their parent's uid and resourceVersion.
 	scale bool
 	by    record.Requester
-	// These two are slices of the body, and must not be kept.
-	object, oldObject string
+	at    time.Time
+	// unchanged is set when object equals oldObject. Otherwise, wanted stands for object.
+	unchanged bool
+	wanted    proposal
 }
 
 func (r *review) key() versionKey { return versionKey{r.target.UID, r.version} }
 
-// parseReview returns nil for a review that is of no interest. Its errors quote nothing from the body.
-func parseReview(body string) (*review, error) {
-	if !json.Valid([]byte(body)) {
-		return nil, errors.New("it is not JSON")
-	}
-	var (
-		r                        review
-		operation, user, manager string
-		dryRun                   bool
-	)
-	gjson.Get(body, "request").ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "operation":
-			operation = value.Str
-		case "dryRun":
-			dryRun = value.Bool()
-		case "resource":
-			r.target.Group, r.target.Resource = value.Get("group").Str, value.Get("resource").Str
-		case "subResource":
-			r.scale = value.Str == "scale"
-		case "userInfo":
-			user = value.Get("username").Str
-		case "options":
-			manager = value.Get("fieldManager").Str
-		case "object":
-			r.object = value.Raw
-		case "oldObject":
-			r.oldObject = value.Raw
-		}
-		return true
-	})
+// readReview returns nil for a review that is of no interest. It keeps nothing of the request's memory, and its errors quote nothing from it.
+func readReview(request rawjson.Value) (*review, error) {
+	operation := request.Get("operation").Text()
 	if operation == "" {
 		return nil, errors.New("it has no request.operation")
 	}
-	if operation != "UPDATE" || dryRun {
+	if operation != "UPDATE" || request.Get("dryRun").Raw() == "true" || isAboutSecret(request) {
 		return nil, nil
 	}
-
-	meta := gjson.Get(r.oldObject, "metadata")
+	resource, object, oldObject := request.Get("resource"), request.Get("object"), request.Get("oldObject")
+	meta := oldObject.Get("metadata")
+	r := &review{
+		target: record.Object{
+			Group: resource.Get("group").Text(), Resource: resource.Get("resource").Text(),
+			Namespace: meta.Get("namespace").Text(), Name: meta.Get("name").Text(), UID: meta.Get("uid").Text(),
+		},
+		version: meta.Get("resourceVersion").Text(), scale: request.Get("subResource").Text() == "scale",
+		unchanged: object.Raw() == oldObject.Raw(),
+	}
 	t := &r.target
-	t.Namespace, t.Name, t.UID = meta.Get("namespace").Str, meta.Get("name").Str, meta.Get("uid").Str
-	r.version = meta.Get("resourceVersion").Str
-	if t.Resource == "" || t.Name == "" || t.UID == "" || r.version == "" || !strings.HasPrefix(r.object, "{") {
+	if t.Resource == "" || t.Name == "" || t.UID == "" || r.version == "" || object.Kind() != rawjson.Object {
 		return nil, errors.New("it lacks the resource, the object, or the old object's name, uid or resourceVersion")
 	}
+	user, manager := request.Get("userInfo").Get("username").Text(), request.Get("options").Get("fieldManager").Text()
 	for _, kept := range []*string{&t.Group, &t.Resource, &t.Namespace, &t.Name, &t.UID, &r.version, &user, &manager} {
 		if len(*kept) > maxIdentity {
 			return nil, errors.New("a name in it is too long")
@@ -83,7 +66,20 @@ func parseReview(body string) (*review, error) {
 		*kept = strings.Clone(strings.ToValidUTF8(*kept, "\uFFFD"))
 	}
 	r.by = requester(user, manager)
-	return &r, nil
+	switch {
+	case r.unchanged:
+	case r.scale:
+		r.wanted.replicas = gjson.Get(object.Raw(), "spec.replicas").Int()
+	default:
+		r.wanted = digest(object.Raw())
+	}
+	r.wanted.by = r.by
+	return r, nil
+}
+
+func isAboutSecret(request rawjson.Value) bool {
+	resource := request.Get("resource")
+	return redact.IsSecret(resource.Get("group").Text(), resource.Get("resource").Text())
 }
 
 // requester names a writer in a way that is fit for a label: never by a person's or a node's name.

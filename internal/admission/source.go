@@ -58,7 +58,7 @@ type Cluster interface {
 	Cached(record.Object) (version, asOf string)
 	// Probe is Cached, but asks the API server.
 	Probe(context.Context, record.Object) (version, asOf string, err error)
-	// Describe returns the kind and JSON of a cached object.
+	// Describe returns the kind and JSON of a cached object, as far as they are held.
 	Describe(record.Object) (kind, json string)
 }
 
@@ -68,9 +68,10 @@ type Source struct {
 	record.Sink
 	opts Options
 
-	queue  chan received
-	bytes  *semaphore.Weighted
-	arrive chan struct{}
+	queue    chan *review
+	bytes    *semaphore.Weighted
+	readings sync.Pool
+	arrive   chan struct{}
 	// lastLost is when a review was last thrown away unread, in Unix nanoseconds.
 	lastLost atomic.Int64
 
@@ -94,8 +95,8 @@ func New(opts Options, next record.Sink) *Source {
 	}
 	return &Source{
 		Sink: next, opts: opts,
-		queue:     make(chan received, maxQueued),
-		bytes:     semaphore.NewWeighted(maxQueuedBytes),
+		queue:     make(chan *review, maxQueued),
+		bytes:     semaphore.NewWeighted(maxReadingBytes),
 		arrive:    make(chan struct{}, 1),
 		drops:     newDrops(),
 		proposals: map[versionKey]*contest{},
@@ -132,20 +133,11 @@ func signal(c chan<- struct{}) {
 // drain takes in the reviews that are queued now. The caller holds mu.
 func (s *Source) drain() {
 	for range len(s.queue) {
-		next := <-s.queue
-		r, err := parseReview(next.body)
-		switch {
-		case err != nil:
-			s.opts.Log.Debug().Err(err).Msg("unreadable admission review")
-			s.lose(record.ShedAdmissionBody)
-		case r == nil:
-			s.opts.Reviewed(OutcomeIgnored)
-		case r.object == r.oldObject:
-			s.suspect(r, next.at)
-		default:
-			s.propose(r, next.at)
+		if r := <-s.queue; r.unchanged {
+			s.suspect(r)
+		} else {
+			s.propose(r)
 		}
-		s.bytes.Release(next.reserved)
 	}
 }
 
@@ -161,8 +153,18 @@ func (s *Source) Updated(u record.Update) {
 	s.mu.Lock()
 	// A review is queued before it is answered, so this write's own is in by now.
 	s.drain()
-	u.By = s.writer(replaced, &u)
-	s.supersede(replaced, &u)
+	proposed := s.proposals[replaced]
+	delete(s.proposals, replaced)
+	hasNoOps := s.drops.byVersion[replaced] != nil || s.drops.trails.Contains(u.UID)
 	s.mu.Unlock()
+
+	u.By = s.writer(proposed, &u)
+	if hasNoOps {
+		next := successorOf(&u)
+		s.mu.Lock()
+		proved := s.supersede(replaced, next)
+		s.mu.Unlock()
+		s.count(proved, func(record.Object) (string, string) { return u.Kind, u.OldJSON })
+	}
 	s.Sink.Updated(u)
 }

@@ -261,13 +261,17 @@ func allowed(answer *httptest.ResponseRecorder) bool {
 }
 
 func TestFullQueueStillAllows(t *testing.T) {
-	for name, tc := range map[string]struct{ fits, padding int }{
+	for name, tc := range map[string]struct {
+		fits      int
+		beingRead int64
+	}{
 		"by count": {maxQueued, 0},
-		"by bytes": {2, MaxBodyBytes - 1024},
+		"by bytes": {0, maxReadingBytes - 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
-			review := reviewOf("ann", thing("a", "1", `"n":0`), thing("a", "1", `"n":1`), "") + strings.Repeat(" ", tc.padding)
+			review := reviewOf("ann", thing("a", "1", `"n":0`), thing("a", "1", `"n":1`), "")
+			w.source.bytes.TryAcquire(tc.beingRead)
 			for i := range tc.fits + 3 {
 				if answer := w.post(strings.NewReader(review)); !allowed(answer) {
 					t.Fatalf("review %d got %d %s", i, answer.Code, answer.Body)
@@ -324,7 +328,7 @@ func FuzzHandler(f *testing.F) {
 		if accounted != 1 || len(w.dropped) > 0 {
 			t.Errorf("one review gave outcomes %v and %d dropped writes", w.outcomes, len(w.dropped))
 		}
-		if !w.source.bytes.TryAcquire(maxQueuedBytes) {
+		if !w.source.bytes.TryAcquire(maxReadingBytes) {
 			t.Error("its bytes were not given back")
 		}
 	})

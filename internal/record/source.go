@@ -41,7 +41,10 @@ type Event struct {
 type Update struct {
 	Event
 	OldResourceVersion string
-	OldJSON            string
+	// OldJSON may have a string that begins with NotKeptPrefix in place of a large value that the write changed.
+	OldJSON string
+	// OldGivenUp is true, and OldJSON empty, if the old version was given up for lack of memory.
+	OldGivenUp bool
 }
 
 // Requester is who sent a request.

@@ -93,6 +93,8 @@ type Change struct {
 	// Masked and Clipped say that Old and New are not the whole values.
 	Masked  bool `json:"masked,omitempty"`
 	Clipped bool `json:"clipped,omitempty"`
+	// OldNotKept says that Old is only a note, and that the class is the gravest that the change may have had.
+	OldNotKept bool `json:"oldNotKept,omitempty"`
 }
 
 // Overwrite is one manager's field that a write changed or removed.
