@@ -7,9 +7,14 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"churn-exporter/internal/logqueue"
 )
 
 func isTerminal(out io.Writer) bool {
+	if queue, ok := out.(*logqueue.Queue); ok {
+		out = queue.Out
+	}
 	file, ok := out.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

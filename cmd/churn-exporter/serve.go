@@ -18,6 +18,8 @@ import (
 	"churn-exporter/internal/config"
 	ui "churn-exporter/internal/http"
 	"churn-exporter/internal/listen"
+	"churn-exporter/internal/logqueue"
+	"churn-exporter/internal/memory"
 	"churn-exporter/internal/metrics"
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
@@ -86,7 +88,9 @@ func (f *serveFlags) validate() error {
 }
 
 func serve(cmd *cobra.Command, flags *serveFlags) error {
-	log, logErr := newLogger(cmd.ErrOrStderr(), flags.common.logLevel, flags.common.logFormat)
+	stderr := logqueue.New(cmd.ErrOrStderr())
+	defer stderr.Close()
+	log, logErr := newLogger(stderr, flags.common.logLevel, flags.common.logFormat)
 	cfg, configErr := config.Load(flags.common.config)
 	registry := prometheus.NewRegistry()
 	flags.metrics.Now = time.Now
@@ -119,7 +123,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	}
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		metrics.NewBuildInfo(version, revision()),
+		metrics.NewBuildInfo(version, revision()), metrics.NewDroppedLogLines(stderr.Dropped), metrics.NewGivenUp(live.watcher.GivenUp),
 		counters.State(live.watcher.Coverage), metrics.NewFindings(state),
 	)
 	followMemoryLimit(log)
@@ -132,6 +136,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 		followConfig(ctx, flags.common.config, state, reloaded, log)
 		return nil
 	})
+	go memory.Govern(ctx, live.watcher, log)
 	serveOn := func(flag, what string, opts listen.Options, handler http.Handler) error {
 		server, err := listen.Bind(ctx, opts)
 		if err != nil {
@@ -144,7 +149,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	log.Info().Str("version", version).Msg("starting")
 	err = serveOn("--web.listen-address", "metrics",
 		listen.Options{Address: flags.webAddress, ConfigFile: flags.webConfig, OpenPaths: metrics.Probes(), Log: log},
-		metrics.Handler(registry, live.watcher.Ready))
+		metrics.Handler(registry, live.watcher.Ready, live.watcher.Stuck))
 	if err == nil && flags.uiAddress != "" {
 		err = serveOn("--ui.listen-address", "the UI", listen.Options{Address: flags.uiAddress, ConfigFile: flags.uiConfig, Log: log},
 			ui.New(ui.Options{

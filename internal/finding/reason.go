@@ -45,6 +45,8 @@ func (r reason) or(other reason) reason {
 // reasonFor is the reason for an operation that repeats nothing.
 func reasonFor(op *operation.Operation, link cause.Link) reason {
 	switch {
+	case op.Verb == operation.Unclassified && op.Write != nil:
+		return reason{text: "Its writes could not be classified, as the old versions were given up for lack of memory. Raise the exporter's memory limit."}
 	case op.Verb == operation.Unclassified:
 		return reason{text: "Its writes could not be classified, as the versions before and after were not both logged. A watch, or churn-exporter run, would show the field."}
 	case link.FollowOn:

@@ -27,8 +27,9 @@ const (
 
 // client sends GET requests with client-go's credentials and transport, and hands back raw bytes.
 type client struct {
-	http *http.Client
-	base *url.URL
+	http  *http.Client
+	base  *url.URL
+	clock serverClock
 }
 
 func newClient(cfg *rest.Config) (*client, error) {
@@ -99,6 +100,7 @@ func (c *client) get(ctx context.Context, r request) (*reply, error) {
 		rep.close()
 		return nil, err
 	}
+	c.clock.note(resp.Header, rep.opened, time.Now())
 	rep.body, rep.etag = resp.Body, resp.Header.Get("ETag")
 	if resp.StatusCode == http.StatusOK {
 		return rep, nil

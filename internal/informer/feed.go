@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/watch"
@@ -25,6 +26,13 @@ type feed struct {
 	// inherited holds the resourceVersions last seen by an earlier watch of the resource.
 	// Each is struck off as the first list brings its object.
 	inherited map[string]string
+
+	listing listing
+	givenUp atomic.Int64
+	// queueing is the wait for room in the backlog, and handling the call to the sink.
+	queueing, handling step
+	// Only the handler uses timeline.
+	timeline timeline
 }
 
 // run keeps an informer going until ctx ends.
@@ -50,6 +58,7 @@ func (f *feed) inform(ctx context.Context) {
 	// Both calls fail only on an informer that has already run.
 	_ = informer.SetWatchErrorHandlerWithContext(func(context.Context, *cache.Reflector, error) {})
 	handler, _ := informer.AddEventHandler(f)
+	f.timeline = timeline{dated: time.Now()}
 	store := informer.GetStore()
 	f.store.Store(&store)
 	if f.inherited != nil {
@@ -59,6 +68,7 @@ func (f *feed) inform(ctx context.Context) {
 	informer.RunWithContext(ctx)
 
 	readers.Wait()
+	f.listing.reset()
 	f.backlog.Release(f.queued.Swap(0))
 }
 
@@ -73,12 +83,14 @@ func (f *feed) countMissing(ctx context.Context, firstList cache.DoneChecker) {
 }
 
 // cached returns the newest version that the informer has taken in, or nil.
-func (f *feed) cached(namespace, name string) *object {
+func (f *feed) cached(namespace, name string) *object { return f.cachedAt(storeKey(namespace, name)) }
+
+func (f *feed) cachedAt(key string) *object {
 	store := f.store.Load()
 	if store == nil {
 		return nil
 	}
-	item, _, _ := (*store).GetByKey(storeKey(namespace, name)) // a map lookup, which cannot fail
+	item, _, _ := (*store).GetByKey(key) // a map lookup, which cannot fail
 	o, _ := item.(*object)
 	return o
 }
@@ -89,10 +101,8 @@ func (f *feed) versions() map[string]string {
 		return f.inherited
 	}
 	versions := map[string]string{}
-	for _, item := range (*f.store.Load()).List() {
-		if o, ok := item.(*object); ok {
-			versions[storeKey(o.namespace, o.name)] = o.version
-		}
+	for _, o := range f.stored() {
+		versions[o.key()] = o.version()
 	}
 	return versions
 }
@@ -105,6 +115,8 @@ func weight(e *liveEvent) int64 {
 // enqueue waits until the backlog has room for an event. client-go's own queues have
 // no bound, so this is what makes a slow sink slow down the stream.
 func (f *feed) enqueue(ctx context.Context, e *liveEvent) error {
+	f.queueing.begin()
+	defer f.queueing.end()
 	if err := f.backlog.Acquire(ctx, weight(e)); err != nil {
 		return err
 	}
@@ -122,20 +134,20 @@ func (f *feed) dequeue(o *object) {
 // OnAdd implements cache.ResourceEventHandler.
 func (f *feed) OnAdd(item any, inFirstList bool) {
 	o, _ := item.(*object)
+	f.handling.begin()
+	defer f.handling.end()
 	f.objects.Add(1)
 	if o.live != nil {
 		defer f.dequeue(o)
-	} else if f.listed != nil && record.MayOwn(f.resource.Group) && !o.body.Empty() {
-		f.packer.Lend(&o.body, func(json string) { f.listed(record.Event{Object: f.identity(o), JSON: json}) })
 	}
 	switch {
 	case o.live != nil && o.live.kind == watch.Added:
-		f.sink.Created(f.event(o))
+		f.sink.Created(f.event(o, newestStamp))
 	case !inFirstList:
 		f.gaps.Add(1)
 	case f.inherited != nil:
-		key := storeKey(o.namespace, o.name)
-		if f.inherited[key] != o.version {
+		key := o.key()
+		if f.inherited[key] != o.version() {
 			f.gaps.Add(1)
 		}
 		delete(f.inherited, key)
@@ -146,25 +158,42 @@ func (f *feed) OnAdd(item any, inFirstList bool) {
 func (f *feed) OnUpdate(oldItem, newItem any) {
 	old, _ := oldItem.(*object)
 	o, _ := newItem.(*object)
+	f.handling.begin()
+	defer f.handling.end()
 	if o.live != nil {
 		defer f.dequeue(o)
 	}
 	switch {
-	case o.version == old.version:
-	case o.live == nil || o.live.kind != watch.Modified || o.uid != old.uid:
+	case o.version() == old.version():
+	case o.live == nil || o.live.kind != watch.Modified || o.uid() != old.uid():
 		f.gaps.Add(1)
-	case o.body.Empty(): // counted when it was shed
-	case old.body.Empty():
+	case o.oversize: // counted when it was shed
+	case old.oversize:
 		f.shed(record.ShedOversize)
 	default:
-		f.packer.Lend(&old.body, func(oldJSON string) {
-			f.sink.Updated(record.Update{Event: f.event(o), OldResourceVersion: old.version, OldJSON: oldJSON})
-		})
+		f.updated(old, o)
 	}
+}
+
+func (f *feed) updated(old, o *object) {
+	body := old.body.Load()
+	if body == nil {
+		f.sink.Updated(record.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldGivenUp: true})
+		return
+	}
+	f.packer.Lend(body, func(oldJSON string) {
+		if old.written == 0 {
+			oldJSON = f.digester.Restore(oldJSON, view(o.live.json))
+		}
+		event := f.event(o, func(json string) string { return newStamp(oldJSON, json) })
+		f.sink.Updated(record.Update{Event: event, OldResourceVersion: old.version(), OldJSON: oldJSON})
+	})
 }
 
 // OnDelete implements cache.ResourceEventHandler.
 func (f *feed) OnDelete(item any) {
+	f.handling.begin()
+	defer f.handling.end()
 	f.objects.Add(-1)
 	o, witnessed := item.(*object)
 	if !witnessed {
@@ -172,16 +201,21 @@ func (f *feed) OnDelete(item any) {
 		return
 	}
 	defer f.dequeue(o)
-	f.sink.Deleted(f.event(o))
+	f.sink.Deleted(f.event(o, noStamp))
 }
 
-func (f *feed) event(o *object) record.Event {
-	return record.Event{Time: o.live.time, Object: f.identity(o), ResourceVersion: o.version, JSON: view(o.live.json)}
+// event takes a function that finds the time which the API server put on this very write.
+func (f *feed) event(o *object, stampIn func(json string) string) record.Event {
+	json := view(o.live.json)
+	at := f.timeline.date(o.live.time, func() time.Time { return f.client.clock.local(stampIn(json)) })
+	return record.Event{Time: at, Object: f.identity(o), ResourceVersion: o.version(), JSON: json}
 }
+
+func noStamp(string) string { return "" }
 
 func (f *feed) identity(o *object) record.Object {
 	return record.Object{
 		Group: f.resource.Group, Resource: f.resource.Resource, Kind: f.resource.kind,
-		Namespace: o.namespace, Name: o.name, UID: o.uid,
+		Namespace: o.namespace(), Name: o.name(), UID: o.uid(),
 	}
 }

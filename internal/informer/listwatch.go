@@ -15,9 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
 )
 
 const pageSize = 500
@@ -87,7 +84,7 @@ func (l *listWatch) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 			return err
 		}
 		defer done()
-		l.health.listing()
+		l.beginList()
 		list = &internalversion.List{}
 		for more := true; more && err == nil; more = list.Continue != "" {
 			err = l.readPage(ctx, list, limit)
@@ -100,7 +97,7 @@ func (l *listWatch) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 	if err != nil {
 		return nil, err
 	}
-	l.health.listed()
+	l.finishList()
 	return list, nil
 }
 
@@ -122,7 +119,7 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 		if key == "items" {
 			sawItems = true
 			return s.elements(func(item value) error {
-				if o, _ := l.decode(item); o != nil && o.name != "" {
+				if o, _ := l.decode(item, inList); o != nil && o.name() != "" {
 					list.Items = append(list.Items, o)
 				}
 				return nil
@@ -144,34 +141,14 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 	return nil
 }
 
-// decode returns an object and its JSON, which lives no longer than v, or nil for one in an excluded namespace.
-func (l *listWatch) decode(v value) (*object, string) {
-	json := view(v.raw)
-	o, kin := identify(json)
-	if l.filter.excludesNamespace(o.namespace) {
-		return nil, ""
-	}
-	if v.oversize {
-		l.shed(record.ShedOversize)
-		return o, ""
-	}
-	if v.spaced {
-		json = gjson.Get(json, "@ugly").Raw
-		v.raw = []byte(json)
-	}
-	if redact.IsSecret(l.resource.Group, l.resource.Resource) {
-		json = l.hasher.Secret(json)
-		v.raw = []byte(json)
-	}
-	switch previous := l.cached(o.namespace, o.name); {
-	case previous == nil:
-		o.body = l.packer.Pack(v.raw, kin, nil)
-	case previous.version == o.version && l.packer.Unpack(&previous.body) == json:
-		o.body = previous.body // or a relist would double the memory held
-	default:
-		o.body = l.packer.Pack(v.raw, kin, &previous.body)
-	}
-	return o, json
+func (f *feed) beginList() {
+	f.listing.reset()
+	f.health.listing()
+}
+
+func (f *feed) finishList() {
+	f.listing.reset()
+	f.health.listed()
 }
 
 func statusCode(err error) int32 {

@@ -27,17 +27,21 @@ func (w *Watcher) Cached(o record.Object) (version, asOf string) {
 	}
 	// Read first: the object may be newer than asOf, but must not be older.
 	asOf = (*f.store.Load()).LastStoreSyncResourceVersion()
-	if held := f.cached(o.Namespace, o.Name); held != nil && held.uid == o.UID {
-		return held.version, asOf
+	if held := f.cached(o.Namespace, o.Name); held != nil && held.uid() == o.UID {
+		return held.version(), asOf
 	}
 	return "", asOf
 }
 
-// Describe returns o's kind and cached JSON, or nothing if its uid is unknown.
+// Describe returns o's kind and cached JSON, or nothing if its uid is unknown. The JSON may
+// have digests in place of large values, and is empty if it has been given up.
 func (w *Watcher) Describe(o record.Object) (kind, json string) {
 	if f := w.feedOf(o); f != nil {
-		if held := f.cached(o.Namespace, o.Name); held != nil && held.uid == o.UID {
-			return f.resource.kind, f.packer.Unpack(&held.body)
+		if held := f.cached(o.Namespace, o.Name); held != nil && held.uid() == o.UID {
+			if body := held.body.Load(); body != nil {
+				json = f.packer.Unpack(body)
+			}
+			return f.resource.kind, json
 		}
 	}
 	return "", ""

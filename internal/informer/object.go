@@ -1,7 +1,9 @@
 package informer
 
 import (
+	"cmp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
@@ -14,21 +16,53 @@ import (
 
 // object is all that an informer holds of an API object. There may be hundreds of thousands.
 type object struct {
-	namespace, name, uid, version string
-	// body is empty if the object was shed.
-	body pack.Text
+	// names holds the store's key, the uid and the resourceVersion, in one allocation.
+	names                    string
+	nameAt, uidAt, versionAt uint32
+	// written is the second of the process's life, from 1, in which the object was last written. Until then, its body has digests.
+	written uint32
+	// body is nil if the object was shed, or has been given up for lack of memory.
+	body atomic.Pointer[pack.Text]
 	// live is set on an object from a watch event until the handler takes it.
-	live *liveEvent
+	live     *liveEvent
+	oversize bool
 	// endsList marks the bookmark that closes a streaming list.
 	endsList bool
 }
+
+// newObject copies the names, which would otherwise pin the whole text that they were cut from.
+func newObject(namespace, name, uid, version string) *object {
+	var names strings.Builder
+	names.Grow(len(namespace) + len("/") + len(name) + len(uid) + len(version))
+	add := func(part string) uint32 {
+		names.WriteString(part)
+		return uint32(names.Len())
+	}
+	o := &object{}
+	if namespace != "" {
+		add(namespace)
+		o.nameAt = add("/")
+	}
+	o.uidAt, o.versionAt = add(name), add(uid)
+	add(version)
+	o.names = names.String()
+	return o
+}
+
+func (o *object) key() string       { return o.names[:o.uidAt] }
+func (o *object) namespace() string { return o.names[:max(o.nameAt, 1)-1] }
+func (o *object) name() string      { return o.names[o.nameAt:o.uidAt] }
+func (o *object) uid() string       { return o.names[o.uidAt:o.versionAt] }
+func (o *object) version() string   { return o.names[o.versionAt:] }
 
 // GetObjectKind implements runtime.Object.
 func (*object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
 
 // DeepCopyObject implements runtime.Object. What the copy shares is immutable.
 func (o *object) DeepCopyObject() runtime.Object {
-	return &object{namespace: o.namespace, name: o.name, uid: o.uid, version: o.version, body: o.body}
+	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize}
+	c.body.Store(o.body.Load())
+	return c
 }
 
 // GetObjectMeta gives client-go what it asks for, several times an event. An embedded
@@ -43,9 +77,9 @@ type objectMeta struct {
 	o *object
 }
 
-func (m *objectMeta) GetNamespace() string       { return m.o.namespace }
-func (m *objectMeta) GetName() string            { return m.o.name }
-func (m *objectMeta) GetResourceVersion() string { return m.o.version }
+// GetName includes the namespace. client-go uses the two only to make the store's key, and would keep a copy.
+func (m *objectMeta) GetName() string            { return m.o.key() }
+func (m *objectMeta) GetResourceVersion() string { return m.o.version() }
 
 func (m *objectMeta) GetAnnotations() map[string]string {
 	if m.o.endsList {
@@ -65,7 +99,7 @@ func storeKey(namespace, name string) string {
 func identify(json string) (o *object, kin uint64) {
 	// In built-in kinds, managedFields come last in the metadata and are most of it.
 	if head, _, found := strings.Cut(json, `,"managedFields":[`); found {
-		if o, kin = readMetadata(head); o.namespace != "" && o.name != "" && o.uid != "" && o.version != "" {
+		if o, kin = readMetadata(head); o.namespace() != "" && o.name() != "" && o.uid() != "" && o.version() != "" {
 			return o, kin
 		}
 	}
@@ -74,19 +108,17 @@ func identify(json string) (o *object, kin uint64) {
 
 // readMetadata takes what it finds, also in a text that is cut short.
 func readMetadata(json string) (o *object, kin uint64) {
-	o = &object{}
-	var owner, prefix, labels string
+	var namespace, name, uid, version, owner, prefix, labels string
 	gjson.Get(json, "metadata").ForEach(func(key, value gjson.Result) bool {
-		// The clones keep a name from pinning the whole text that it was cut from.
 		switch key.Str {
 		case "namespace":
-			o.namespace = strings.Clone(value.Str)
+			namespace = value.Str
 		case "name":
-			o.name = strings.Clone(value.Str)
+			name = value.Str
 		case "uid":
-			o.uid = strings.Clone(value.Str)
+			uid = value.Str
 		case "resourceVersion":
-			o.version = strings.Clone(value.Str)
+			version = value.Str
 		case "ownerReferences":
 			owner = value.Raw
 		case "generateName":
@@ -96,10 +128,5 @@ func readMetadata(json string) (o *object, kin uint64) {
 		}
 		return true
 	})
-	for _, trait := range [...]string{owner, prefix, labels} {
-		if trait != "" {
-			return o, xxhash.Sum64String(trait)
-		}
-	}
-	return o, xxhash.Sum64String(strings.TrimRight(o.name, "0123456789"))
+	return newObject(namespace, name, uid, version), xxhash.Sum64String(cmp.Or(owner, prefix, labels, strings.TrimRight(name, "0123456789")))
 }

@@ -13,7 +13,7 @@ func TestIdentifyTakesMetadataInAnyOrder(t *testing.T) {
 		`{"metadata":{` + versions + `,` + managers + `,` + names + `}}`,
 		`{"data":{"metadata":{"name":"x","namespace":"x","uid":"x","resourceVersion":"x",` + managers + `}},"metadata":{` + names + `,` + versions + `}}`,
 	} {
-		if o, _ := identify(json); o.name != "a" || o.namespace != "b" || o.uid != "c" || o.version != "1" {
+		if o, _ := identify(json); o.name() != "a" || o.namespace() != "b" || o.uid() != "c" || o.version() != "1" {
 			t.Errorf("%s: got %+v", json, o)
 		}
 	}

@@ -80,17 +80,17 @@ func (s *stream) forward(ctx context.Context, scan *scanner) error {
 		s.endList()
 		s.endList = nil
 		s.reply.patience.Store(int64(s.patience()))
-		s.health.listed()
+		s.finishList()
 		s.health.watching()
 	case s.endList != nil && kind != watch.Added:
 		return fmt.Errorf("a %s event came first", kind) // the server has ignored sendInitialEvents
 	case kind == watch.Bookmark:
-		if o.version == "" {
+		if o.version() == "" {
 			return nil
 		}
-	case s.endList != nil && o.name == "":
+	case s.endList != nil && o.name() == "":
 		return nil
-	case o.name == "" || o.version == "":
+	case o.name() == "" || o.version() == "":
 		return errAnonymous
 	case s.endList == nil && (kind != watch.Added || !s.replaysState):
 		o.live = live
@@ -136,17 +136,17 @@ func (s *stream) read(scan *scanner) (kind watch.EventType, o *object, live *liv
 func (s *stream) interpret(kind watch.EventType, v value) (*object, *liveEvent, error) {
 	switch kind {
 	case watch.Added, watch.Modified, watch.Deleted:
-		o, text := s.decode(v)
 		if s.endList != nil {
+			o, _ := s.decode(v, inList)
 			return o, nil, nil
 		}
+		o, text := s.decode(v, kind)
 		return o, s.spareEvents.get(kind, text), nil
 	case watch.Bookmark:
 		meta := gjson.GetBytes(v.raw, "metadata")
-		return &object{
-			version:  meta.Get("resourceVersion").Str,
-			endsList: meta.Get("annotations."+gjson.Escape(metav1.InitialEventsAnnotationKey)).Str == "true",
-		}, nil, nil
+		o := newObject("", "", "", meta.Get("resourceVersion").Str)
+		o.endsList = meta.Get("annotations."+gjson.Escape(metav1.InitialEventsAnnotationKey)).Str == "true"
+		return o, nil, nil
 	case watch.Error:
 		refused := &apierrors.StatusError{}
 		if err := json.Unmarshal(v.raw, &refused.ErrStatus); err != nil {

@@ -53,7 +53,7 @@ func (s *stream) openList(ctx context.Context, query url.Values) error {
 		if err != nil {
 			return err
 		}
-		s.health.listing()
+		s.beginList()
 		if s.reply, err = s.client.get(ctx, s.request(query, s.timing.Stall/10)); err != nil {
 			done()
 			return err

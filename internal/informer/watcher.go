@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
+	"churn-exporter/internal/informer/digest"
 	"churn-exporter/internal/informer/pack"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
@@ -53,6 +54,8 @@ type Timing struct {
 	Retry time.Duration
 	// Missing is how long a resource is kept after it has left discovery, unless it answers 404: 10 s.
 	Missing time.Duration
+	// Stuck is how long events may wait, with none handled, before Stuck reports it: 3 minutes.
+	Stuck time.Duration
 }
 
 // shared is what all feeds have in common.
@@ -67,6 +70,8 @@ type shared struct {
 	pacer       *pacer
 	backlog     *semaphore.Weighted
 	hasher      *redact.Hasher
+	digester    *digest.Digester
+	started     time.Time
 	buffers     bufferPool
 	spareEvents eventPool
 	scratch     pack.Pool
@@ -106,6 +111,9 @@ type Watcher struct {
 	prober *client
 	roots  [2]discoveryRoot
 	ready  atomic.Bool
+	// stuck names a resource whose events are not being handled.
+	stuck      atomic.Pointer[string]
+	hasGivenUp atomic.Bool
 	// Only Run uses departed.
 	departed departures
 
@@ -146,11 +154,14 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 				Stall:     cmp.Or(opts.Timing.Stall, 150*time.Second),
 				Retry:     cmp.Or(opts.Timing.Retry, 30*time.Second),
 				Missing:   cmp.Or(opts.Timing.Missing, 10*time.Second),
+				Stuck:     cmp.Or(opts.Timing.Stuck, 3*time.Minute),
 			},
-			pacer:   newPacer(),
-			backlog: semaphore.NewWeighted(maxBacklog),
-			hasher:  redact.NewHasher(),
-			suspect: make(chan struct{}, 1),
+			digester: digest.New(),
+			started:  time.Now(),
+			pacer:    newPacer(),
+			backlog:  semaphore.NewWeighted(maxBacklog),
+			hasher:   redact.NewHasher(),
+			suspect:  make(chan struct{}, 1),
 		},
 		prober:    prober,
 		roots:     [2]discoveryRoot{{path: "/api"}, {path: "/apis"}},
@@ -161,6 +172,9 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 
 // Run watches until ctx ends, and then returns nil. No failure of the cluster stops it; see Err.
 func (w *Watcher) Run(ctx context.Context) error {
+	var supervisor sync.WaitGroup
+	defer supervisor.Wait()
+	supervisor.Go(func() { w.supervise(ctx) })
 	var changes changeLog
 	for ctx.Err() == nil {
 		w.discover(ctx)

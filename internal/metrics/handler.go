@@ -8,19 +8,32 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/sync/semaphore"
 )
 
 // Handler serves /metrics and the probes, and never an object's contents.
-func Handler(gatherer prometheus.Gatherer, ready func() bool) http.Handler {
+func Handler(gatherer prometheus.Gatherer, ready func() bool, stuck func() error) http.Handler {
 	// Each scrape copies every series, so their number bounds memory too.
 	const maxScrapes = 8
 	router := chi.NewRouter()
 	router.Use(middleware.GetHead)
-	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: maxScrapes,
-	}))
+	baselines, scrapes := newBaselines(), semaphore.NewWeighted(maxScrapes)
+	router.Get("/metrics", func(w http.ResponseWriter, r *http.Request) {
+		if !scrapes.TryAcquire(1) {
+			http.Error(w, "too many scrapes are under way", http.StatusServiceUnavailable)
+			return
+		}
+		defer scrapes.Release(1)
+		promhttp.HandlerFor(baselines.gathererFor(r, gatherer), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
+	})
 	router.Get("/", text("churn-exporter serves /metrics, /healthz and /readyz here. The UI is on --ui.listen-address."))
-	router.Get("/healthz", text("ok"))
+	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
+		if err := stuck(); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		text("ok")(w, r)
+	})
 	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		if !ready() {
 			http.Error(w, "waiting for discovery and the first lists", http.StatusServiceUnavailable)

@@ -1,6 +1,7 @@
 package metrics_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -214,8 +215,17 @@ func TestIdleSeriesExpireAndFreeTheirRoom(t *testing.T) {
 	}
 }
 
+func TestLivenessFailsWhenStuck(t *testing.T) {
+	handler := metrics.Handler(prometheus.NewRegistry(), func() bool { return true }, func() error { return errors.New("pods are stuck") })
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/healthz", nil))
+	if reply.Code != http.StatusInternalServerError || reply.Body.String() != "pods are stuck\n" {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
+	}
+}
+
 func TestOnlyReadinessWaits(t *testing.T) {
-	handler := metrics.Handler(prometheus.NewRegistry(), func() bool { return false })
+	handler := metrics.Handler(prometheus.NewRegistry(), func() bool { return false }, func() error { return nil })
 	for path, want := range map[string]int{"/healthz": 200, "/metrics": 200, "/readyz": 503, "/api/v1/writes": 404} {
 		reply := httptest.NewRecorder()
 		handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))

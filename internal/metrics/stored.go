@@ -9,8 +9,8 @@ import (
 // maxStoredResources bounds the counts between two scrapes, each of which drops those of resources that are gone.
 const maxStoredResources = 10000
 
-// storedWrites counts by resource alone. A series of churn_writes_total first appears above
-// zero, and rate() misses those writes, which the estimate of dropped writes cannot afford.
+// storedWrites counts by resource alone. A series of churn_writes_total may be folded or expire, and its
+// first writes show a scrape late, which the estimate of dropped writes cannot afford.
 type storedWrites struct {
 	mu     sync.Mutex
 	counts map[[2]string]float64

@@ -7,5 +7,5 @@ var noOp = detector{record.NoOpLoop, func(s *Subject) bool {
 	if s.Field != nil {
 		return s.Field.Cause == record.Equivalent
 	}
-	return s.Write != nil
+	return s.Write != nil && s.Write.Class == record.NoOp
 }}

@@ -37,6 +37,10 @@ func New(state *State, counter Counter, showValues bool) *Pipeline {
 
 // Updated classifies and attributes a stored write.
 func (p *Pipeline) Updated(u record.Update) {
+	if u.OldGivenUp {
+		p.uncompared(u)
+		return
+	}
 	p.parsed(u.OldJSON, rawjson.Value{}, func(before fieldset.Version) {
 		p.parsed(u.JSON, before.Object, func(after fieldset.Version) { p.stored(u, before, after) })
 	})
@@ -131,6 +135,7 @@ func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldset.Ver
 		doc = new(rawjson.Doc)
 	}
 	defer p.docs.Put(doc)
+	defer doc.Release()
 	object, err := doc.ParseLike(json, like)
 	if err != nil {
 		// The sources have checked the syntax, which leaves the limits.

@@ -51,7 +51,9 @@ func (p *Pipeline) mask(before, after fieldset.Version, changes []classify.Chang
 	if p.showValues {
 		values := make([]redact.Values, len(changes))
 		for i, c := range changes {
-			values[i] = unmasked(c)
+			if values[i] = unmasked(c); isNotKept(c) {
+				values[i] = p.withoutOld(c)
+			}
 		}
 		return values
 	}
@@ -59,6 +61,8 @@ func (p *Pipeline) mask(before, after fieldset.Version, changes []classify.Chang
 	for i, c := range changes {
 		if isEpoch(c) {
 			values[i] = unmasked(c)
+		} else if isNotKept(c) {
+			values[i] = p.withoutOld(c)
 		}
 		changes[i].Path = redact.Path(before.Object, after.Object, c.Path)
 	}
@@ -77,6 +81,9 @@ func present(changes []classify.Change, paths []string, values []redact.Values) 
 		c := changes[i]
 		s := fit(values[i], c, min(maxValueBytes, max(minValueBytes, budget/2)))
 		s.Path, s.Class, s.Cause = paths[i], c.Class, c.Cause
+		if isNotKept(c) {
+			s.Old, s.OldNotKept = json.RawMessage(oldNotKept), true
+		}
 		budget -= len(s.Old) + len(s.New)
 		shown = append(shown, s)
 	}

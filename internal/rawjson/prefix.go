@@ -26,3 +26,6 @@ func (v Value) RawKey() string {
 	n := &v.doc.nodes[v.at]
 	return v.doc.text[n.keyStart:n.keyEnd]
 }
+
+// Release lets go of the text, which a Doc that waits in a pool would otherwise keep alive.
+func (d *Doc) Release() { d.text = "" }

@@ -6,7 +6,6 @@
 package pack
 
 import (
-	"bytes"
 	"sync"
 	"unsafe"
 	"weak"
@@ -25,15 +24,12 @@ const (
 	maxScratch    = 256 << 10
 )
 
-// Text is an immutable packed text. The zero Text is empty.
+// Text is an immutable packed text.
 type Text struct {
 	base       *Text
-	data       []byte
+	data       string // a slice would put each Text in the next size class
 	compressed bool
 }
-
-// Empty reports whether t is the zero Text.
-func (t *Text) Empty() bool { return t.data == nil }
 
 type family struct {
 	base             weak.Pointer[Text]
@@ -57,7 +53,8 @@ func NewPacker(pool *Pool) *Packer {
 
 // Pack packs text. Texts with the same kin are expected to be alike; a wrong
 // guess costs only memory. previous is an earlier version of the text, or nil.
-func (p *Packer) Pack(text []byte, kin uint64, previous *Text) Text {
+func (p *Packer) Pack(plain string, kin uint64, previous *Text) *Text {
+	text := readOnly(plain)
 	s := p.pool.get()
 	defer p.pool.put(s)
 	p.mu.Lock()
@@ -86,12 +83,12 @@ func (p *Packer) Pack(text []byte, kin uint64, previous *Text) Text {
 		f.misfits, f.replace = 0, 2*f.replace
 	}
 	if p.root == nil && len(text) <= maxRoot {
-		p.root = &Text{data: bytes.Clone(text)}
+		p.root = &Text{data: string(text)}
 	}
 	fresh := s.encode(p.root, text)
-	f.base = weak.Make(&fresh)
+	f.base = weak.Make(fresh)
 	s.delta = appendDelta(s.delta[:0], text, text, &s.index)
-	return Text{base: &fresh, data: bytes.Clone(s.delta)}
+	return &Text{base: fresh, data: string(s.delta)}
 }
 
 // Unpack returns the text that was packed.
@@ -133,8 +130,8 @@ type scratch struct {
 	delta, zipped []byte
 }
 
-func (s *scratch) encode(base *Text, text []byte) Text {
-	t := Text{base: base}
+func (s *scratch) encode(base *Text, text []byte) *Text {
+	t := &Text{base: base}
 	data := text
 	if base != nil {
 		plain := s.decode(base, 1)
@@ -147,7 +144,7 @@ func (s *scratch) encode(base *Text, text []byte) Text {
 			data, t.compressed = s.zipped, true
 		}
 	}
-	t.data = bytes.Clone(data)
+	t.data = string(data)
 	return t
 }
 
@@ -155,13 +152,13 @@ func (s *scratch) encode(base *Text, text []byte) Text {
 func (s *scratch) decode(t *Text, level int) []byte {
 	if t.base == nil {
 		if !t.compressed {
-			return t.data
+			return readOnly(t.data)
 		}
-		s.levels[level] = unzip(s.levels[level], t.data)
+		s.levels[level] = unzip(s.levels[level], readOnly(t.data))
 		return s.levels[level]
 	}
 	base := s.decode(t.base, level+1)
-	delta := t.data
+	delta := readOnly(t.data)
 	if t.compressed {
 		s.zipped = unzip(s.zipped, delta)
 		delta = s.zipped
@@ -169,6 +166,8 @@ func (s *scratch) decode(t *Text, level int) []byte {
 	s.levels[level] = applyDelta(s.levels[level][:0], base, delta)
 	return s.levels[level]
 }
+
+func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 func unzip(buffer, zipped []byte) []byte {
 	plain, err := s2.Decode(buffer[:cap(buffer)], zipped)

@@ -54,7 +54,7 @@ func TestEveryTextComesBack(t *testing.T) {
 				previous = packed[r.IntN(i)]
 			}
 			texts = append(texts, families[kin])
-			packed = append(packed, new(packer.Pack([]byte(families[kin]), uint64(kin+r.IntN(2)*i), previous)))
+			packed = append(packed, packer.Pack(families[kin], uint64(kin+r.IntN(2)*i), previous))
 		}
 		for i, want := range texts {
 			if got := packer.Unpack(packed[i]); got != want {
@@ -68,10 +68,10 @@ func TestFamilyOutgrowsItsFirstBase(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	packer := NewPacker(&Pool{})
 	spec, status := letters(r, 5000), letters(r, 2000)
-	pending := packer.Pack([]byte(spec), 1, nil)
-	var last Text
+	pending := packer.Pack(spec, 1, nil)
+	var last *Text
 	for range 2 * firstPatience {
-		last = packer.Pack([]byte(edit(r, spec+status, 3)), 1, nil)
+		last = packer.Pack(edit(r, spec+status, 3), 1, nil)
 	}
 	if len(last.data) > 400 {
 		t.Errorf("a late member takes %d bytes, as if its status were not shared", len(last.data))
@@ -81,7 +81,7 @@ func TestFamilyOutgrowsItsFirstBase(t *testing.T) {
 
 func TestBaseGoesWithItsLastText(t *testing.T) {
 	packer := NewPacker(&Pool{})
-	base := weak.Make(packer.Pack([]byte(strings.Repeat("text ", 100)), 1, nil).base)
+	base := weak.Make(packer.Pack(strings.Repeat("text ", 100), 1, nil).base)
 	runtime.GC()
 	if base.Value() != nil {
 		t.Error("the Packer keeps the base of a family that has no members")
@@ -96,12 +96,12 @@ func FuzzPack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, root, base, text string) {
 		packer := NewPacker(&Pool{})
 		texts := []string{root, base, text}
-		var packed [3]Text
+		var packed [3]*Text
 		for i, text := range texts {
-			packed[i] = packer.Pack([]byte(text), uint64(min(i, 1)), nil)
+			packed[i] = packer.Pack(text, uint64(min(i, 1)), nil)
 		}
 		for i, want := range texts {
-			if got := packer.Unpack(&packed[i]); got != want || packed[i].Empty() {
+			if got := packer.Unpack(packed[i]); got != want {
 				t.Errorf("packed %q, got %q", want, got)
 			}
 		}

@@ -1,0 +1,64 @@
+package informer
+
+import (
+	"time"
+
+	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"churn-exporter/internal/informer/pack"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/redact"
+)
+
+// inList is the kind of event of an object that a list brings.
+const inList watch.EventType = ""
+
+// decode returns an object and its JSON, which lives no longer than v, or nil for one in an excluded namespace.
+func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
+	json := view(v.raw)
+	o, kin := identify(json)
+	if f.filter.excludesNamespace(o.namespace()) {
+		return nil, ""
+	}
+	if o.oversize = v.oversize; v.oversize {
+		f.shed(record.ShedOversize)
+		return o, ""
+	}
+	if v.spaced {
+		json = gjson.Get(json, "@ugly").Raw
+	}
+	if redact.IsSecret(f.resource.Group, f.resource.Resource) {
+		json = f.hasher.Secret(json)
+	}
+	if kind != watch.Deleted {
+		f.keep(o, json, kin, kind)
+	}
+	if kind == inList {
+		f.listing.add(o)
+		if f.listed != nil && record.MayOwn(f.resource.Group) {
+			f.listed(record.Event{Object: f.identity(o), JSON: json})
+		}
+	}
+	return o, json
+}
+
+// keep gives o its body: whole once the object has been written, and until then with digests.
+func (f *feed) keep(o *object, json string, kin uint64, kind watch.EventType) {
+	var earlier *pack.Text
+	previous := f.cachedAt(o.key())
+	if previous != nil && previous.uid() == o.uid() {
+		o.written, earlier = previous.written, previous.body.Load()
+	}
+	if kind == watch.Modified {
+		o.written = 1 + uint32(time.Since(f.started)/time.Second)
+	}
+	if o.written == 0 {
+		json = f.digester.Shorten(json)
+	}
+	if earlier != nil && previous.version() == o.version() && f.packer.Unpack(earlier) == json {
+		o.body.Store(earlier) // or a relist would double the memory held
+	} else {
+		o.body.Store(f.packer.Pack(json, kin, earlier))
+	}
+}

@@ -1,0 +1,135 @@
+// Package digest stands a few bytes in for each large value of an object that nobody writes to.
+//
+// Most writes leave the large values alone, and those are then taken back from the new version.
+// A digest that remains differs from every value, so the classifier calls it a change.
+package digest
+
+import (
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"sync"
+
+	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/record"
+)
+
+// The sizes, as JSON, from which a member's value is replaced. A list or a map counts
+// without the values that have been replaced inside it, so that its small fields stay.
+const (
+	LargeString    = 1 << 10
+	LargeComposite = 4 << 10
+)
+
+const (
+	digestFormat = record.NotKeptPrefix + `, %08d bytes, %016x)"`
+	digestBytes  = len(record.NotKeptPrefix + `, 00000000 bytes, 0000000000000000)"`)
+)
+
+// Digester is safe for concurrent use. Its key lives only in this process, so nobody
+// can make two values collide, or test a digest against guesses.
+type Digester struct {
+	key  maphash.Seed
+	docs sync.Pool
+}
+
+// New returns a Digester with a random key.
+func New() *Digester { return &Digester{key: maphash.MakeSeed()} }
+
+// Shorten returns an object's JSON with digests in place of its large values.
+func (d *Digester) Shorten(object string) string {
+	large := d.largeValues(object)
+	if len(large) == 0 {
+		return object
+	}
+	var out strings.Builder
+	done := 0
+	for _, v := range large {
+		out.WriteString(object[done:v.start])
+		out.WriteString(d.of(object[v.start:v.end]))
+		done = v.end
+	}
+	out.WriteString(object[done:])
+	return out.String()
+}
+
+// Restore undoes Shorten for each value that a later version of the object still has.
+func (d *Digester) Restore(short, later string) string {
+	if !strings.Contains(short, record.NotKeptPrefix) {
+		return short
+	}
+	var pairs []string
+	for _, v := range d.largeValues(later) {
+		pairs = append(pairs, d.of(later[v.start:v.end]), later[v.start:v.end])
+		for _, inner := range v.inner {
+			pairs = append(pairs, d.of(later[inner.start:inner.end]), later[inner.start:inner.end])
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(short)
+}
+
+func (d *Digester) of(value string) string {
+	return fmt.Sprintf(digestFormat, len(value), maphash.String(d.key, value))
+}
+
+type span struct{ start, end int }
+
+type largeValue struct {
+	span
+	// inner holds the large values inside it, which stand alone in a version where it is smaller.
+	inner []span
+}
+
+// largeValues returns those that lie in no other, in order.
+func (d *Digester) largeValues(object string) []largeValue {
+	if len(object) < LargeString {
+		return nil
+	}
+	doc, reused := d.docs.Get().(*rawjson.Doc)
+	if !reused {
+		doc = new(rawjson.Doc)
+	}
+	defer d.docs.Put(doc)
+	defer doc.Release()
+	root, err := doc.Parse(object)
+	if err != nil {
+		return nil // It is kept whole, and refused when it is compared.
+	}
+	var found search
+	for member := range root.Children() {
+		if member.Key() != "metadata" {
+			found.visit(member, true)
+			continue
+		}
+		// The rest of the metadata names the object, its owners and its writers.
+		for note := range member.Get("annotations").Children() {
+			found.visit(note, true)
+		}
+	}
+	return found
+}
+
+type search []largeValue
+
+// visit returns the size that is left of v. An item of a list is never replaced, since its key must pair it with its next version.
+func (s *search) visit(v rawjson.Value, isMember bool) int {
+	size, limit, first := len(v.Raw()), LargeString, len(*s)
+	if size < LargeString {
+		return size
+	}
+	if !v.IsScalar() {
+		limit = LargeComposite
+		for child := range v.Children() {
+			size -= len(child.Raw()) - s.visit(child, v.Kind() == rawjson.Object)
+		}
+	}
+	if size < limit || !isMember {
+		return size
+	}
+	whole := largeValue{span: span{v.Offset(), v.Offset() + len(v.Raw())}}
+	for _, part := range (*s)[first:] {
+		whole.inner = append(append(whole.inner, part.span), part.inner...)
+	}
+	*s = append((*s)[:first], whole)
+	return digestBytes
+}

@@ -1,0 +1,133 @@
+// Package memory keeps the process small, and within its limit. After each garbage collection it sets
+// how much garbage may gather before the next, and near the limit it has the cache give up contents.
+package memory
+
+import (
+	"context"
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// Go's default lets the heap double. Here nearly all of it is a cache that lives long, so garbage
+// gets a fifth of its size, or in a storm what gathers in garbageTime, to keep collections rare.
+const (
+	garbageShare = 5
+	garbageTime  = 400 * time.Millisecond
+	leastGarbage = 4 << 20
+	stormGarbage = 32 << 20
+)
+
+// Live objects may fill highWater of the room under the limit, and are then cut back to lowWater.
+// Any nearer to it, the collector would run all the time.
+const (
+	highWater = 0.75
+	lowWater  = 0.65
+	// restTime passes before a cache that had too little to give is asked again.
+	restTime = 2 * time.Second
+)
+
+// Cache holds what can be done without.
+type Cache interface {
+	// GiveUp frees about so many bytes, or all that it can, and returns how many.
+	GiveUp(bytes int64) int64
+}
+
+// usage is the state of the heap after a collection, in bytes.
+type usage struct {
+	live int64
+	// gaps is the room between live objects, and overhead what the runtime needs beside the heap.
+	gaps, overhead int64
+	// perSecond is how fast memory has lately been allocated.
+	perSecond float64
+}
+
+// garbagePercent is the value for GOGC.
+func (u usage) garbagePercent() int {
+	garbage := max(u.live/garbageShare, leastGarbage, int64(min(u.perSecond*garbageTime.Seconds(), stormGarbage)))
+	return int(100 * garbage / max(u.live, leastGarbage))
+}
+
+// excess is how much must be given up.
+func (u usage) excess(limit int64) int64 {
+	room := float64(limit - u.overhead)
+	if float64(u.live) <= highWater*room {
+		return 0
+	}
+	return u.live - int64(lowWater*room)
+}
+
+// workableLimit is above limit only if what must be kept does not fit under it. Collecting without pause would then free nothing.
+func (u usage) workableLimit(limit int64) int64 {
+	return max(limit, u.overhead+u.gaps+u.live+max(u.live/garbageShare, leastGarbage))
+}
+
+// Govern runs until ctx ends. It keeps to the runtime's memory limit as it finds it, and leaves GOGC alone if that is set.
+func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
+	limit, setsPercent := debug.SetMemoryLimit(-1), os.Getenv("GOGC") == ""
+	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Minute})
+	var gauge gauge
+	var restUntil time.Time
+	for awaitCollection(ctx) {
+		u := gauge.read()
+		if setsPercent {
+			debug.SetGCPercent(u.garbagePercent())
+		}
+		if limit == math.MaxInt64 {
+			continue
+		}
+		debug.SetMemoryLimit(u.workableLimit(limit))
+		excess := u.excess(limit)
+		if excess == 0 || time.Now().Before(restUntil) {
+			continue
+		}
+		freed := cache.GiveUp(excess)
+		if freed < excess {
+			restUntil = time.Now().Add(restTime)
+		}
+		log.Warn().Int64("limitBytes", limit).Int64("liveBytes", u.live).Int64("freedBytes", freed).
+			Msg("memory is short, so the old versions of quiet objects are given up; raise the limit, or watch less")
+		// A collection that is already under way would count what was freed as live.
+		runtime.GC()
+	}
+}
+
+// awaitCollection returns false if ctx ends first.
+func awaitCollection(ctx context.Context) bool {
+	collected := make(chan struct{})
+	// A pointer, as smaller things share an allocation with others.
+	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
+	select {
+	case <-collected:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+type gauge struct {
+	at        time.Time
+	allocated int64
+}
+
+func (g *gauge) read() usage {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	value := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	live, allocated, total, gaps := value(0), value(1), value(2), value(3)
+	heap := gaps + value(4) + value(5) + value(6)
+
+	now := time.Now()
+	u := usage{live: live, gaps: gaps, overhead: total - heap, perSecond: float64(allocated-g.allocated) / now.Sub(g.at).Seconds()}
+	g.at, g.allocated = now, allocated
+	return u
+}

@@ -1,0 +1,36 @@
+package memory
+
+import "testing"
+
+const mib = 1 << 20
+
+func TestGarbageIsSmallExceptInAStorm(t *testing.T) {
+	for why, tc := range map[string]struct {
+		usage
+		percent int
+	}{
+		"a large cache gets a fifth":         {usage{live: 200 * mib}, 20},
+		"a small one gets the least":         {usage{live: 8 * mib}, 50},
+		"a storm gets more":                  {usage{live: 16 * mib, perSecond: 40 * mib}, 100},
+		"but not without bound":              {usage{live: 16 * mib, perSecond: 4000 * mib}, 200},
+		"and a large cache already has that": {usage{live: 200 * mib, perSecond: 4000 * mib}, 20},
+	} {
+		if got := tc.garbagePercent(); got != tc.percent {
+			t.Errorf("%s: GOGC is %d, want %d", why, got, tc.percent)
+		}
+	}
+}
+
+func TestTheCollectorAlwaysHasRoom(t *testing.T) {
+	const limit, overhead = 110 * mib, 10 * mib
+	for why, tc := range map[string]struct{ live, excess, limit int64 }{
+		"under the high water, nothing happens": {74 * mib, 0, limit},
+		"over it, down to the low water":        {76 * mib, 11 * mib, limit},
+		"past the limit, the limit gives way":   {150 * mib, 85 * mib, 190 * mib},
+	} {
+		u := usage{live: tc.live, overhead: overhead}
+		if excess, workable := u.excess(limit), u.workableLimit(limit); excess != tc.excess || workable != tc.limit {
+			t.Errorf("%s: gives up %d MiB under a limit of %d MiB", why, excess/mib, workable/mib)
+		}
+	}
+}
