@@ -154,10 +154,10 @@ func (b *bench) compare(ctx context.Context, path listPath) (err error) {
 		b.verdicts.atMost(fmt.Sprintf("%s: %s / %s", path, what, other), of[exporterName]/of[other], target)
 	}
 	ratio("CPU per update", cpu, informerName, 0.35)
-	ratio("CPU per update", cpu, ksmName, 0.6)
+	ratio("CPU per update", cpu, ksmName, 0.35)
 	ratio("CPU per update", cpu, readerName, 2.5)
 	ratio("peak RSS", peak, informerName, 0.15)
-	ratio("peak RSS", peak, ksmName, 0.2)
+	ratio("peak RSS", peak, ksmName, 0.125)
 	return finishProfile()
 }
 

@@ -80,12 +80,14 @@ func (r replayer) run(ctx context.Context, name string, pods, updates int, path 
 // ceiling that the replay server sets. A shared machine's speed drifts, so the consumers take turns.
 func (b *bench) saturation(ctx context.Context) error {
 	const rounds, turns = 10, 3
-	updates := rounds * b.pods
+	// The plain informer is so much slower that a tenth of the updates still gives it the longest turn.
+	updatesOf := map[string]int{exporterName: rounds * b.pods, readerName: rounds * b.pods, informerName: b.pods}
 	return b.withReplayer(ctx, rounds, func(r replayer) error {
 		names := []string{exporterName, informerName, readerName}
 		perSecond, cpu, peak := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
 		for range turns {
 			for _, name := range names {
+				updates := updatesOf[name]
 				result, err := r.run(ctx, name, b.pods, updates, streamingList)
 				if err != nil {
 					return err
@@ -99,8 +101,9 @@ func (b *bench) saturation(ctx context.Context) error {
 		for _, name := range names {
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f µs\t%.0f MiB", name, spread(perSecond[name], "a second"), median(cpu[name]), median(peak[name])))
 		}
-		printTable(os.Stdout, fmt.Sprintf("Saturation, from the replay server: %d Pods, median of %d turns of %d updates", b.pods, turns, updates), rows)
+		printTable(os.Stdout, fmt.Sprintf("Saturation, from the replay server: %d Pods, median of %d turns of %d updates", b.pods, turns, updatesOf[exporterName]), rows)
 		b.verdicts.atLeast("saturation: updates a second / "+informerName, median(perSecond[exporterName])/median(perSecond[informerName]), 10)
+		b.verdicts.atLeast("saturation: updates a second / "+readerName, median(perSecond[exporterName])/median(perSecond[readerName]), 0.5)
 		return nil
 	})
 }
@@ -122,7 +125,7 @@ func (b *bench) large(ctx context.Context) error {
 				rows = append(rows, fmt.Sprintf("%s\t%d\t%.0f MiB\t%.2f s\t%.0f µs", path, pods, result.done.peakMiB,
 					result.synced.cpu.Seconds(), microsecondsEach(result.done.cpu-result.synced.cpu, pods)))
 			}
-			b.verdicts.atMost(fmt.Sprintf("%s: peak RSS in MiB with %d Pods", path, b.manyPods), peaks[1], 400)
+			b.verdicts.atMost(fmt.Sprintf("%s: peak RSS in MiB with %d Pods", path, b.manyPods), peaks[1], 200)
 			b.verdicts.atMost(fmt.Sprintf("%s: that / peak RSS with %d Pods", path, b.manyPods/factor), peaks[1]/peaks[0], factor)
 		}
 		printTable(os.Stdout, "A large cluster, from the replay server", rows)

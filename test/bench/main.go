@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/prometheus/procfs"
 )
@@ -40,6 +41,9 @@ func (b *bench) scenarios() []scenario {
 		{"list", "four consumers side by side, started by LIST", func(ctx context.Context) error { return b.compare(ctx, plainList) }},
 		{"saturation", "updates a second from a replay server", b.saturation},
 		{"large", "memory with 150,000 Pods from a replay server", b.large},
+		{"dissimilar", "memory with 20,000 objects that do not compress, and at half of it", b.dissimilar},
+		{"values", "memory with large ConfigMaps, and CPU when one line of one changes", b.largeValues},
+		{"admission", "CPU per review, at 500 a second", b.admission},
 		{"crds", "memory and list rate with 500 CRDs", b.manyCRDs},
 		{"tap", "what the tap adds to a request, and its memory on a long list", b.tap},
 		{"scaling", "the classifier's time on large objects and shuffled lists", b.scaling},
@@ -77,7 +81,10 @@ func run(ctx context.Context, args []string) error {
 	// A scenario that breaks does not throw away the others' minutes of work.
 	var failures []error
 	for _, s := range chosen {
-		if err := s.run(ctx); ctx.Err() != nil {
+		began := time.Now()
+		err := s.run(ctx)
+		status("%s took %s", s.name, time.Since(began).Round(time.Second))
+		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))

@@ -25,7 +25,7 @@ func (b *bench) serverCost(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	watchers, updates := []string{nobodyName, exporterName, admissionName, ksmName}, max(1, b.updates/5)
+	watchers, updates := []string{nobodyName, exporterName, admissionName, ksmName}, max(1, b.updates/20)
 	startUp, perUpdate := map[string][]float64{}, map[string][]float64{}
 	for turn := range turns {
 		for _, name := range watchers {

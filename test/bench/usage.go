@@ -14,6 +14,8 @@ import (
 type usage struct {
 	cpu     time.Duration
 	peakMiB float64
+	// fileMiB is the part of the RSS that is the program itself, which the kernel can drop and read again.
+	fileMiB float64
 }
 
 func usageOf(p *process.Process) (usage, error) {
@@ -29,6 +31,7 @@ func usageOf(p *process.Process) (usage, error) {
 	return usage{
 		cpu:     time.Duration(stat.CPUTime() * float64(time.Second)),
 		peakMiB: float64(status.VmHWM) / (1 << 20),
+		fileMiB: float64(status.RssFile) / (1 << 20),
 	}, err
 }
 

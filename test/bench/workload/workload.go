@@ -3,17 +3,14 @@
 package workload
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
-	"k8s.io/client-go/rest"
 
 	"churn-exporter/test/controlplane"
 )
@@ -39,8 +36,7 @@ func (s Shape) Classes(from, to int) Counts {
 	return counts
 }
 
-// Writer writes to a real API server. It decodes no reply, so as to leave the
-// CPU to what is being measured.
+// Writer writes Pods to a real API server.
 type Writer struct {
 	Shape
 	// Written is the number of updates so far.
@@ -48,8 +44,7 @@ type Writer struct {
 	// MeanBytes is the mean size of the Pods as they were first stored, in JSON.
 	MeanBytes int
 
-	url    string
-	client *http.Client
+	client Client
 	// observe sees each stored version. Calls for one Pod come in order.
 	observe func(pod int, stored []byte)
 }
@@ -60,7 +55,7 @@ func Populate(ctx context.Context, cp *controlplane.ControlPlane, shape Shape) (
 }
 
 func populate(ctx context.Context, cp *controlplane.ControlPlane, shape Shape, observe func(int, []byte)) (*Writer, error) {
-	client, err := rest.HTTPClientFor(cp.Config())
+	client, err := NewClient(cp)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +64,7 @@ func populate(ctx context.Context, cp *controlplane.ControlPlane, shape Shape, o
 			return nil, err
 		}
 	}
-	w := &Writer{Shape: shape, url: cp.URL(), client: client, observe: observe}
+	w := &Writer{Shape: shape, client: client, observe: observe}
 	var size atomic.Int64
 	err = w.each(ctx, 0, shape.Pods, func(ctx context.Context, i int) error {
 		pod := newPod(i%shape.Templates, identityOf(i))
@@ -78,11 +73,11 @@ func populate(ctx context.Context, cp *controlplane.ControlPlane, shape Shape, o
 			return err
 		}
 		pods := "/api/v1/namespaces/" + pod.Namespace + "/pods"
-		if _, err := w.send(ctx, http.MethodPost, pods+"?fieldManager=kube-controller-manager", "application/json", body); err != nil {
+		if _, err := w.client.Send(ctx, http.MethodPost, pods+"?fieldManager=kube-controller-manager", "application/json", body); err != nil {
 			return err
 		}
 		// A create discards the status.
-		stored, err := w.send(ctx, http.MethodPut, pods+"/"+pod.Name+"/status?fieldManager=kubelet", "application/json", body)
+		stored, err := w.client.Send(ctx, http.MethodPut, pods+"/"+pod.Name+"/status?fieldManager=kubelet", "application/json", body)
 		if err != nil {
 			return err
 		}
@@ -106,7 +101,7 @@ func (w *Writer) Update(ctx context.Context, count int, perSecond rate.Limit) (C
 		c := changeOf(template, round)
 		path := fmt.Sprintf("/api/v1/namespaces/%s/pods/%s%s?fieldManager=%s",
 			namespaceName(template), podName(template, identityOf(pod)), c.subresource, c.manager)
-		stored, err := w.send(ctx, http.MethodPatch, path, "application/json-patch+json", []byte(c.patch))
+		stored, err := w.client.Send(ctx, http.MethodPatch, path, "application/json-patch+json", []byte(c.patch))
 		if err == nil {
 			w.observe(pod, stored)
 		}
@@ -133,22 +128,4 @@ func (w *Writer) each(ctx context.Context, from, to int, do func(context.Context
 		})
 	}
 	return group.Wait()
-}
-
-func (w *Writer) send(ctx context.Context, method, path, contentType string, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, method, w.url+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", contentType)
-	resp, err := w.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("%s %s: %s: %.500s", method, path, resp.Status, reply)
-	}
-	return bytes.TrimSpace(reply), err
 }
