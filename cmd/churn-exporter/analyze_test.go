@@ -163,7 +163,7 @@ func TestAReportOpensWithWhatItCovers(t *testing.T) {
 	log := linesOf("%s")(hourOfAudit())
 	const line = "Covers 1h0m0s, from 2026-03-01T11:30:00Z to 2026-03-01T12:30:00Z: 299 of 301 updates classified.\n"
 	for _, format := range []string{"table", "markdown"} {
-		if got := execute(t, log, "analyze", "-", "--output", format); !strings.HasPrefix(got.stdout, line) {
+		if got := execute(t, log, "analyze", "-", "--output", format); !strings.HasPrefix(got.stdout, line) || !strings.Contains(got.stdout, "in 299 updates (2 more could not be classified)") {
 			t.Errorf("%s: %.200s", format, got.stdout)
 		}
 	}

@@ -97,6 +97,8 @@ func (r *run) search(f file, text io.Reader, reason error) error {
 		return r.cannotRead(f, tally.BrokeOff)
 	case reason == nil:
 		reason = errEmpty
+	case !errors.Is(reason, errNoEvent):
+		reason = fmt.Errorf("%w (a search for audit events found none)", reason)
 	}
 	r.holdsNothing(f, reason)
 	return nil

@@ -98,7 +98,7 @@ func (s *yamlScanner) flush(isLast bool) error {
 		return explainYAML(err, s.line+s.list.linesTaken)
 	}
 	if json[0] != '{' && json[0] != '[' {
-		return &placedError{s.line, errors.New("this is no audit event, and neither JSON nor a YAML object; save kubectl's output with -o json or -o yaml")}
+		return &placedError{s.line, errors.New("this is neither JSON nor a YAML object; save kubectl's output with -o json or -o yaml")}
 	}
 	s.previousEnd = end
 	return scanJSON(bytes.NewReader(json), func(t text) error {

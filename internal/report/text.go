@@ -141,10 +141,14 @@ func excerpts(was, is string, width int) (string, string) {
 }
 
 func closing(s summary) string {
-	if len(s.findings) == 0 {
-		return "No findings in " + Count(s.updates, "update") + "."
+	updates := Count(s.updates, "update")
+	if s.covered != nil && s.covered.Classified < s.covered.Writes {
+		updates = fmt.Sprintf("%s (%d more could not be classified)", updates, s.covered.Writes-s.covered.Classified)
 	}
-	text := Count(len(s.findings), "finding") + " in " + Count(s.updates, "update")
+	if len(s.findings) == 0 {
+		return "No findings in " + updates + "."
+	}
+	text := Count(len(s.findings), "finding") + " in " + updates
 	if minor := slices.IndexFunc(s.findings, func(f record.Finding) bool { return f.Severity == record.Info }); minor >= 0 {
 		text += fmt.Sprintf(": %s, %d info", Count(minor, "warning"), len(s.findings)-minor)
 	}
