@@ -30,7 +30,7 @@ func hourOfAudit() []string {
 			`"requestURI":"/apis/apps/v1/namespaces/shop/deployments/%s?fieldManager=%s%s","verb":%q,"user":{"username":"system:serviceaccount:ops:%[3]s"},`+
 			`"userAgent":"%[3]s-binary/v1","objectRef":{"resource":"deployments","namespace":"shop","name":%[2]q,"apiGroup":"apps"},`+
 			`"responseStatus":{"code":%[6]d},"requestObject":%s,"responseObject":%s,"stageTimestamp":%q}`,
-			len(events), name, manager, query, verb, code, sent, response, logStart.Add(time.Duration(second)*time.Second).Format(time.RFC3339)))
+			len(events), name, manager, query, verb, code, sent, response, logStart.Add(time.Duration(second)*(time.Second+100)).Format(time.RFC3339Nano)))
 	}
 	deployment := func(second int, name, manager, operation, note string) string {
 		return fmt.Sprintf(`{"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":%q,"namespace":"shop","uid":"uid-%[1]s","resourceVersion":"%d",`+

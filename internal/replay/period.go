@@ -42,6 +42,7 @@ const maxWriters = 10_000
 type period struct {
 	sink         request.Sink
 	since, until time.Time
+	precision    time.Duration
 	// first and last span the input.
 	first, last       time.Time
 	inside, outside   int
@@ -58,7 +59,10 @@ func (p *period) cover(t time.Time) {
 	p.last = later(p.last, t)
 }
 
-func (p *period) holds(t time.Time) bool {
+// holds also cuts the event's time to the period's precision.
+func (p *period) holds(e *record.Event) bool {
+	e.Time = e.Time.Truncate(p.precision)
+	t := e.Time
 	if p.cover(t); t.Before(p.since) || !p.until.IsZero() && t.After(p.until) {
 		p.outside++
 		return false
@@ -68,37 +72,37 @@ func (p *period) holds(t time.Time) bool {
 }
 
 func (p *period) Updated(u record.Update) {
-	if p.holds(u.Time) {
+	if p.holds(&u.Event) {
 		p.sink.Updated(u)
 	}
 }
 
 func (p *period) Created(e record.Event) {
-	if p.holds(e.Time) {
+	if p.holds(&e) {
 		p.sink.Created(e)
 	}
 }
 
 func (p *period) Deleted(e record.Event) {
-	if p.holds(e.Time) {
+	if p.holds(&e) {
 		p.sink.Deleted(e)
 	}
 }
 
 func (p *period) Dropped(e record.Event) {
-	if p.holds(e.Time) {
+	if p.holds(&e) {
 		p.sink.Dropped(e)
 	}
 }
 
 func (p *period) Rejected(r record.Rejection) {
-	if p.holds(r.Time) {
+	if p.holds(&r.Event) {
 		p.sink.Rejected(r)
 	}
 }
 
 func (p *period) Unclassified(e record.Event) {
-	if !p.holds(e.Time) {
+	if !p.holds(&e) {
 		return
 	}
 	p.sink.Unclassified(e)
@@ -116,7 +120,7 @@ func (p *period) Unclassified(e record.Event) {
 
 // missed counts a version in a recording that any number of writes may have led to.
 func (p *period) missed(e record.Event) {
-	if p.holds(e.Time) {
+	if p.holds(&e) {
 		p.noEarlier++
 	}
 }

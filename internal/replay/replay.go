@@ -109,12 +109,15 @@ func (r *run) finish(ctx context.Context, first Input) error {
 
 func (r *run) judgeLog(ctx context.Context) error {
 	log := r.log
-	r.sink.since, r.sink.until = r.opts.Since.resolve(log.Last), r.opts.Until.resolve(log.Last)
+	// Some exports keep no more than milliseconds, and a rate is not to depend on the export.
+	r.sink.precision = time.Millisecond
+	first, last := log.First.Truncate(time.Millisecond), log.Last.Truncate(time.Millisecond)
+	r.sink.since, r.sink.until = r.opts.Since.resolve(last), r.opts.Until.resolve(last)
 	if err := checkOrder(r.sink.since, r.sink.until); err != nil {
 		return err
 	}
-	r.sink.cover(log.First)
-	r.sink.cover(log.Last)
+	r.sink.cover(first)
+	r.sink.cover(last)
 	// In a sorted log, a reply waits only for those of earlier versions, and a request lasts a minute at most.
 	relay := startRelay(r.sink)
 	sequencer := request.NewSequencer(relay, request.Limits{Hold: time.Minute, HeldRequests: 20_000, HeldBytes: 16 << 20, StoreBytes: maxStoreBytes})
