@@ -37,6 +37,7 @@ func newInspection(cmd *cobra.Command, cfg config.Config, common *commonFlags, f
 			}
 		},
 	})
+	in.report.Identify = in.state.Identify
 	in.pipeline = pipeline.New(in.state, in.report, common.showValues)
 	return in
 }

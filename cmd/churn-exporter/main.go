@@ -35,14 +35,14 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newServeCommand()
+	root, name := newServeCommand(), programAt(os.Args[0])
 	root.Use, root.Version, root.Long, root.Example = "churn-exporter", version, overview, overviewExamples
 	root.SilenceErrors, root.SilenceUsage, root.Args = true, true, nil
-	root.AddCommand(newServeCommand(), newCheckCommand(), newRunCommand(), newAnalyzeCommand())
+	root.AddCommand(newServeCommand(), newCheckCommand(), newRunCommand(), newAnalyzeCommand(), newTopCommand(name), newWatchCommand(name))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.SetArgs(args)
+	root.SetArgs(name.adapt(root, args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -67,6 +67,10 @@ field, whether that changes anything, and how to stop it. Without a command, it 
 
 const overviewExamples = `  # Watch the current context: metrics on :9780, the UI on http://127.0.0.1:9781
   churn-exporter
+
+  # See who loops, and then each write to one object
+  churn-exporter top -n shop
+  churn-exporter watch deploy web -n shop
 
   # Fail a CI job if anything in one namespace loops
   churn-exporter check --for 2m --namespaces shop

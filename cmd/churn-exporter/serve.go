@@ -124,7 +124,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		metrics.NewBuildInfo(version, revision()), metrics.NewDroppedLogLines(stderr.Dropped), metrics.NewGivenUp(live.watcher.GivenUp),
-		counters.State(live.watcher.Coverage), metrics.NewFindings(state),
+		counters.State(live.watcher.Coverage), metrics.NewFindings(state), metrics.NewControllerInfo(state.Identities),
 	)
 	followMemoryLimit(log)
 
@@ -153,7 +153,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) error {
 	if err == nil && flags.uiAddress != "" {
 		err = serveOn("--ui.listen-address", "the UI", listen.Options{Address: flags.uiAddress, ConfigFile: flags.uiConfig, Log: log},
 			ui.New(ui.Options{
-				State: state, Coverage: live.watcher.Coverage, Unavailable: live.watcher.Unavailable, Ready: live.watcher.Ready, Now: time.Now, Log: log,
+				State: state, Scope: live.watcher, Coverage: live.watcher.Coverage, Unavailable: live.watcher.Unavailable, Ready: live.watcher.Ready, Now: time.Now, Log: log,
 				Version: version, Admission: live.admission != nil, Tap: live.tap != nil, Wakes: wakes, ShowValues: flags.common.showValues,
 				Loopback: listen.IsLoopback(flags.uiAddress), ExternalURL: flags.uiURL.URL, Pprof: flags.pprof,
 			}))

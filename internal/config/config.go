@@ -11,7 +11,8 @@ import (
 type Config struct {
 	Thresholds Thresholds `yaml:"thresholds"`
 	// Expected is searched in order, and the user's entries come first.
-	Expected []Expected `yaml:"expected"`
+	Expected    []Expected   `yaml:"expected"`
+	Controllers []Controller `yaml:"controllers"`
 }
 
 // Threshold is a number of times within a period.

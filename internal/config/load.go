@@ -121,15 +121,17 @@ func inPlainWords(err error) error {
 		"into float64", "as a number",
 		"into []config.Expected", "as a list of entries",
 		"into config.Expected", "as an entry with resource and maxPerMinute",
+		"into []config.Controller", "as a list of entries",
+		"into config.Controller", "as an entry with a name",
 		"into config.Thresholds", "as thresholds by pattern",
 		"into config.Threshold", "as a threshold with count and within",
-		"into config.Config", "as a config with thresholds and expected",
+		"into config.Config", "as a config with thresholds, expected and controllers",
 		"into []string", "as a string or a list of strings",
 	).Replace(text))
 }
 
 func (c *Config) validate() error {
-	var problems []error
+	problems := []error{validateControllers(c.Controllers)}
 	check := func(ok bool, format string, where string) {
 		if !ok {
 			problems = append(problems, fmt.Errorf(format, where))

@@ -104,6 +104,7 @@ func (f *finding) take(v *verdict, order uint64) {
 		f.Severity = v.severity
 	}
 	f.Harm, f.Rollout, f.Controllers = graver(f.Harm, v.harm), f.Rollout || l.rollout, union(f.Controllers, v.parties)
+	f.addAccounts(v)
 	for _, name := range v.parties {
 		f.writers.Add(bounded.Hash(name))
 	}

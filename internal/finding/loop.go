@@ -169,12 +169,9 @@ func (l *loop) mainPattern() record.Pattern {
 // partiesTo returns who keeps the loop going, sorted. One write among many is a passer-by's. Beside known writers,
 // an untraced one is a party only as a remover or with a fair part in a fight: otherwise it is one of them.
 func (l *loop) partiesTo(p record.Pattern) []string {
-	marks, _ := l.streak()
-	var writes [maxWriters]int
-	total := 0
-	for _, m := range marks {
-		writes[m.Kind.writer] += int(m.Writes)
-		total += int(m.Writes)
+	writes, total := l.writesByWriter(), 0
+	for _, n := range writes {
+		total += n
 	}
 	var names []string
 	untraced := 0
@@ -182,7 +179,7 @@ func (l *loop) partiesTo(p record.Pattern) []string {
 		switch {
 		case w.IsUnknown():
 			untraced = writes[i]
-		case writes[i] > 1 || writes[i] == 1 && slices.Max(writes[:]) <= 2:
+		case isParty(writes, i):
 			names = append(names, w.Controller)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/identity"
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/pattern"
 	"churn-exporter/internal/record"
@@ -72,7 +73,7 @@ func (s *Store) findingFor(v *verdict, sameWrite []*finding) *finding {
 	}
 	field, namespace := generalOf(v.turn), v.turn.Object.Namespace
 	isLike := func(f *finding) bool {
-		return f.resource == v.turn.ResourceKey && f.Namespace == namespace && slices.Contains(f.fields, field) && f.sharesParties(v) && f.suits(v)
+		return f.resource == v.turn.ResourceKey && f.Namespace == namespace && slices.Contains(f.fields, field) && f.sharesParties(v) && f.suits(v) && !f.hasNamesake(v)
 	}
 	if f := first(s.open, isLike); f != nil {
 		return f
@@ -155,6 +156,9 @@ func (f *finding) suits(v *verdict) bool {
 // newID depends on nothing but the bug, so that links outlive a restart.
 func (s *Store) newID(v *verdict, namespace string) string {
 	key := bounded.Mix(bounded.Mix(v.turn.ResourceKey, generalOf(v.turn)), bounded.Hash(string(v.pattern), namespace, v.parties[0]))
+	if accounts := v.accounts(); len(accounts) > 0 && identity.IsGeneric(accounts[0].Controller) {
+		key = bounded.Mix(key, bounded.Hash(accounts[0].Account))
+	}
 	for ; ; key++ {
 		id := fmt.Sprintf("%016x", key)
 		if hasID := func(f *finding) bool { return f.ID == id }; first(s.open, hasID) == nil && first(s.cleared, hasID) == nil {

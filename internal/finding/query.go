@@ -61,7 +61,7 @@ func (f *finding) passes(filter record.Filter) bool {
 	return filter.CoversResource(f.Group, f.Resource) &&
 		(filter.Namespace == "" || f.namespaces.Has(bounded.Hash(filter.Namespace))) &&
 		(filter.Name == "" || f.names.Has(bounded.Hash(filter.Name)) || slices.Contains(f.Examples, filter.Name)) &&
-		(filter.Controller == "" || f.writers.Has(bounded.Hash(filter.Controller)) ||
+		(filter.Controller == "" || slices.ContainsFunc(filter.Controllers(), f.hasWriter) ||
 			slices.Contains(f.Controllers, record.Unknown) && slices.Contains(f.Suspects, filter.Controller))
 }
 

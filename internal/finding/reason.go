@@ -105,7 +105,7 @@ func (s *Store) Explain(hotspots []record.Hotspot, namespace string, withCleared
 		var accepted *record.Acceptance
 		for _, findings := range [][]*finding{s.open, s.cleared} {
 			for _, f := range findings {
-				if f.resource != resource || !f.writers.Has(writer) || !f.passes(record.Filter{Namespace: namespace}) {
+				if f.resource != resource || !f.writers.Has(writer) || f.isNamesake(h.Controller, h.Account) || !f.passes(record.Filter{Namespace: namespace}) {
 					continue
 				}
 				switch {

@@ -132,7 +132,7 @@ func (l *Rates) Add(w *record.Write) {
 	if w.Cause == record.Identical {
 		tally.Dropped = 1
 	}
-	stepsOf(l.byKey, writerKey{w.Controller, w.Group, w.Resource, w.Namespace}).add(stepNumber(w.Time), tally)
+	stepsOf(l.byKey, writerKey{controller: w.Controller, group: w.Group, resource: w.Resource, namespace: w.Namespace}).add(stepNumber(w.Time), tally)
 }
 
 // Activity returns the hour up to now. It is not kept by object, so the filter's Name is ignored.

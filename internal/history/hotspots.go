@@ -10,6 +10,7 @@ import (
 
 	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/cause"
+	"churn-exporter/internal/identity"
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/record"
 )
@@ -32,9 +33,12 @@ type Hotspots struct {
 
 type writerKey struct {
 	controller, group, resource, namespace string
+	// account is set only where it tells two programs of one name apart.
+	account string
 }
 
 type hotspot struct {
+	account string
 	// number is that of the current stretch.
 	number           int64
 	earlier, current usage
@@ -79,11 +83,17 @@ func (h *Hotspots) Add(op *operation.Operation, link cause.Link) {
 
 func (h *Hotspots) add(to *simplelru.LRU[writerKey, *hotspot], key writerKey, op *operation.Operation, link cause.Link) {
 	spot, ok := to.Get(key)
+	// A name's first account shares the hotspot of the writes that show none, since admission sees only some of them.
+	if account := op.By.Account; account != "" && (identity.IsGeneric(key.controller) || ok && spot.account != "" && spot.account != account) {
+		key.account = account
+		spot, ok = to.Get(key)
+	}
 	if !ok {
 		spot = &hotspot{}
 		to.Add(key, spot)
 	}
 	h.age(spot)
+	spot.account = cmp.Or(spot.account, op.By.Account)
 	spot.current.add(op, h.general)
 	if op.Verb != operation.Delete {
 		spot.follow(cmp.Or(op.Member.Family, op.NameKey), op.Time, link.Prompted)
@@ -123,10 +133,10 @@ func (h *Hotspots) Ranked(filter record.Filter) []record.Hotspot {
 	}
 	ranked := []record.Hotspot{}
 	for _, key := range from.Keys() {
-		if !filter.Covers(key.group, key.resource, key.namespace) || !filter.CoversController(key.controller) {
+		spot, _ := from.Peek(key)
+		if !filter.Covers(key.group, key.resource, key.namespace) || !filter.CoversWriter(key.controller, spot.account) {
 			continue
 		}
-		spot, _ := from.Peek(key)
 		if h.age(spot); spot.earlier.total()+spot.current.total() > 0 {
 			ranked = append(ranked, h.describe(key, spot))
 		}
@@ -138,7 +148,8 @@ func (h *Hotspots) Ranked(filter record.Filter) []record.Hotspot {
 			}
 			return -1
 		}
-		return cmp.Or(cmp.Compare(b.PerMinute(), a.PerMinute()), cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group))
+		return cmp.Or(cmp.Compare(b.PerMinute(), a.PerMinute()), cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group),
+			cmp.Compare(a.Account, b.Account))
 	})
 	return ranked
 }
@@ -168,7 +179,7 @@ func (h *Hotspots) describe(key writerKey, spot *hotspot) record.Hotspot {
 		}
 	}
 	d := record.Hotspot{
-		Controller: key.controller, Group: key.group, Resource: key.resource,
+		Controller: key.controller, Account: spot.account, Group: key.group, Resource: key.resource,
 		Paths: u.topPaths(), Objects: u.objects.Count(), Heartbeat: 2*u.heartbeats > u.total(),
 	}
 	if d.Drive, d.PeriodSeconds = sum.Drive(); d.Drive == record.Timer && u.created+u.deleted == 0 {

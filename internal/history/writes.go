@@ -54,7 +54,7 @@ func (h *Writes) Add(w *record.Write) {
 
 // Recent returns up to limit writes, newest first. A filter also finds the last writes of objects that have left the sample.
 func (h *Writes) Recent(filter record.Filter, limit int) []*record.Write {
-	involves := func(w *record.Write) bool { return filter.CoversController(w.Controller) }
+	involves := func(w *record.Write) bool { return filter.CoversWriter(w.Controller, record.AccountOf(w.User)) }
 	found := search(h.all.Newest(), filter, limit, involves)
 	if filter != (record.Filter{}) {
 		found = append(found, search(h.latest.all(), filter, maxObjects*writesPerObject, involves)...)
@@ -67,7 +67,7 @@ func (h *Writes) Recent(filter record.Filter, limit int) []*record.Write {
 // Overwrites returns up to limit of the writes that overwrote another manager, newest first.
 func (h *Writes) Overwrites(filter record.Filter, limit int) []*record.Write {
 	return writesOf(search(h.overwrites.Newest(), filter, limit, func(w *record.Write) bool {
-		return filter.CoversController(w.Controller) || slices.Contains(w.Overwrote, filter.Controller)
+		return filter.CoversWriter(w.Controller, record.AccountOf(w.User)) || slices.Contains(w.Overwrote, filter.Controller)
 	}))
 }
 

@@ -63,7 +63,7 @@ func TestAPIKeysAreFrozen(t *testing.T) {
 	s := newSite(t, Options{})
 	s.restamp(widget("shop", "a"), "stamper")
 	for route, keys := range map[string]string{
-		"findings": "advice controllers cost drive examples firstSeen followOn group harm id kind lastSeen namespace objects open paths pattern resource rollout severity summary suspects writesPerMinute",
+		"findings": "advice controllers cost drive examples firstSeen fix followOn group harm id kind lastSeen namespace objects open paths pattern resource rollout severity summary suspects writesPerMinute",
 		"hotspots": "bytesPerMinute controller createdPerMinute deletedPerMinute drive findings group objects paths resource writesPerMinute",
 		"writes":   "cause changes class controller evidence group kind name namespace resource resourceVersion time uid",
 	} {

@@ -21,6 +21,8 @@ type Options struct {
 	Coverage func() []record.Coverage
 	// Unavailable lists the API versions whose resources are unknown, as they do not answer discovery. It may be nil.
 	Unavailable func() []string
+	// Scope is nil where nothing is watched.
+	Scope Scope
 	// Ready reports whether the first lists are in.
 	Ready   func() bool
 	Now     func() time.Time

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"churn-exporter/internal/operation"
 	"churn-exporter/internal/record"
 )
 
@@ -21,7 +22,8 @@ type page struct {
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.
-	root string
+	root     string
+	identify func(controller, account string) record.Identity
 	// id names the controller or the object that the page is about.
 	id string
 }
@@ -61,6 +63,11 @@ func (p *page) LongestURL() string {
 }
 
 func (p *page) Filtered() bool { return p.Filter != record.Filter{} }
+
+// Who describes a controller, and the user behind it if a request showed one.
+func (p *page) Who(controller, user string) record.Identity {
+	return p.identify(controller, operation.OperatorAccount(controller, user))
+}
 
 func (p *page) Folded() []string { return p.folded }
 

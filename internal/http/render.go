@@ -49,7 +49,7 @@ func (p *page) problem(status int, title, format string, args ...any) view {
 func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := s.parseQuery(r.URL.RawQuery, false)
-		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
+		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), identify: s.State.Identify, Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
 		p.Sight, p.id = s.sight(), r.URL.Query().Get("id")
 		var v view
 		if err != nil {

@@ -11,11 +11,11 @@ import (
 // Party is a writer under all of its names.
 type Party struct {
 	Controller string
+	// Account is an operator's service account, if a request showed it.
+	Account string
 	// manager and user are hashes, and zero where they are not known.
 	manager, user uint64
-	// isOperator is true for a service account that is not one of Kubernetes' own.
-	isOperator   bool
-	controlPlane bool
+	controlPlane  bool
 }
 
 // NewParty takes the name in managedFields, if there is one, and the user, if a request showed it.
@@ -25,16 +25,24 @@ func NewParty(controller, manager, user string) Party {
 		p.manager = bounded.Hash(manager)
 	}
 	if user != "" {
-		p.user, p.isOperator = bounded.Hash(user), strings.HasPrefix(user, "system:serviceaccount:") && !p.controlPlane
+		p.user, p.Account = bounded.Hash(user), OperatorAccount(controller, user)
 	}
 	return p
+}
+
+// OperatorAccount is empty for Kubernetes' own controllers, which are one program with dozens of accounts.
+func OperatorAccount(controller, user string) string {
+	if user == "" || config.IsControlPlane(controller) {
+		return ""
+	}
+	return record.AccountOf(user)
 }
 
 // Is tells apart two operators that are both called manager. It joins two writes of which
 // admission saw only one: they have two controller names, and must not pass for a fight.
 func (p Party) Is(other Party) bool {
 	if p.Controller == other.Controller {
-		return p.user == other.user || !p.isOperator || !other.isOperator
+		return p.user == other.user || p.Account == "" || other.Account == ""
 	}
 	return (p.user == 0) != (other.user == 0) && p.manager != 0 && p.manager == other.manager
 }

@@ -54,6 +54,10 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	if u.By == nil {
 		w.Controller, w.Evidence, w.Suspects = keep(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
 	}
+	if record.IsAccount(w.Controller) && writer.Evidence == record.ByManagedFields {
+		// Admission saw the account, and the stored object shows the manager.
+		p.state.identities.Learn(keep(writer.Controller), w.Controller)
+	}
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
 	values := p.mask(before, after, result.Changes)

@@ -8,8 +8,10 @@ import (
 	"churn-exporter/internal/advice"
 	"churn-exporter/internal/cause"
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/feed"
 	"churn-exporter/internal/finding"
 	"churn-exporter/internal/history"
+	"churn-exporter/internal/identity"
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/pattern"
 	"churn-exporter/internal/record"
@@ -20,16 +22,17 @@ type Store string
 
 // The values of the what label.
 const (
-	StoreTracks   Store = "tracks"
-	StoreFindings Store = "findings"
-	StoreHistory  Store = "history"
-	StoreActivity Store = "activity"
-	StoreHotspots Store = "hotspots"
+	StoreTracks     Store = "tracks"
+	StoreFindings   Store = "findings"
+	StoreHistory    Store = "history"
+	StoreActivity   Store = "activity"
+	StoreHotspots   Store = "hotspots"
+	StoreIdentities Store = "identities"
 )
 
 // Stores lists every store.
 func Stores() []Store {
-	return []Store{StoreTracks, StoreFindings, StoreHistory, StoreActivity, StoreHotspots}
+	return []Store{StoreTracks, StoreFindings, StoreHistory, StoreActivity, StoreHotspots, StoreIdentities}
 }
 
 // StateOptions says who hears of a State's decisions. Either function may be nil.
@@ -46,6 +49,9 @@ type StateOptions struct {
 // Views read copies from it. It is safe for concurrent use.
 type State struct {
 	options StateOptions
+	// These two have their own locks.
+	identities *identity.Directory
+	feeds      *feed.Feeds
 
 	mu       sync.Mutex
 	causes   *cause.Tracer
@@ -72,7 +78,8 @@ func NewState(cfg config.Config, options StateOptions) *State {
 	s := &State{
 		options: options, causes: cause.NewTracer(), patterns: pattern.New(evicted(StoreTracks)),
 		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(evicted(StoreActivity)),
-		hotspots: history.NewHotspots(options.Whole, evicted(StoreHotspots)),
+		hotspots:   history.NewHotspots(options.Whole, evicted(StoreHotspots)),
+		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
 	}
 	s.findings = finding.NewStore(cfg, finding.Listener{
 		Changed: func(f record.Finding) { s.news = append(s.news, f) }, ShedLoop: evicted(StoreTracks), ShedFinding: evicted(StoreFindings),
@@ -81,6 +88,8 @@ func NewState(cfg config.Config, options StateOptions) *State {
 }
 
 func (s *State) observe(op *operation.Operation) {
+	s.identities.Learn(op.By.Controller, op.By.Account)
+	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	link := s.causes.Trace(op)
@@ -106,8 +115,9 @@ func (s *State) Advance(now time.Time) {
 	s.hotspots.Advance(now)
 }
 
-// Configure replaces the thresholds and the expected churn. All that has been seen stays.
+// Configure replaces the thresholds, the expected churn and the controllers' names. All that has been seen stays.
 func (s *State) Configure(cfg config.Config) {
+	s.identities.Configure(cfg.Controllers)
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.findings.Configure(cfg)
@@ -125,14 +135,15 @@ func (s *State) unlockAndTell() {
 	s.news = nil
 	s.mu.Unlock()
 	if s.options.Changed != nil {
-		for _, f := range worded(news) {
+		for _, f := range s.worded(news) {
 			s.options.Changed(f)
 		}
 	}
 }
 
-func worded(findings []record.Finding) []record.Finding {
+func (s *State) worded(findings []record.Finding) []record.Finding {
 	for i := range findings {
+		s.identifyParties(&findings[i])
 		advice.Word(&findings[i])
 	}
 	return findings
@@ -153,7 +164,8 @@ func (s *State) Conclude() {
 
 // Findings returns the open findings as they are now, worst first.
 func (s *State) Findings(filter record.Filter) []record.Finding {
-	return worded(locked(s, func() []record.Finding {
+	filter = s.withAliases(filter)
+	return s.worded(locked(s, func() []record.Finding {
 		if s.isConcluded {
 			return s.findings.Raised(filter)
 		}
@@ -163,7 +175,8 @@ func (s *State) Findings(filter record.Filter) []record.Finding {
 
 // Cleared returns the findings that have lately ended, newest first.
 func (s *State) Cleared(filter record.Filter) []record.Finding {
-	return worded(locked(s, func() []record.Finding {
+	filter = s.withAliases(filter)
+	return s.worded(locked(s, func() []record.Finding {
 		if s.isConcluded {
 			return nil
 		}
@@ -173,12 +186,13 @@ func (s *State) Cleared(filter record.Filter) []record.Finding {
 
 // Raised returns all that each finding has been, open or cleared, worst first.
 func (s *State) Raised() []record.Finding {
-	return worded(locked(s, func() []record.Finding { return s.findings.Raised(record.Filter{}) }))
+	return s.worded(locked(s, func() []record.Finding { return s.findings.Raised(record.Filter{}) }))
 }
 
 // Accepted returns the loops that the user's `expected:` entries keep from being findings.
 func (s *State) Accepted(filter record.Filter) []record.Finding {
-	return worded(locked(s, func() []record.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
+	filter = s.withAliases(filter)
+	return s.worded(locked(s, func() []record.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
 }
 
 // ExpectedShares returns how much of each controller's waste those entries cover.
@@ -196,6 +210,7 @@ func (s *State) Finding(id string) (record.Finding, bool) {
 	}
 	s.mu.Unlock()
 	if ok {
+		s.identifyParties(&f)
 		advice.Word(&f)
 	}
 	return f, ok
@@ -203,29 +218,34 @@ func (s *State) Finding(id string) (record.Finding, bool) {
 
 // Hotspots returns the busiest writers, raised or not, ranked.
 func (s *State) Hotspots(filter record.Filter) []record.Hotspot {
+	filter = s.withAliases(filter)
 	return locked(s, func() []record.Hotspot {
 		ranked := s.hotspots.Ranked(filter)
 		s.findings.Explain(ranked, filter.Namespace, s.options.Whole)
-		return ranked
+		return s.identifyHotspots(ranked)
 	})
 }
 
 // Writes returns up to limit recent writes, newest first. They must not be changed.
 func (s *State) Writes(filter record.Filter, limit int) []*record.Write {
+	filter = s.withAliases(filter)
 	return locked(s, func() []*record.Write { return s.writes.Recent(filter, limit) })
 }
 
 // Overwrites is like Writes, for those that overwrote another manager's metadata.
 func (s *State) Overwrites(filter record.Filter, limit int) []*record.Write {
+	filter = s.withAliases(filter)
 	return locked(s, func() []*record.Write { return s.writes.Overwrites(filter, limit) })
 }
 
 // Targets splits the total of Activity by resource and namespace.
 func (s *State) Targets(filter record.Filter, now time.Time) []history.Target {
+	filter = s.withAliases(filter)
 	return locked(s, func() []history.Target { return s.rates.Targets(filter, now) })
 }
 
 // Activity returns the hour up to now.
 func (s *State) Activity(filter record.Filter, now time.Time, limit int) *history.Activity {
+	filter = s.withAliases(filter)
 	return locked(s, func() *history.Activity { return s.rates.Activity(filter, now, limit) })
 }

@@ -1,5 +1,7 @@
 package record
 
+import "slices"
+
 // Filter narrows a query. A part that is empty matches everything.
 type Filter struct {
 	Namespace string
@@ -9,6 +11,8 @@ type Filter struct {
 	Name string
 	// Controller also matches a finding's suspect, and the manager that an overwrite took a field from.
 	Controller string
+	// Identity, if set, widens Controller to the program's other names.
+	Identity *Identity
 }
 
 // CoversResource reports whether the filter lets a resource through.
@@ -22,4 +26,19 @@ func (f Filter) Covers(group, resource, namespace string) bool {
 }
 
 // CoversController reports whether the filter lets a controller through.
-func (f Filter) CoversController(name string) bool { return f.Controller == "" || f.Controller == name }
+func (f Filter) CoversController(name string) bool {
+	return f.Controller == "" || f.Controller == name || f.Identity != nil && slices.Contains(f.Identity.Aliases, name)
+}
+
+// CoversWriter also finds a controller by the account that its requests showed, which may be empty.
+func (f Filter) CoversWriter(controller, account string) bool {
+	return f.CoversController(controller) || f.CoversController(account)
+}
+
+// Controllers returns Controller and its aliases.
+func (f Filter) Controllers() []string {
+	if f.Identity == nil {
+		return []string{f.Controller}
+	}
+	return append([]string{f.Controller}, f.Identity.Aliases...)
+}

@@ -107,6 +107,8 @@ type Finding struct {
 	Namespace   string   `json:"namespace"`
 	Namespaces  int      `json:"namespaces,omitempty"`
 	Controllers []string `json:"controllers"`
+	// Identities describes each of the Controllers, once for each account that it wrote as. It is empty if only their names are known.
+	Identities []Identity `json:"identities,omitempty"`
 	// Inferred holds the Controllers that are only a guess.
 	Inferred []string `json:"inferred,omitempty"`
 	Suspects []string `json:"suspects"`
@@ -143,7 +145,7 @@ type Finding struct {
 	// Redetection is how long a restarted exporter may take to raise it again.
 	Redetection time.Duration `json:"-"`
 	// Fix is the advice in one short sentence from a fixed set, fit to be a label.
-	Fix string `json:"-"`
+	Fix string `json:"fix"`
 	// ClearsAfter is the quiet time that ends the finding.
 	ClearsAfter time.Duration `json:"-"`
 	// Disputes holds what the parties undo, object by object. MoreDisputes is true when some found no room.

@@ -8,8 +8,11 @@ import (
 // Hotspot is what one controller does to one resource, whether or not that is a loop.
 type Hotspot struct {
 	Controller string `json:"controller"`
-	Group      string `json:"group"`
-	Resource   string `json:"resource"`
+	// Account is what its requests showed, and Identity is set if more than the controller's name is known.
+	Account  string    `json:"-"`
+	Identity *Identity `json:"identity,omitempty"`
+	Group    string    `json:"group"`
+	Resource string    `json:"resource"`
 	// Paths are the fields most written.
 	Paths            []string `json:"paths"`
 	Objects          int      `json:"objects"`
@@ -26,6 +29,14 @@ type Hotspot struct {
 	NotRaised string   `json:"notRaised,omitempty"`
 	// Heartbeat is true when most of the writes are heartbeats.
 	Heartbeat bool `json:"-"`
+}
+
+// Who describes the writer as fully as it is known.
+func (h *Hotspot) Who() Identity {
+	if h.Identity == nil {
+		return Identity{Controller: h.Controller}
+	}
+	return *h.Identity
 }
 
 // PerMinute is the rate by which hotspots are ranked.

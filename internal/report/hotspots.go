@@ -61,7 +61,7 @@ func printHotspots(out io.Writer, s summary) {
 	fmt.Fprintln(out, "HOTSPOTS")
 	for i := range shown {
 		h := &shown[i]
-		wrap(out, "  ", indent, Printable(fmt.Sprintf("%s on %s of %s", h.Controller, Count(h.Objects, "object"), record.Qualified(h.Group, h.Resource))))
+		wrap(out, "  ", indent, Printable(fmt.Sprintf("%s on %s of %s", h.Who(), Count(h.Objects, "object"), record.Qualified(h.Group, h.Resource))))
 		wrap(out, indent, indent, fmt.Sprintf("A minute: %s; %s. Drive: %s.", strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds)))
 		if len(h.Paths) > 0 {
 			wrap(out, indent, indent, Printable("Fields: "+strings.Join(h.Paths, ", ")))
@@ -81,7 +81,7 @@ func hotspotsMarkdown(out io.Writer, s summary) {
 	}
 	for i := range shown {
 		h := &shown[i]
-		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", prose(h.Controller), prose(record.Qualified(h.Group, h.Resource)), prose(strings.Join(h.Paths, ", ")),
+		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", prose(h.Who().String()), prose(record.Qualified(h.Group, h.Resource)), prose(strings.Join(h.Paths, ", ")),
 			h.Objects, strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds), prose(outcome(h, s.findings)))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"churn-exporter/internal/operation"
 	"churn-exporter/internal/record"
 )
 
@@ -55,6 +56,8 @@ type row struct {
 	wasted               int
 }
 
+type rowKey struct{ controller, account, resource string }
+
 func (r row) total() int { return r.byClass[0] + r.byClass[1] + r.byClass[2] + r.byClass[3] }
 
 const (
@@ -71,10 +74,12 @@ type Report struct {
 
 	renderer   renderer
 	listWrites bool
+	// Identify, if it is set before Finish, names the programs in the totals.
+	Identify func(controller, account string) record.Identity
 
 	mu         sync.Mutex
 	out        *bufio.Writer
-	rows       map[[2]string]*row
+	rows       map[rowKey]*row
 	accepted   []record.Finding
 	first      []*record.Write
 	updates    int
@@ -85,7 +90,7 @@ type Report struct {
 
 // New returns a report that also lists every update if listWrites is true.
 func New(out io.Writer, format Format, listWrites bool) *Report {
-	r := &Report{listWrites: listWrites, out: bufio.NewWriterSize(out, 1<<20), rows: map[[2]string]*row{}}
+	r := &Report{listWrites: listWrites, out: bufio.NewWriterSize(out, 1<<20), rows: map[rowKey]*row{}}
 	switch format {
 	case JSON:
 		r.renderer = jsonRenderer{listWrites}
@@ -108,12 +113,12 @@ func (r *Report) Write(w *record.Write) {
 	}
 	r.updates++
 
-	key := [2]string{w.Controller, record.Qualified(w.Group, w.Resource)}
+	key := rowKey{w.Controller, operation.OperatorAccount(w.Controller, w.User), record.Qualified(w.Group, w.Resource)}
 	if r.rows[key] == nil && len(r.rows) >= maxRows {
-		key = [2]string{record.Other, record.Other}
+		key = rowKey{controller: record.Other, resource: record.Other}
 	}
 	if r.rows[key] == nil {
-		r.rows[key] = &row{controller: key[0], resource: key[1]}
+		r.rows[key] = &row{}
 	}
 	classes := record.Classes()
 	r.rows[key].byClass[slices.Index(classes[:], w.Class)]++
@@ -170,7 +175,7 @@ func (r *Report) Finish(findings []record.Finding, hotspots []record.Hotspot, no
 }
 
 func (r *Report) topRows() []row {
-	sorted := slices.SortedFunc(maps.Values(r.rows), func(a, b *row) int {
+	sorted := slices.SortedFunc(maps.Values(r.rowsByProgram()), func(a, b *row) int {
 		return cmp.Or(b.wasted-a.wasted, b.total()-a.total(), cmp.Compare(a.controller, b.controller), cmp.Compare(a.resource, b.resource))
 	})
 	var rows []row
@@ -187,4 +192,22 @@ func (r *Report) topRows() []row {
 		}
 	}
 	return rows
+}
+
+// rowsByProgram adds up the rows of one program's names.
+func (r *Report) rowsByProgram() map[rowKey]*row {
+	joined := map[rowKey]*row{}
+	for key, counts := range r.rows {
+		if r.Identify != nil {
+			key = rowKey{controller: r.Identify(key.controller, key.account).String(), resource: key.resource}
+		}
+		if joined[key] == nil {
+			joined[key] = &row{controller: key.controller, resource: key.resource}
+		}
+		joined[key].wasted += counts.wasted
+		for class, n := range counts.byClass {
+			joined[key].byClass[class] += n
+		}
+	}
+	return joined
 }

@@ -78,6 +78,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 	wrap(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
 	labelled("State", standing(f))
 	labelled("Severity", Judgement(f))
+	labelled("Writer", Writers(f))
 	labelled("Doubt", Doubt(f))
 	labelled("Writes", extent(f))
 	if f.Owner != nil {

@@ -3,12 +3,13 @@ package report
 import (
 	"strings"
 
+	"churn-exporter/internal/operation"
 	"churn-exporter/internal/record"
 )
 
 // writer says who wrote, and what else a reader should know of the write.
 func writer(w *record.Write) string {
-	text := w.Controller
+	text := record.Identity{Controller: w.Controller, Account: operation.OperatorAccount(w.Controller, w.User)}.String()
 	if w.Evidence == record.Inferred {
 		text += " (inferred)"
 	}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/remote"
+	"churn-exporter/internal/report"
+)
+
+func (f *viewFlags) completeFlags(cmd *cobra.Command) {
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"output": cobra.FixedCompletions([]string{string(report.Table), string(report.JSON)}, cobra.ShellCompDirectiveNoFileComp),
+		"context": func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			raw, _ := f.cluster.loader().RawConfig()
+			return offer(slices.Collect(maps.Keys(raw.Contexts)), typed)
+		},
+		"namespace": func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			return f.ask(cmd, typed, func(ctx context.Context, c *remote.Client) []string {
+				return written(ctx, c, record.Filter{}, func(o record.Object) string { return o.Namespace })
+			})
+		},
+	} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
+	}
+}
+
+// completeObject offers the resources that the exporter watches, and then the objects that were lately written.
+func (f *viewFlags) completeObject(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return f.ask(cmd, typed, func(ctx context.Context, c *remote.Client) (names []string) {
+		status, _ := c.Status(ctx, record.Filter{Resource: strings.Join(args, " ")})
+		for _, r := range status.Resources {
+			if len(args) == 0 {
+				names = append(names, r.Name)
+			} else {
+				names = append(names, written(ctx, c, record.Filter{Namespace: f.filter.Namespace, Resource: r.Name}, func(o record.Object) string { return o.Name })...)
+			}
+		}
+		return names
+	})
+}
+
+// ask offers nothing where no exporter answers: a completion has no place for an error.
+func (f *viewFlags) ask(cmd *cobra.Command, typed string, read func(context.Context, *remote.Client) []string) ([]string, cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
+	defer cancel()
+	client, err := f.connect(ctx)
+	if err != nil {
+		return offer(nil, typed)
+	}
+	return offer(read(ctx, client), typed)
+}
+
+func written(ctx context.Context, c *remote.Client, filter record.Filter, part func(record.Object) string) (parts []string) {
+	writes, _ := c.List(ctx, "writes", filter)
+	for _, raw := range writes.Items {
+		var o record.Object
+		if json.Unmarshal(raw, &o) == nil {
+			parts = append(parts, part(o))
+		}
+	}
+	return parts
+}
+
+// offer leaves out the names that a shell would take for more than text.
+func offer(names []string, typed string) ([]string, cobra.ShellCompDirective) {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || !strings.HasPrefix(name, typed) || report.Printable(name) != name || strings.ContainsAny(name, " $`'\"\\;&|<>(){}*?[]!#~")
+	})
+	slices.Sort(names)
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+}

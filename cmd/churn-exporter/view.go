@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"churn-exporter/internal/config"
+	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/installed"
+	"churn-exporter/internal/live"
+	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/remote"
+	"churn-exporter/internal/report"
+)
+
+// viewFlags are those of top and watch.
+type viewFlags struct {
+	program          program
+	filter           record.Filter
+	output           string
+	server, exporter string
+	access           remote.Access
+	direct, all      bool
+	common           commonFlags
+	cluster          clusterFlags
+}
+
+func (f *viewFlags) register(cmd *cobra.Command) {
+	set, a := cmd.Flags(), &f.access
+	set.SortFlags = false
+	set.StringVarP(&f.filter.Namespace, "namespace", "n", "", "only this `namespace` (default: all)")
+	set.BoolVarP(&f.all, "all-namespaces", "A", false, "all namespaces, as without -n")
+	set.StringVarP(&f.output, "output", "o", string(report.Table), "`format`: table or json")
+	set.StringVar(&f.server, "server", "", "`URL` of an exporter's UI, such as http://127.0.0.1:9781")
+	set.StringVar(&f.exporter, "exporter", "", "forward the port of the exporter in this `namespace[/pod]`")
+	set.BoolVar(&f.direct, "direct", false, "watch the cluster from here, with no exporter")
+	set.StringVar(&a.Username, "username", "", "user `name` for the UI's basic auth")
+	set.StringVar(&a.PasswordFile, "password-file", "", "`file` with the password (default: $"+remote.PasswordVariable+")")
+	set.StringVar(&a.CAFile, "certificate-authority", "", "CA `file` for the UI's certificate (default: the system's)")
+	set.StringVar(&a.CertFile, "client-certificate", "", "certificate `file` to show to the UI")
+	set.StringVar(&a.KeyFile, "client-key", "", "its key `file`")
+	set.StringVar(&a.ServerName, "tls-server-name", "", "`name` to expect in the UI's certificate")
+	set.BoolVar(&a.Insecure, "insecure-skip-tls-verify", false, "do not check the UI's certificate")
+	set.StringVar(&f.cluster.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, then ~/.kube/config)")
+	set.StringVar(&f.cluster.context, "context", "", "`name` of the kubeconfig context (default: the current one)")
+	set.StringVar(&f.common.config, "config", "", "YAML `file` with thresholds, expected churn and controllers; implies --direct")
+	set.BoolVar(&f.common.showValues, "show-values", false, "do not mask values (Secrets stay hashed); implies --direct")
+	f.completeFlags(cmd)
+}
+
+func (f *viewFlags) wantsDirect() bool {
+	return f.direct || f.common.config != "" || f.common.showValues
+}
+
+func (f *viewFlags) validate() error {
+	var problems []error
+	if format := report.Format(f.output); format != report.Table && format != report.JSON {
+		problems = append(problems, fmt.Errorf("--output is %q, not table or json", f.output))
+	}
+	if f.server != "" && f.exporter != "" || f.wantsDirect() && f.server+f.exporter != "" {
+		problems = append(problems, errors.New("give one of --server, --exporter and --direct; --config and --show-values imply --direct, as an exporter has its own"))
+	}
+	if f.access != (remote.Access{}) && f.server+f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
+		problems = append(problems, errors.New("the password and TLS flags are for an exporter's UI: give --server or --exporter"))
+	}
+	return errors.Join(problems...)
+}
+
+// show gives use the exporter that the flags ask for, or else one that runs in this process for as long as use does.
+func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view *live.View, isDirect bool) error) error {
+	if err := f.validate(); err != nil {
+		return err
+	}
+	if f.all {
+		f.filter.Namespace = ""
+	}
+	view := &live.View{Filter: f.filter, JSON: report.Format(f.output) == report.JSON, Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
+	client, err := f.connect(cmd.Context())
+	switch {
+	case err == nil:
+		view.Client = client
+		return use(cmd.Context(), view, false)
+	case errors.Is(err, installed.ErrNone):
+		fmt.Fprintf(view.Messages, "warning: %v, so the cluster is watched from here, from now on\n", err)
+	case !errors.Is(err, errDirect):
+		return err
+	}
+	return f.watchDirectly(cmd.Context(), view, func() error { return use(cmd.Context(), view, true) })
+}
+
+var errDirect = errors.New("no exporter is asked for")
+
+func (f *viewFlags) connect(ctx context.Context) (*remote.Client, error) {
+	if f.server != "" {
+		return f.access.At(f.server)
+	}
+	if f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
+		return nil, errDirect
+	}
+	// All that client-go would log comes back as an error too.
+	routeKlog(zerolog.Nop())
+	restConfig, err := loadKubeconfig(&f.cluster)
+	if err != nil {
+		return nil, err
+	}
+	_, home := f.cluster.current()
+	exporter, err := installed.Find(ctx, restConfig, installed.Search{Exporter: f.exporter, Subject: f.filter.Namespace, Home: home})
+	if err != nil {
+		return nil, err
+	}
+	return f.access.Through("Pod "+exporter.Name, exporter.Dial)
+}
+
+func (f *viewFlags) watchDirectly(ctx context.Context, view *live.View, use func() error) error {
+	f.common.namespaces, f.common.resources = []string{f.filter.Namespace}, []string{f.filter.Resource}
+	cfg, configErr := config.Load(f.common.config)
+	state, counter := pipeline.NewState(cfg, pipeline.StateOptions{}), report.New(io.Discard, report.JSON, false)
+	// A log would tear the screen. What cannot be watched shows in the view.
+	log := zerolog.Nop()
+	from, sourcesErr := newSources(&f.common, &f.cluster, pipeline.New(state, counter, f.common.showValues), sourceCounters{shed: counter.Shed}, log)
+	if err := errors.Join(configErr, sourcesErr); err != nil {
+		return err
+	}
+	view.Client = remote.Local("the cluster", ui.New(ui.Options{
+		State: state, Scope: from.watcher, Coverage: from.watcher.Coverage, Unavailable: from.watcher.Unavailable, Ready: from.watcher.Ready,
+		Now: time.Now, Log: log, Version: version,
+	}))
+	// The watches outlast Ctrl-C, after which top still prints.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	group, running := errgroup.WithContext(running)
+	err := from.start(running, group, state)
+	if err == nil {
+		err = waitUntilReady(ctx, from.watcher)
+	}
+	if unmatched := from.watcher.Unmatched(); err == nil && len(unmatched) > 0 {
+		err = fmt.Errorf("the cluster has no resource called %q", unmatched[0])
+	}
+	if err == nil {
+		err = use()
+	}
+	stop()
+	return errors.Join(err, group.Wait())
+}

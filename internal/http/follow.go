@@ -1,0 +1,77 @@
+package http
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"churn-exporter/internal/feed"
+	"churn-exporter/internal/record"
+)
+
+// Scope says what the exporter was told to watch.
+type Scope interface {
+	// Selects reports whether a namespace is watched.
+	Selects(namespace string) bool
+	// Resolve returns the qualified resources that a kind, a plural or a short name stands for.
+	Resolve(name string) []string
+}
+
+// status lets a client tell a quiet cluster from one that is not seen.
+func (s *server) status(w http.ResponseWriter, r *http.Request) {
+	q, err := s.parseQuery(r.URL.RawQuery, true)
+	if err != nil {
+		s.reply(w, http.StatusBadRequest, apiError{err.Error()})
+		return
+	}
+	status := record.Status{
+		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission,
+		Resources: []record.ResourceStatus{},
+	}
+	wanted := []string{q.Resource}
+	if s.Scope != nil {
+		wanted, status.NamespaceExcluded = s.Scope.Resolve(q.Resource), q.Namespace != "" && !s.Scope.Selects(q.Namespace)
+	}
+	if s.Unavailable != nil {
+		status.Unavailable = s.Unavailable()
+	}
+	for _, c := range s.Coverage() {
+		name := record.Qualified(c.Group, c.Resource)
+		if q.Resource != "" && !slices.Contains(wanted, name) {
+			continue
+		}
+		if c.State == record.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
+			c.State, c.Reason = record.Watching, ""
+		}
+		status.Resources = append(status.Resources, record.ResourceStatus{Name: name, Namespaced: c.Namespaced, State: c.State, Reason: c.Reason, Gaps: c.Gaps})
+	}
+	s.reply(w, http.StatusOK, status)
+}
+
+// feedWait is under the time that the listener allows for a drain. Short replies also pass proxies that buffer.
+const feedWait = 2 * time.Second
+
+func (s *server) feed(w http.ResponseWriter, r *http.Request) {
+	filters := slices.DeleteFunc(strings.Split(r.URL.RawQuery, "&"), func(pair string) bool { return strings.HasPrefix(pair, "cursor=") })
+	q, err := s.parseQuery(strings.Join(filters, "&"), true)
+	if err == nil && (q.Controller != "" || q.limit != 0) {
+		err = errors.New("this route takes only namespace, resource, name and cursor")
+	}
+	var batch record.Batch
+	if err == nil {
+		ctx, cancel := context.WithTimeout(r.Context(), feedWait)
+		defer cancel()
+		batch, err = s.State.Follow(ctx, q.Filter, r.URL.Query().Get("cursor"))
+	}
+	switch {
+	case errors.Is(err, feed.ErrFull):
+		s.reply(w, http.StatusTooManyRequests, apiError{err.Error()})
+	case err != nil:
+		s.reply(w, http.StatusBadRequest, apiError{err.Error()})
+	default:
+		s.reply(w, http.StatusOK, batch)
+	}
+}

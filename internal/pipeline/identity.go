@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"churn-exporter/internal/record"
+)
+
+// Identify describes a writer, given the account that its requests showed, if any.
+func (s *State) Identify(controller, account string) record.Identity {
+	return s.identities.Identify(controller, account)
+}
+
+// Identities describes each controller of which more than a name is known.
+func (s *State) Identities() []record.Identity { return s.identities.All() }
+
+// withAliases makes a filter by controller take in the program's other names.
+func (s *State) withAliases(filter record.Filter) record.Filter {
+	if filter.Controller != "" {
+		filter.Identity = new(s.Identify(filter.Controller, ""))
+	}
+	return filter
+}
+
+// identifyParties fills in a finding's identities, which come with the accounts that its own requests showed.
+func (s *State) identifyParties(f *record.Finding) {
+	shown := f.Identities
+	f.Identities = nil
+	for _, controller := range f.Controllers {
+		before := len(f.Identities)
+		for _, id := range shown {
+			if id.Controller == controller {
+				f.Identities = append(f.Identities, s.Identify(controller, id.Account))
+			}
+		}
+		if len(f.Identities) == before {
+			f.Identities = append(f.Identities, s.Identify(controller, ""))
+		}
+	}
+	if !slices.ContainsFunc(f.Identities, func(id record.Identity) bool { return !id.IsBare() }) {
+		f.Identities = nil
+	}
+}
+
+func (s *State) identifyHotspots(ranked []record.Hotspot) []record.Hotspot {
+	for i, h := range ranked {
+		if id := s.Identify(h.Controller, h.Account); !id.IsBare() {
+			ranked[i].Identity = &id
+		}
+	}
+	return ranked
+}
+
+// Follow returns the writes since a cursor, as feed.Feeds.Read does.
+func (s *State) Follow(ctx context.Context, filter record.Filter, cursor string) (record.Batch, error) {
+	batch, err := s.feeds.Read(ctx, filter, cursor)
+	for i, e := range batch.Items {
+		batch.Items[i].Identity = s.Identify(e.Identity.Controller, e.Identity.Account)
+	}
+	return batch, err
+}

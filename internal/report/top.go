@@ -1,0 +1,167 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"churn-exporter/internal/record"
+)
+
+// Top is one screen of the top command.
+type Top struct {
+	Title    string
+	Notes    []string
+	Findings []record.Finding
+	Hotspots []record.Hotspot
+}
+
+// Lines lays it out for a screen, and says how much did not fit. A height of zero is no limit.
+func (t *Top) Lines(width, height int) []string {
+	const unlimitedHotspots = 20
+	lines := fold("", t.Title, width)
+	for _, note := range t.Notes {
+		lines = append(lines, fold("", "warning: "+note, width)...)
+	}
+	var findings [][]string
+	for i := range t.Findings {
+		findings = append(findings, findingLines(&t.Findings[i], width))
+	}
+	hotspots := hotspotLines(record.Busiest(t.Hotspots, max(height, unlimitedHotspots)), t.Findings, width)
+	forFindings, forAll := 1<<30, 1<<30
+	if height > 0 {
+		// The busiest writers always show, since no set of patterns is complete.
+		const hotspotRows = 6
+		forFindings, forAll = height-min(hotspotRows, 2+2*len(t.Hotspots)), height
+	}
+
+	if lines = append(lines, "", fmt.Sprintf("FINDINGS: %d open", len(t.Findings))); len(findings) > 0 {
+		lines = fit(lines, findings, len(findings), forFindings)
+	}
+	if len(t.Hotspots) == 0 {
+		return append(lines, "", "HOTSPOTS: no writes have been seen")
+	}
+	return fit(append(lines, "", hotspots[0][0]), hotspots[1:], len(t.Hotspots), forAll)
+}
+
+// fit adds whole blocks until lines has reached a length.
+func fit(lines []string, blocks [][]string, total, length int) []string {
+	shown := 0
+	for ; shown < len(blocks); shown++ {
+		if shown > 0 && len(lines)+len(blocks[shown])+min(1, total-shown-1) > length {
+			break
+		}
+		lines = append(lines, blocks[shown]...)
+	}
+	if shown < total {
+		lines = append(lines, fmt.Sprintf("and %d more; narrow with -n, or see -o json", total-shown))
+	}
+	return lines
+}
+
+func findingLines(f *record.Finding, width int) []string {
+	const indent = "    "
+	lines := fold("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
+	for _, text := range []string{
+		fmt.Sprintf("%s, %s a minute, id %s", Judgement(f), Rate(f.WritesPerMinute), f.ID),
+		labelled("Writer: ", Writers(f)), Doubt(f), labelled("Fix: ", f.Fix),
+	} {
+		if text != "" {
+			lines = append(lines, fold(indent, text, width)...)
+		}
+	}
+	return lines
+}
+
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// hotspotLines returns the heading, and then a block for each hotspot.
+func hotspotLines(hotspots []record.Hotspot, findings []record.Finding, width int) [][]string {
+	var text bytes.Buffer
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "HOTSPOTS\tRESOURCE\tOBJECTS\tA MINUTE\tSTORED\tFIELD")
+	for i := range hotspots {
+		h := &hotspots[i]
+		field := "-"
+		if len(h.Paths) > 0 {
+			field = h.Paths[0]
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", Printable(h.Who().Name()), Printable(record.Qualified(h.Group, h.Resource)),
+			h.Objects, strings.Join(Load(h), ", "), Size(int(h.BytesPerMinute)), Printable(field))
+	}
+	table.Flush()
+	var blocks [][]string
+	for row := range strings.Lines(text.String()) {
+		block := []string{strings.TrimSuffix(row, "\n")}
+		if len(blocks) > 0 {
+			h := &hotspots[len(blocks)-1]
+			about := outcome(h, findings)
+			if who := h.Who(); who.String() != who.Name() {
+				about = who.String() + ". " + about
+			}
+			block = append(block, fold("    ", about, width)...)
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
+// fold breaks text between words. The lines after the first are indented further.
+func fold(indent, text string, width int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(Printable(text)) {
+		switch last := len(lines) - 1; {
+		case last < 0:
+			lines = append(lines, indent+word)
+		case len(lines[last])+1+len(word) > cmp.Or(width, lineWidth):
+			lines = append(lines, indent+"  "+word)
+		default:
+			lines[last] += " " + word
+		}
+	}
+	return lines
+}
+
+// Writers names a finding's parties in full. It is empty when nothing is known beyond the names in the summary.
+func Writers(f *record.Finding) string {
+	var names []string
+	for _, id := range f.Identities {
+		if name := id.String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " and ")
+}
+
+// WriteEntry prints one write of a feed with its diff, as --writes does.
+func WriteEntry(out io.Writer, e record.Entry, isFirst bool) {
+	w := *e.Write
+	if w.Controller = e.Identity.String(); w.User != "" && record.AccountOf(w.User) == "" {
+		w.Controller += " as " + w.User
+	}
+	if w.User = ""; e.Verb != record.VerbUpdate {
+		w.Class, w.Cause = record.Class(e.Verb), record.Cause(cmp.Or(e.Refusal, "-"))
+	}
+	// These come from another process.
+	w.Class, w.Cause = record.Class(Printable(string(w.Class))), record.Cause(Printable(string(w.Cause)))
+	tableRenderer{}.write(out, &w, isFirst)
+}
+
+// WriteJSON prints a value and a newline, safely for a terminal. It takes one line if indent is empty.
+func WriteJSON[T any](out io.Writer, value T, indent string) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	writeJSON(out, text.Bytes(), err)
+}
