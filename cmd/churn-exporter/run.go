@@ -123,7 +123,7 @@ func runCommand(cmd *cobra.Command, args []string, flags *runFlags) error {
 			return err
 		}
 	}
-	if unseen := in.controller.Wakes.QueuesUnseen; unseen != "" && (flags.cluster.controller.metricsURL != "" || len(in.controller.Wakes.Items) > 0) {
+	if unseen := in.controller.Wakes.QueuesUnseen; unseen != "" && (flags.cluster.controller.metricsURL != "" || slices.ContainsFunc(in.controller.Wakes.Items, record.Wake.Repeats)) {
 		result.Notes = append(result.Notes, unseen)
 	}
 	if flags.plan.Restarts == 0 && flags.plan.For < cfg.Thresholds.MinSpan {

@@ -59,6 +59,9 @@ type Wake struct {
 	Summary         string  `json:"summary"`
 }
 
+// Repeats is false for objects that each changed once or twice, as they do on their way to being ready.
+func (w Wake) Repeats() bool { return w.Events >= 3*w.Objects }
+
 // Next counts the requests that followed events. Without the tap, only Stored is known.
 type Next struct {
 	Stored  int `json:"stored"`

@@ -128,8 +128,14 @@ func (c Controller) wakeSentences() (sentences []string) {
 	for _, q := range c.Wakes.Queues {
 		sentences = append(sentences, q.Summary)
 	}
-	for _, w := range c.Wakes.Items[:min(len(c.Wakes.Items), shownEvents)] {
-		sentences = append(sentences, w.Summary)
+	shown := 0
+	for _, w := range c.Wakes.Items {
+		if w.Repeats() && shown < shownEvents {
+			shown, sentences = shown+1, append(sentences, w.Summary)
+		}
+	}
+	if rest := len(c.Wakes.Items) - shown; rest > 0 {
+		sentences = append(sentences, fmt.Sprintf("Not shown: %s of event. The JSON report also lists those that do not repeat.", Count(rest, "kind")))
 	}
 	return sentences
 }

@@ -61,7 +61,12 @@ func (a *analysis) write(x *exchange) {
 		}
 		r.Object, r.Outcome = q.Object, record.Accepted
 		if a.takes(q.Object) {
-			a.held.add(q.Event, rankWrite, func() { a.judge(q, r, x.date) })
+			rank := rankWrite
+			if q.BasedOn != "" && q.BasedOn == q.ResourceVersion {
+				// It found this version there, as a read does.
+				rank = rankRead
+			}
+			a.held.add(q.Event, rank, func() { a.judge(q, r, x.date) })
 			return
 		}
 	}

@@ -70,7 +70,7 @@ func (f *queueFit) fitWithConfidence(exposures []*exposure, tapped bool) {
 		for _, t := range f.terms {
 			if !isCoincidence(t) {
 				exposures = append(exposures, t.exposure)
-			} else if t.repeats() {
+			} else if t.Repeats() {
 				f.reclaimed += t.adds()
 			}
 		}
@@ -110,7 +110,7 @@ func (f *queueFit) chargeBackground() {
 		// A pass on a timer and the event of the write that it makes fall between the same two scrapes. So one add
 		// for each such write is the timer's, unless the controller was seen to answer the write.
 		// Objects that are always waiting on the queue were put there by their writes.
-		if !t.Own && !t.MayBeOwn || !t.repeats() || f.meanDepth >= float64(t.Objects)/2 {
+		if !t.Own && !t.MayBeOwn || !t.Repeats() || f.meanDepth >= float64(t.Objects)/2 {
 			continue
 		}
 		unanswered := t.total * (1 - min(1, float64(t.sameFamily)/float64(t.Events)))

@@ -83,9 +83,6 @@ func group(events []event, span time.Duration) []*source {
 	return sources
 }
 
-// repeats is false for objects that each changed once or twice, as they do on their way to being ready.
-func (s *source) repeats() bool { return s.Events >= 3*s.Objects }
-
 func perMinute(count float64, span time.Duration) float64 { return rounded(count / span.Minutes()) }
 
 func rounded(x float64) float64 { return float64(int64(100*x+0.5)) / 100 }

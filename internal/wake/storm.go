@@ -14,7 +14,7 @@ import (
 func (a *Analysis) storm(s *source) (record.Repetition, bool) {
 	const fewestBursts = 3
 	fruitless := len(slices.DeleteFunc(slices.Clone(s.bursts), func(b burst) bool { return b.fruitful }))
-	if s.Own || s.MayBeOwn || s.Type != record.DeliveredUpdate || !s.repeats() || fruitless < fewestBursts || 3*fruitless < 2*len(s.bursts) {
+	if s.Own || s.MayBeOwn || s.Type != record.DeliveredUpdate || !s.Repeats() || fruitless < fewestBursts || 3*fruitless < 2*len(s.bursts) {
 		return record.Repetition{}, false
 	}
 	// Three bursts stand for three periods, though there are two between them.

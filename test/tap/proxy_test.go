@@ -169,6 +169,26 @@ func TestNoCredentialIsShown(t *testing.T) {
 	}
 }
 
+// A controller often answers an event with a write that finds the same version.
+func TestADroppedWriteDoesNotHideTheEventBeforeIt(t *testing.T) {
+	t.Parallel()
+	_, api := cluster.Use(t)
+	ns := api.Namespace()
+	path := api.ConfigMap(ns, "a")
+	r, config := hold(t)
+	tapped := fixture.NewAPI(t, config)
+	events := bufio.NewScanner(open(t.Context(), t, config, http.MethodGet, fixture.ConfigMaps(ns)+"?watch=true", "").Body) //nolint:bodyclose // open does
+	const rounds = 5
+	for n := 0; n <= rounds && events.Scan(); n++ {
+		tapped.Put(path, gjson.Get(events.Text(), "object").Raw)
+		if n < rounds {
+			api.As("neighbour").Patch(path, `{"data":{"theirs":"%d"}}`, n)
+		}
+	}
+	want := []wake{{Type: "update", Resource: "configmaps", Writer: "neighbour", Class: "real", Paths: []string{"data.theirs"}, Events: rounds}}
+	fixture.Equal(t, "wakes", want, r.wait(0).report().Wakes.Items)
+}
+
 // The watch event of a write races its answer, and a neighbour's writes fall in between.
 func TestCountsAreExactUnderContention(t *testing.T) {
 	t.Parallel()
