@@ -24,8 +24,16 @@ func isReorderedLines(x, y string) bool {
 	if firstLine < 0 {
 		return false
 	}
-	shared := x[:min(firstLine, words.CommonPrefix(x, y))]
-	for start := range startsAfter(shared, ": ") {
+	// The lines that stand unchanged at either end make no difference, and may be many thousands.
+	prefix, suffix := words.CommonEnds(x, y)
+	if n := strings.IndexByte(x[len(x)-suffix:], '\n'); n >= 0 {
+		x, y = x[:len(x)-suffix+n], y[:len(y)-suffix+n]
+	}
+	if prefix > firstLine {
+		start := strings.LastIndexByte(x[:prefix], '\n') + 1
+		return isPermutation(strings.Split(x[start:], "\n"), strings.Split(y[start:], "\n"))
+	}
+	for start := range startsAfter(x[:prefix], ": ") {
 		if isPermutation(strings.Split(x[start:], "\n"), strings.Split(y[start:], "\n")) {
 			return true
 		}

@@ -95,7 +95,7 @@ func newStamp(oldJSON, json string) string {
 }
 
 func newestStamp(json string) (newest string) {
-	for _, stamp := range gjson.Get(json, "metadata.managedFields.#.time").Array() {
+	for _, stamp := range gjson.Get(json, "metadata").Get("managedFields.#.time").Array() {
 		newest = max(newest, stamp.Str)
 	}
 	return newest

@@ -17,11 +17,19 @@ type liveEvent struct {
 
 // eventPool reuses the events' memory, which would otherwise be most of what is collected in a storm.
 type eventPool struct {
-	free sync.Pool
+	// They are kept apart because a large buffer would fill the backlog while it held a small event.
+	small, large sync.Pool
+}
+
+func (p *eventPool) of(size int) *sync.Pool {
+	if size > busyBuffer {
+		return &p.large
+	}
+	return &p.small
 }
 
 func (p *eventPool) get(kind watch.EventType, json string) *liveEvent {
-	e, ok := p.free.Get().(*liveEvent)
+	e, ok := p.of(len(json)).Get().(*liveEvent)
 	if !ok {
 		e = &liveEvent{}
 	}
@@ -29,12 +37,7 @@ func (p *eventPool) get(kind watch.EventType, json string) *liveEvent {
 	return e
 }
 
-// put drops a large buffer, which would fill the backlog while it held a small event.
-func (p *eventPool) put(e *liveEvent) {
-	if cap(e.json) <= busyBuffer {
-		p.free.Put(e)
-	}
-}
+func (p *eventPool) put(e *liveEvent) { p.of(cap(e.json)).Put(e) }
 
 // view reads bytes as a string without copying. It is good only while they are left alone.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -22,7 +22,7 @@ const (
 
 // bufferPool lends read buffers, so that hundreds of quiet watches hold none.
 type bufferPool struct {
-	free sync.Pool
+	free, large sync.Pool
 }
 
 func (p *bufferPool) get() *[busyBuffer]byte {
@@ -30,6 +30,14 @@ func (p *bufferPool) get() *[busyBuffer]byte {
 		return b
 	}
 	return new([busyBuffer]byte)
+}
+
+// larger returns an empty buffer with room for more than size bytes.
+func (p *bufferPool) larger(size int) []byte {
+	if b, ok := p.large.Get().(*[]byte); ok && cap(*b) > size {
+		return (*b)[:0]
+	}
+	return make([]byte, 0, min(2*size, MaxObjectBytes+busyBuffer))
 }
 
 // value is one JSON value, valid until the scanner is next used.
@@ -69,6 +77,9 @@ func (s *scanner) rest() {
 		s.pool.free.Put(s.borrowed)
 		s.borrowed = nil
 	}
+	if cap(s.buf) > busyBuffer {
+		s.pool.large.Put(new(s.buf))
+	}
 	s.buf, s.pos = s.idle[:0], 0
 }
 
@@ -81,7 +92,7 @@ func (s *scanner) fill() error {
 		s.borrowed = s.pool.get()
 		s.buf = s.borrowed[:copy(s.borrowed[:], unread)]
 	case len(unread) == cap(s.buf):
-		s.buf = append(make([]byte, 0, min(2*len(unread), MaxObjectBytes+busyBuffer)), unread...)
+		s.buf = append(s.pool.larger(len(unread)), unread...)
 	case s.pos > 0:
 		s.buf = append(s.buf[:0], unread...)
 	}

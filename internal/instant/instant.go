@@ -56,6 +56,10 @@ func All(text string) iter.Seq[Match] {
 
 // Whole reports whether text is one instant and nothing else.
 func Whole(text string) bool {
+	const longest = 128
+	if len(text) > longest {
+		return false
+	}
 	for m := range All(text) {
 		return m.Start == 0 && m.End == len(text)
 	}

@@ -32,10 +32,12 @@ type node struct {
 	next             int32 // the first node past this subtree
 }
 
-// Doc is an indexed document. It can be reused, which ends the life of its Values.
+// Doc is an indexed document. It can be reused, which ends the life of its Values. It is for one goroutine at a time.
 type Doc struct {
 	text  string
 	nodes []node
+	// longStrings holds those that have been read, by node.
+	longStrings map[int32]string
 }
 
 // Parse indexes text in a new Doc.
@@ -54,7 +56,7 @@ func (d *Doc) ParseLike(text string, like Value) (Value, error) {
 	if len(text) > MaxBytes {
 		return Value{}, ErrTooLarge
 	}
-	d.text, d.nodes = text, d.nodes[:0]
+	d.text, d.nodes, d.longStrings = text, d.nodes[:0], nil
 	end, err := d.value(d.space(0), 0, 0, 0, like)
 	if err != nil {
 		return Value{}, err

@@ -1,11 +1,6 @@
 package rawjson
 
-import (
-	"iter"
-	"strings"
-
-	"github.com/tidwall/gjson"
-)
+import "iter"
 
 // Kind is a value's JSON type.
 type Kind uint8
@@ -70,7 +65,7 @@ func (v Value) IsScalar() bool {
 func (v Value) Text() string {
 	switch v.Kind() {
 	case String:
-		return unquote(v.Raw())
+		return v.unquoted()
 	case Number, Bool:
 		return v.Raw()
 	default:
@@ -88,13 +83,6 @@ func (v Value) Key() string {
 		return ""
 	}
 	return unquote(v.doc.text[n.keyStart:n.keyEnd])
-}
-
-func unquote(quoted string) string {
-	if strings.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	return gjson.Parse(quoted).Str
 }
 
 // Children yields an object's members or an array's items.

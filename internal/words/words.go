@@ -34,9 +34,15 @@ func Any(parts, wanted []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(wanted, part) })
 }
 
+// stride is how many bytes are compared at once, in texts that may be a megabyte long.
+const stride = 64
+
 // CommonPrefix returns how many bytes two texts share at the start.
 func CommonPrefix(x, y string) int {
 	n := 0
+	for n+stride <= min(len(x), len(y)) && x[n:n+stride] == y[n:n+stride] {
+		n += stride
+	}
 	for n < min(len(x), len(y)) && x[n] == y[n] {
 		n++
 	}
@@ -46,6 +52,9 @@ func CommonPrefix(x, y string) int {
 // CommonEnds returns how many bytes two texts share at the start and, of the rest, at the end.
 func CommonEnds(x, y string) (prefix, suffix int) {
 	prefix, shorter := CommonPrefix(x, y), min(len(x), len(y))
+	for suffix+stride <= shorter-prefix && x[len(x)-suffix-stride:len(x)-suffix] == y[len(y)-suffix-stride:len(y)-suffix] {
+		suffix += stride
+	}
 	for suffix < shorter-prefix && x[len(x)-1-suffix] == y[len(y)-1-suffix] {
 		suffix++
 	}

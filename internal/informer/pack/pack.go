@@ -21,7 +21,6 @@ const (
 	compressFrom = 768
 	// A family gets a new base after this many poor fits, then after twice as many, and so on.
 	firstPatience = 4
-	maxScratch    = 256 << 10
 )
 
 // Text is an immutable packed text.
@@ -56,7 +55,7 @@ func NewPacker(pool *Pool) *Packer {
 func (p *Packer) Pack(plain string, kin uint64, previous *Text) *Text {
 	text := readOnly(plain)
 	s := p.pool.get()
-	defer p.pool.put(s)
+	defer p.pool.free.Put(s)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
@@ -94,14 +93,14 @@ func (p *Packer) Pack(plain string, kin uint64, previous *Text) *Text {
 // Unpack returns the text that was packed.
 func (p *Packer) Unpack(t *Text) string {
 	s := p.pool.get()
-	defer p.pool.put(s)
+	defer p.pool.free.Put(s)
 	return string(s.decode(t, 0))
 }
 
 // Lend is Unpack without the copy. The text is good only until use returns.
 func (p *Packer) Lend(t *Text, use func(text string)) {
 	s := p.pool.get()
-	defer p.pool.put(s)
+	defer p.pool.free.Put(s)
 	text := s.decode(t, 0)
 	use(unsafe.String(unsafe.SliceData(text), len(text)))
 }
@@ -116,12 +115,6 @@ func (p *Pool) get() *scratch {
 		return s
 	}
 	return &scratch{}
-}
-
-func (p *Pool) put(s *scratch) {
-	if max(cap(s.levels[0]), cap(s.levels[1]), cap(s.delta)) <= maxScratch {
-		p.free.Put(s)
-	}
 }
 
 type scratch struct {
