@@ -6,7 +6,7 @@ FUZZTIME ?= 30s
 TEST_PACKAGES_AT_ONCE ?= 2
 BIN := .tools/bin
 
-.PHONY: build demo test lint bench soak fuzz generate dist image-check tools clean help
+.PHONY: build demo test test-older lint bench soak fuzz generate dist image-check tools clean help
 
 build: ## Build bin/churn-exporter
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/churn-exporter ./cmd/churn-exporter
@@ -25,6 +25,9 @@ test: tools ## Run every test, with the race detector and a real control plane
 	go test -C test/operator -count=1 $(ARGS) ./...
 	go test -C dashboards -race $(ARGS) ./...
 	go test -C test -race -count=1 -p $(TEST_PACKAGES_AT_ONCE) -timeout 20m $(ARGS) ./...
+
+test-older: tools ## Run the end-to-end and chart tests on older API servers; ARGS=versions
+	@hack/test-older.sh $(ARGS)
 
 # A cache that checkouts share would report, and read //nolint from, another's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
