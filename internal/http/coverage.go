@@ -15,6 +15,7 @@ type coveragePage struct {
 	*page
 	States  []stateCount
 	Objects int
+	GivenUp int
 	Grants  []grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
@@ -54,6 +55,7 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 	for _, c := range s.coverageOf(p.Resource) {
 		byState[c.State] = append(byState[c.State], c)
 		v.Objects += c.Objects
+		v.GivenUp += c.GivenUp
 	}
 	var worstFirst []record.Coverage
 	for _, state := range []record.State{record.Failing, record.Forbidden, record.Syncing, record.Watching} {

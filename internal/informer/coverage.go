@@ -70,6 +70,7 @@ func (r *watched) coverage() record.Coverage {
 		if state == record.Forbidden && f.namespace != "" {
 			c.DeniedIn = append(c.DeniedIn, f.namespace)
 		}
+		c.GivenUp += int(f.givenUp.Load())
 		c.Objects += int(max(f.objects.Load(), 0))
 	}
 	return c

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"churn-exporter/internal/record"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
+	"churn-exporter/test/process"
 )
 
 // history waits for count writes to an object, and spells them oldest first.
@@ -77,6 +79,10 @@ func TestShortOfMemoryEveryWriteStillCounts(t *testing.T) {
 		Kubeconfig: cp.Kubeconfig, Args: []string{"--namespaces=" + ns, "--resources=configmaps"}, Env: []string{"GOMEMLIMIT=1MiB"},
 	}), t}
 	e.awaitSum("churn_exporter_objects_given_up", nil, objects)
+	page, err := process.Get(t.Context(), http.DefaultClient, e.UIURL+"/coverage")
+	if fixture.Must(t, err); !strings.Contains(string(page), "Memory is short") {
+		t.Error("Coverage does not say that memory is short")
+	}
 
 	for second := 1; second <= 3; second++ {
 		for i := range objects {

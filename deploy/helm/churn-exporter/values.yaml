@@ -174,6 +174,8 @@ resources:
   requests:
     cpu: 50m
     memory: 128Mi
+  limits:
+    memory: 512Mi
 
 podSecurityContext:
   runAsNonRoot: true

@@ -67,7 +67,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           {{- range $field, $value := dict
             "securityContext" .Values.securityContext
-            "resources" .Values.resources
+            "resources" (include "churn-exporter.resources" . | fromYaml)
             "env" .Values.extraEnv
             "volumeMounts" (concat $mounts (.Values.extraVolumeMounts | default list)) }}
           {{- with $value }}
