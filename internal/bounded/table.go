@@ -54,6 +54,14 @@ func (t *Table[V]) Row(group, key, object uint64, now time.Time) *V {
 	return &r.value
 }
 
+// Peek returns the row of a key if there is one, or nil.
+func (t *Table[V]) Peek(key uint64) *V {
+	if r, found := t.rows.Get(key); found {
+		return &r.value
+	}
+	return nil
+}
+
 // admits decides whether a new row may push out one of its own group. In a storm on more objects than
 // there is room for, taking all comers would evict each just before its next write, and no loop would be seen.
 func (t *Table[V]) admits(now time.Time, displaced *row[V]) bool {

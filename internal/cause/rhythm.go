@@ -12,6 +12,9 @@ const (
 	shortestTimer = 9500 * time.Millisecond
 	// A period is steady within this share of the median. Argo CD's jitter takes a fifth.
 	tolerance = 0.25
+	// Where each write is a pass, a timer may stray further: wait.Jitter can double a period. Where
+	// the passes are one of many ways to cut the writes, they must keep closer, or one would fit by chance.
+	looseTolerance, tightTolerance = 0.4, 0.1
 	// periodsJudged are few enough that a change of pace soon shows.
 	periodsJudged = 8
 	// Timers start out of step, so only this many passes without a steady period show that there is none.
@@ -95,7 +98,7 @@ func (s *Series[K]) passes(idle time.Duration) []int {
 }
 
 // steadyPasses looks for a length of pause that cuts the marks into passes at one period. It tries
-// the shortest first, and then each that stands out from the next shorter.
+// the shortest first, then each that stands out from the next shorter, and each that is long enough to be a timer's rest.
 func (s *Series[K]) steadyPasses() (passes []int, period time.Duration, steady bool) {
 	pauses := make([]time.Duration, 0, MinMarks)
 	for i := 1; i < len(s.Marks); i++ {
@@ -105,13 +108,21 @@ func (s *Series[K]) steadyPasses() (passes []int, period time.Duration, steady b
 	}
 	slices.Sort(pauses)
 	for i, idle := range pauses {
-		if i > 0 && 2*idle < 3*pauses[i-1] {
+		var within float64
+		switch {
+		case i == 0:
+			within = looseTolerance
+		case 2*idle >= 3*pauses[i-1]:
+			within = tolerance
+		case idle >= shortestTimer && idle > pauses[i-1]:
+			within = tightTolerance
+		default:
 			continue
 		}
 		passes = s.passes(idle)
 		passes = passes[max(0, len(passes)-1-periodsJudged):]
 		// The writes of one pass are close together: most of the period is idle.
-		if period, steady = s.periodOf(passes); period > 0 && (i == 0 || 2*idle >= period) {
+		if period, steady = s.periodOf(passes, within); period > 0 && (i == 0 || 2*idle >= period) {
 			return passes, period, steady
 		}
 	}
@@ -119,7 +130,7 @@ func (s *Series[K]) steadyPasses() (passes []int, period time.Duration, steady b
 }
 
 // periodOf returns the median time between passes if most keep to it, and whether the latest all do.
-func (s *Series[K]) periodOf(passes []int) (period time.Duration, steady bool) {
+func (s *Series[K]) periodOf(passes []int, within float64) (period time.Duration, steady bool) {
 	if len(passes) < 3 {
 		return 0, false
 	}
@@ -133,9 +144,11 @@ func (s *Series[K]) periodOf(passes []int) (period time.Duration, steady bool) {
 	var onTime, inARow int
 	var timeKept time.Duration
 	for _, p := range periods {
-		if float64((p - median).Abs()) <= tolerance*float64(median) {
-			onTime, inARow, timeKept = onTime+1, inARow+1, timeKept+p
-		} else {
+		off := float64((p - median).Abs()) / float64(median)
+		if off <= within {
+			onTime, timeKept = onTime+1, timeKept+p
+		}
+		if inARow++; off > min(within, tolerance) {
 			inARow = 0
 		}
 	}

@@ -67,7 +67,7 @@ expected:
     pattern: runaway
     controller: [_control-plane, _unknown]
     maxPerMinute: 6000
-  - resource: [nodes., csinodes.storage.k8s.io, persistentvolumes.]
+  - resource: [nodes., csinodes.storage.k8s.io, persistentvolumes., nodeclaims.karpenter.sh]
     pattern: runaway
     maxPerMinute: 600
   - resource: [endpoints., volumeattachments.storage.k8s.io]
@@ -79,6 +79,10 @@ expected:
   - resource: [gateways.gateway.networking.k8s.io, clusterresourcequotas.quota.openshift.io, "*queues.kueue.x-k8s.io", nodepools.karpenter.sh]
     path: ["status.listeners[*].attachedRoutes", status.total, status.namespaces, status.*Workloads, status.flavors*, status.resources]
     maxPerMinute: 600
+  - resource: application*.argoproj.io
+    path: status
+    pattern: timestamp-loop
+    maxPerMinute: 9
   - resource: application*.argoproj.io
     path: status
     maxPerMinute: 30

@@ -42,6 +42,7 @@ var excuses = []excuse{
 
 	{creations, followsOwner, "A name comes back with each new owner."},
 	{creations, replacesWithOther, "Kubernetes replaces Pods with different ones, as in a rollout."},
+	{creations, replacesOnce, "Each Pod is replaced only once, as in a drain."},
 	{creations, succeeds, "What it creates runs to success."},
 	{creations, fillsReplicas, "It creates what the owner's replicas ask for."},
 	{creations, keepsSchedule, "It creates what a schedule asks for."},
@@ -58,9 +59,9 @@ func excuseFor(t turn) *excuse {
 	return nil
 }
 
-// isFollowOn does not hold for an answer that undoes a write, unless both answer a third party.
+// isFollowOn does not hold for an answer that undoes a write, unless both answer a third party, nor for a loop that was going anyway.
 func isFollowOn(t turn) bool {
-	return t.Link.FollowOn && (t.Pattern != record.Fight || t.Before.Previous.FollowOn)
+	return t.Link.FollowOn && !t.spins && (t.Pattern != record.Fight || t.Before.Previous.FollowOn)
 }
 
 // isIncidental holds where another difference is the reason for the write, so that this one costs nothing.
@@ -121,12 +122,13 @@ const (
 // handsOver holds after the other party took its time over several steps.
 func handsOver(t turn) bool {
 	previous := &t.Before.Previous
-	return t.Field.InStatus() && previous.Continues && previous.Held+t.Time.Sub(previous.At) > promptRestore
+	return t.Field.InStatus() && previous.Continues && previous.Held > promptRemoval && previous.Held+t.Time.Sub(previous.At) > promptRestore
 }
 
 func movesOwnItem(t turn) bool { return t.Field.IsRewrite() && t.Field.InStatus() }
 
 // retakesLock holds for a field that is set again long after an untraced writer, perhaps its owner, removed it.
+// A label or a part of the spec that comes back with its old value is configuration, and no lock.
 func retakesLock(t turn) bool {
 	removal, steps := &t.Before.Previous, t.Field.Steps
 	// GitOps tools take no locks, and restore a field only at their next interval.
@@ -134,7 +136,8 @@ func retakesLock(t turn) bool {
 		return false
 	}
 	isNote := t.Field.InStatus() || steps.Under("metadata", "annotations")
-	return removal.Waited > promptRemoval || steps.Under("metadata", "finalizers") || isNote && (!t.Before.Returns || t.By.IsByHand())
+	wasHeld, isNew := removal.Waited > promptRemoval, !t.Before.Returns
+	return steps.Under("metadata", "finalizers") || isNote && (wasHeld || isNew || t.By.IsByHand()) || wasHeld && isNew
 }
 
 func followsOwner(t turn) bool { return t.Family.NewOwner }
@@ -143,10 +146,14 @@ func replacesWithOther(t turn) bool {
 	return t.IsPod() && t.By.IsControlPlane() && t.Family.SameName && !t.Family.Copy
 }
 
+func replacesOnce(t turn) bool {
+	return t.IsPod() && t.replaces() && !t.Family.SameName && !t.Family.Replaces.Again
+}
+
 // succeeds does not hold for one name, which may be run again in a tight loop. Its harm is then load alone.
 func succeeds(t turn) bool { return t.Family.Succeeds && !t.Family.SameName }
 
-// fillsReplicas holds for a scale-up, and for a pool whose members are used up. It does not hold
+// fillsReplicas holds for a scale-up, and for a pool whose members serve and are used up. It does not hold
 // for a Pod that stands in for one just lost, which is a restart, nor for any member that failed.
 func fillsReplicas(t turn) bool {
 	const afterLoss = 30 * time.Second
@@ -158,16 +165,24 @@ func fillsReplicas(t turn) bool {
 		// Long after a deletion, it is a scale-up after a scale-down.
 		return t.By.IsControlPlane() && t.Time.Sub(f.Replaces.At) > afterLoss
 	}
-	return f.Alive <= f.Demand.Replicas
+	return f.Alive <= f.Demand.Replicas && (!t.replaces() || f.Reaches > operation.Pending)
 }
 
 // keepsSchedule does not hold for a scheduler that creates on every pass.
 func keepsSchedule(t turn) bool {
-	const shortestSchedule = 10 * time.Second
-	return (t.Member.Scheduled || t.Family.Demand.Scheduled) && t.Family.Since >= shortestSchedule
+	every := t.Family.Demand.Every
+	if every == 0 && t.Member.Scheduled {
+		every = time.Minute
+	}
+	// A run that started late brings the next one closer.
+	return every > 0 && t.Family.Since >= every/3
 }
 
-func startsWorkers(t turn) bool { return differs(t) && t.Family.Runs }
+// startsWorkers does not hold past what an owner is known to ask for.
+func startsWorkers(t turn) bool {
+	f := t.Family
+	return differs(t) && f.Reaches == operation.Running && (f.Demand.Replicas == 0 || f.Alive <= f.Demand.Replicas)
+}
 
 func installs(t turn) bool { return differs(t) && (t.By.IsByHand() || t.By.IsGitOps()) }
 

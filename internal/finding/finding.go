@@ -40,6 +40,7 @@ type finding struct {
 	pace     float64
 	widest   int
 	ledger   ledger
+	lately   []written
 	disputes disputes
 	// wasWatched is true once a watch has covered it, and blindAt is the last time that none did.
 	wasWatched bool

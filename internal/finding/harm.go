@@ -25,8 +25,10 @@ func undoesConfiguration(t turn) bool {
 	return t.By.IsGitOps() || !isScaling(t) && !isMarker(t)
 }
 
-// isScaling holds because an autoscaler's job is to go up and come down again.
-func isScaling(t turn) bool { return t.isReplicas() }
+// isScaling holds because an autoscaler's job is to go up and come down again, though not within seconds.
+func isScaling(t turn) bool {
+	return t.isReplicas() && t.Time.Sub(t.Before.Previous.At) > promptRemoval
+}
 
 // isMarker holds for what is set and removed in turn, as locks, requests and finalizers are. If another party removes it, that is a fight.
 func isMarker(t turn) bool { return t.comesOrGoes() && (t.inMetadata() || t.Before.RemovedUntraced) }

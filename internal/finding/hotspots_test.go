@@ -68,6 +68,15 @@ func TestAHotspotsRateIsRightWhenFewPassesWereSeen(t *testing.T) {
 	}
 }
 
+func TestALoopThatEndedEarlyInALongInputKeepsItsRate(t *testing.T) {
+	s := newScene(t)
+	s.repeat(450, 2*second, func(int) { s.stamp("a", "x") })
+	s.wait(time.Hour)
+	if got := s.Hotspots(record.Filter{})[0]; !near(got.WritesPerMinute, 30) {
+		t.Errorf("a write every 2 s gives %v a minute", got.WritesPerMinute)
+	}
+}
+
 func TestAFieldOfManyItemsIsOnePath(t *testing.T) {
 	s := newScene(t)
 	s.repeat(5, minute, func(i int) {

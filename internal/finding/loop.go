@@ -66,6 +66,11 @@ func (l *loop) add(t turn, counts thresholdSet, all *thresholds) {
 	}
 }
 
+// spinsAt reports whether a loop, which may be nil, has been raised for driving itself, and is due to write.
+func (l *loop) spinsAt(now time.Time) bool {
+	return l != nil && l.membership != nil && l.rhythm.Drive == record.Self && time.Duration(now.UnixNano()-l.Last()) <= 2*l.rhythm.Pause
+}
+
 // withdraw takes a loop out of all that counts it.
 func (l *loop) withdraw() {
 	l.share.leave(l)

@@ -3,6 +3,7 @@ package finding
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/identity"
@@ -16,10 +17,12 @@ const (
 	maxPerBug = 10
 	// A program that is installed in each namespace has as many names, so one field and pattern has a limit too.
 	maxPerField = 20
+	// maxLately is more than the objects that a controller's workers have in hand at once.
+	maxLately = 16
 )
 
 // file counts an operation toward the findings of its raised loops, and returns them. One bug is one finding: a
-// loop keeps the one that it has, or joins that of another field in the same write, or that of its like on another object.
+// loop keeps the one that it has, or joins that of another field in the same pass, or that of its like on another object.
 func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*finding) {
 	// A new finding is named after the pattern that explains most.
 	slices.SortStableFunc(raised, func(a, b verdict) int { return pattern.Rank(a.pattern) - pattern.Rank(b.pattern) })
@@ -36,6 +39,7 @@ func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*findi
 		if !slices.Contains(joined, f) {
 			joined = append(joined, f)
 			f.count(op, v.loop.rollout)
+			f.lately = bounded.Append(f.lately, written{op.ObjectKey, op.Time, v.loop.rhythm.PerSecond}, maxLately)
 			f.ledger.allPerSecond = s.traffic.perSecond(f.FirstSeen, op.Time)
 		}
 	}
@@ -69,6 +73,9 @@ func (s *Store) dropIfOutgrown(l *loop) {
 
 func (s *Store) findingFor(v *verdict, sameWrite []*finding) *finding {
 	if f := first(sameWrite, func(f *finding) bool { return f.Open && f.sharesParties(v) && f.suits(v) }); f != nil {
+		return f
+	}
+	if f := first(s.open, func(f *finding) bool { return f.isSamePass(v) && f.sharesParties(v) && f.suits(v) }); f != nil {
 		return f
 	}
 	field, namespace := generalOf(v.turn), v.turn.Object.Namespace
@@ -130,7 +137,27 @@ func generalOf(t turn) uint64 {
 	if t.Field == nil {
 		return bounded.Hash(string(t.Pattern))
 	}
+	if steps := t.Field.Steps; len(steps) > 1 && slices.Contains([]string{"data", "labels", "annotations"}, steps.Field(1)) {
+		// The keys of these maps often differ from object to object.
+		return bounded.Hash(steps.Field(1), steps.Field(2), string(t.Pattern))
+	}
 	return t.Field.General()
+}
+
+// written is an object that a finding's loops have just written to.
+type written struct {
+	object    uint64
+	at        time.Time
+	perSecond float64
+}
+
+// isSamePass holds for a write right beside one of the finding's, on the same object and at the same rate.
+func (f *finding) isSamePass(v *verdict) bool {
+	const together, alike = time.Second, 1.25
+	pace := v.loop.rhythm.PerSecond
+	return v.turn.Verb == operation.Update && slices.ContainsFunc(f.lately, func(w written) bool {
+		return w.object == v.turn.ObjectKey && v.turn.Time.Sub(w.at) <= together && pace <= alike*w.perSecond && w.perSecond <= alike*pace
+	})
 }
 
 // sharesParties holds when one side has only parties of the other. An untraced writer may be anyone.

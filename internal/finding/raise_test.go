@@ -50,6 +50,17 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 				}
 			})
 		}},
+		{"two writes of one pass", "timestamp-loop by a", func(s *scene) {
+			const both = `{"metadata":{"annotations":{"at":%q}},"status":{"at":%q}}`
+			s.repeat(30, 2*second, func(int) {
+				now := s.now.Format(time.RFC3339)
+				s.write("a", "x", both, now, s.now.Add(-2*second).Format(time.RFC3339))
+				s.write("a", "x", both, now, now)
+			})
+		}},
+		{"a fight over a key that differs on each object", "fight by a+b", func(s *scene) {
+			s.repeat(80, second, func(i int) { s.write("ab"[i/4%2:][:1], fmt.Sprint(i%4), `{"data":{"key%d":"v%d"}}`, i%4, i/4%2) })
+		}},
 		{"three parties", "fight by a+b+c", func(s *scene) {
 			s.repeat(30, 2*second, func(i int) { s.write("abc"[i%3:][:1], "x", `{"spec":{"v":"v%d"}}`, i%3) })
 		}},
@@ -161,6 +172,15 @@ func TestSeverityHarmDriveAndRate(t *testing.T) {
 	}{
 		{"a stamp that wakes the next", "warning load self", 0, 1200, func(s *scene) {
 			s.repeat(600, second/20, func(int) { s.stamp("a", "x") })
+		}},
+		{"a stamp each second, beside another party's poll", "warning load self", 0, 60, func(s *scene) {
+			s.repeat(120, second, func(i int) {
+				const both = `{"metadata":{"generation":%d},"spec":{"at":%[1]d},"status":{"at":%q}}`
+				if i%15 == 0 {
+					s.write("b", "x", both, i/15, s.now.Add(-second).Format(time.RFC3339))
+				}
+				s.write("a", "x", both, i/15, s.now.Format(time.RFC3339))
+			})
 		}},
 		{"a poll of three writes, just raised", "info load timer", 30, 6, func(s *scene) {
 			s.repeat(3, 30*second, func(int) { s.drop("a", "x"); s.drop("a", "x"); s.drop("a", "x") })

@@ -82,7 +82,7 @@ func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []patt
 		if r.Subject == counted {
 			continue
 		}
-		t := turn{r, context}
+		t := turn{r, context, link.FollowOn && s.loops.Peek(r.Key).spinsAt(op.Time)}
 		if e := excuseFor(t); e != nil {
 			why, isCovered = why.or(reason{e.reason, excused}), isCovered && (isIncidental(t) || isFight(t) || s.isCovered(nil, t))
 			continue

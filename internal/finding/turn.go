@@ -1,7 +1,7 @@
 package finding
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -10,12 +10,15 @@ import (
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/pattern"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
 )
 
 // turn is a repeat, with what the rest of its operation says about it.
 type turn struct {
 	pattern.Repeat
 	*context
+	// spins is true for a follow-on whose subject is already in a loop that drives itself.
+	spins bool
 }
 
 // context is what an operation's repeats share.
@@ -100,8 +103,10 @@ func (t turn) comesOrGoes() bool {
 	return f.Old == 0 || f.New == 0 || f.IsCollection() && (f.Joined == 0 || f.Left == 0)
 }
 
+// isReplicas is false for an autoscaler's bounds, which are its configuration.
 func (t turn) isReplicas() bool {
-	return strings.HasSuffix(strings.ToLower(t.Field.Steps.Field(0)), "replicas")
+	name := words.Split(t.Field.Steps.Field(0))
+	return slices.Contains(name, "replicas") && !words.Any(name, []string{"min", "max"})
 }
 
 // replaces reports whether a new object takes the place of one that has ended.

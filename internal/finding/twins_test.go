@@ -72,6 +72,18 @@ func TestLoad(t *testing.T) {
 				s.repeat(8, second/2, func(i int) { s.write("a", "x", `{"status":{"phase":"p%d"}}`, i%4) })
 			})
 		}},
+		{"polls that take their time", "on enough objects", "flip-flop by a", func(s *scene, loud bool) {
+			n := pick(loud, 60, 320)
+			for at := range 60 * 8 {
+				for i := range n {
+					// Each object starts a pass each minute, and ends it 2 to 28 s later.
+					if since, pass := (at+i)%60, (at+i)/60; since == 0 || since == 2+(i*7+pass*11)%27 {
+						s.write("a", fmt.Sprint(i), `{"status":{"phase":%q}}`, pick(since == 0, "Synced", "Syncing"))
+					}
+				}
+				s.wait(second)
+			}
+		}},
 		{"a 10 s timer whose pass is two writes", "a 5 s one", "flip-flop by a", func(s *scene, loud bool) {
 			s.repeat(30, pick(loud, 7*second, 2*second), func(int) {
 				s.repeat(2, 3*second/2, func(i int) { s.write("a", "x", `{"status":{"phase":"p%d"}}`, i) })
@@ -158,6 +170,16 @@ func TestProgress(t *testing.T) {
 				s.write("a", "x", `{"status":{"message":"%d.%d%% copied"}}`, pick(loud, i-i%6/5*3, i*37%97), i%10)
 			})
 		}},
+		{"a count that starts again after a rest", "without one", volatile, func(s *scene, loud bool) {
+			s.repeat(8, pick(loud, minute, 0), func(int) {
+				s.repeat(30, second/2, func(i int) { s.write("a", "x", `{"status":{"processed":%d,"total":30}}`, i+1) })
+			})
+		}},
+		{"members that join up to the replicas", "conditions that do", "growth by a", func(s *scene, loud bool) {
+			s.repeat(30, 5*second, func(i int) {
+				s.write("a", "x", `{"spec":{"replicas":40},"status":{%q:[%s0]}}`, pick(loud, "members", "conditions"), strings.Repeat("0,", i))
+			})
+		}},
 		{"a rollout that steps a partition down", "one that flips it", "flip-flop by a", func(s *scene, loud bool) {
 			s.repeat(30, 3*second, func(i int) { s.write("a", "x", `{"spec":{"partition":%d}}`, pick(loud, 30-i, 1+i%2)) })
 		}},
@@ -213,8 +235,21 @@ func TestReversals(t *testing.T) {
 		{"a request by hand that is served at once", "a controller's", "fight by _unknown+a", func(s *scene, loud bool) {
 			s.stripped(pick(loud, "kubectl-annotate", "a"), `{"metadata":{"annotations":{"sync":"now"}}}`, second)
 		}},
-		{"a label that is held for a while", "one that Flux restores at its interval", "fight by _unknown+kustomize-controller", func(s *scene, loud bool) {
-			s.stripped(pick(loud, "a", "kustomize-controller"), `{"metadata":{"labels":{"team":"x"}}}`, 30*second)
+		{"an annotation that is held for a while", "one that Flux restores at its interval", "fight by _unknown+kustomize-controller", func(s *scene, loud bool) {
+			s.stripped(pick(loud, "a", "kustomize-controller"), `{"metadata":{"annotations":{"team":"x"}}}`, 30*second)
+		}},
+		{"an annotation that is removed after minutes", "a label", "fight by _unknown+a", func(s *scene, loud bool) {
+			s.stripped("a", `{"metadata":{"`+pick(loud, "annotations", "labels")+`":{"team":"x"}}}`, 2*minute)
+		}},
+		{"a status that one party works through, and hands back", "that it takes back at once, in two steps", "fight by a+b", func(s *scene, loud bool) {
+			s.repeat(10, 2*minute, func(int) {
+				s.repeat(3, pick(loud, 40*second, second/4), func(i int) { s.write(turns("baa", i), "x", `{"status":{"phase":"p%d"}}`, i) })
+			})
+		}},
+		{"replicas that stay up for a while", "that are taken back within a second", "flip-flop by a", func(s *scene, loud bool) {
+			s.repeat(10, minute, func(int) {
+				s.repeat(2, pick(loud, minute, second), func(i int) { s.write("a", "x", `{"spec":{"replicas":%d}}`, 5-3*i) })
+			})
 		}},
 		{"a manifest that is applied by hand, and respelled", "by a controller", "fight by a+b", func(s *scene, loud bool) {
 			s.repeat(8, 5*minute, func(i int) {
@@ -290,6 +325,14 @@ func TestRestarts(t *testing.T) {
 				}
 				s.report(record.Unknown, last, evicted)
 				last = pod(s, i+1)
+			})
+		}},
+		{"a drain of Pods that were seen to start", "that comes round again", replaced, func(s *scene, loud bool) {
+			s.repeat(8, 0, func(i int) { pod(s, i) })
+			s.wait(time.Hour)
+			s.repeat(pick(loud, 8, 16), 15*second, func(i int) {
+				s.report(record.Unknown, fmt.Sprint("web-", i), evicted)
+				pod(s, i+8)
 			})
 		}},
 		{"a Job's Pods, one after another", "Pods that a node refuses", "recreate-loop by " + kcm, func(s *scene, loud bool) {
@@ -370,6 +413,31 @@ func TestStorage(t *testing.T) {
 				s.member("a", fmt.Sprint("exec-", i), `{%s,"spec":{"id":%d}}`, owned, i)
 				s.report("b", fmt.Sprint("exec-", i), pick(loud, `{"phase":"Running"}`, `{"phase":"Pending"}`))
 			})
+		}},
+		{"as many running workers as their owner asks for", "far more", recreated, func(s *scene, loud bool) {
+			s.owner(pick(loud, `{"workers":200}`, `{"workers":1,"storage":{"size":500}}`))
+			s.repeat(200, second, func(i int) {
+				s.member("a", fmt.Sprint("exec-", i), `{%s,"spec":{"token":%d}}`, owned, i)
+				s.report("b", fmt.Sprint("exec-", i), `{"phase":"Running"}`)
+			})
+		}},
+		{"a pool whose members serve and are used up", "copies that never serve, under an owner with replicas", recreated, func(s *scene, loud bool) {
+			s.owner(`{"replicas":3}`)
+			s.repeat(60, second, func(i int) {
+				s.member("a", fmt.Sprint("m-", i), `{%s,"spec":{}}`, owned)
+				s.report("b", fmt.Sprint("m-", i), pick(loud, `{"state":"Ready"}`, `{"state":"New"}`))
+				s.remove("a", fmt.Sprint("m-", i))
+			})
+		}},
+		{"a signing request from each new node", "all from one", "recreate-loop by kubelet", func(s *scene, loud bool) {
+			s.resource = "certificatesigningrequests.certificates.k8s.io"
+			s.repeat(100, 2*second, func(i int) {
+				s.member("kubelet", fmt.Sprint("csr-", i), `{"spec":{"request":"r%d","username":"n%d"}}`, i, pick(loud, i, 0))
+			})
+		}},
+		{"a copy a minute on that schedule", "on a daily one", recreated, func(s *scene, loud bool) {
+			s.owner(pick(loud, `{"schedule":"*/1 * * * *"}`, `{"schedule":"0 3 * * *"}`))
+			s.repeat(20, minute, func(i int) { s.create("a", fmt.Sprint(i), "1") })
 		}},
 		{"equal backups that complete", "that do not", recreated, func(s *scene, loud bool) {
 			s.repeat(10, 5*minute, func(i int) {

@@ -157,7 +157,10 @@ func (h *Hotspots) Ranked(filter record.Filter) []record.Hotspot {
 func (h *Hotspots) describe(key writerKey, spot *hotspot) record.Hotspot {
 	u := spot.earlier.plus(&spot.current)
 	span := h.now.Sub(h.start)
-	if !h.whole {
+	if h.whole {
+		// A loop in one part of a long input shows at its own rate, and a burst is spread over as long as a live view would.
+		span = min(span, max(2*stretch, u.last.Sub(u.first)))
+	} else {
 		// A storm that has just begun shows at its own rate, and one write is not taken for a storm.
 		span = min(span, max(time.Minute, h.now.Sub(u.first)))
 	}

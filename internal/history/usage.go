@@ -18,7 +18,7 @@ const (
 
 // usage counts one controller's operations on one resource.
 type usage struct {
-	first                                                time.Time
+	first, last                                          time.Time
 	writes, created, deleted, refused, heartbeats, bytes int
 	objects                                              bounded.Distinct
 	paths                                                []pathCount
@@ -39,6 +39,7 @@ func (u *usage) add(op *operation.Operation, general []uint64) {
 	if u.total() == 0 {
 		u.first = op.Time
 	}
+	u.last = op.Time
 	switch op.Verb {
 	case operation.Create:
 		u.created++

@@ -69,10 +69,15 @@ func memberOf(op *Operation, v fieldset.Version) Member {
 		// What was chosen of the name is content too, or all ServiceAccounts would be copies.
 		m.Content, m.IsRevision = bounded.Hash(stem)+c.ofObject(v), c.hash != "" && !op.IsPod()
 	}
+	requester := ""
+	if op.Object.Resource == "certificatesigningrequests" {
+		// All kubelets have one manager name, but a signing request says whose it is.
+		requester = v.Object.Get("spec").Get("username").Text()
+	}
 	if op.Owner != nil {
 		family, m.Scheduled = op.OwnerKey, m.Scheduled || namesSchedule(op.Owner.Kind)
 	}
-	m.Family = bounded.Mix(op.ResourceKey, family)
+	m.Family = bounded.Mix(bounded.Mix(op.ResourceKey, family), bounded.Hash(requester))
 	return m
 }
 

@@ -3,6 +3,7 @@ package operation
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/rawjson"
@@ -16,6 +17,8 @@ type Outcome uint8
 // The outcomes. Those from Succeeded on are ends.
 const (
 	Pending Outcome = iota
+	// Ready is for what serves without running, such as a pool's member.
+	Ready
 	Running
 	Succeeded
 	Failed
@@ -35,14 +38,14 @@ func outcomeOf(v fieldset.Version) Outcome {
 	if !phase.Exists() {
 		phase = status.Get("state")
 	}
-	succeeded := saysSuccess(phase)
+	succeeded, ready := saysSuccess(phase), phase.Raw() == `"Ready"`
 	for condition := range status.Get("conditions").Children() {
 		if kind := condition.Get("type"); condition.Get("status").Raw() == `"True"` {
 			// An evicted Pod whose containers exit with 0 has the phase Succeeded.
 			if kind.Raw() == `"DisruptionTarget"` {
 				return Evicted
 			}
-			succeeded = succeeded || saysSuccess(kind)
+			succeeded, ready = succeeded || saysSuccess(kind), ready || kind.Raw() == `"Ready"`
 		}
 	}
 	switch {
@@ -56,6 +59,8 @@ func outcomeOf(v fieldset.Version) Outcome {
 		return Deleted
 	case phase.Raw() == `"Running"`:
 		return Running
+	case ready:
+		return Ready
 	default:
 		return Pending
 	}
@@ -64,11 +69,34 @@ func outcomeOf(v fieldset.Version) Outcome {
 // Demand is what an object asks of its controller in the way of dependents.
 type Demand struct {
 	// Replicas sums the numbers in its spec that count things.
-	Replicas  int
-	Scheduled bool
+	Replicas int
+	// Every is the shortest time between two runs of its schedule, or zero if it has none.
+	Every time.Duration
 }
 
 var countWords = []string{"replicas", "instances", "size", "count", "members", "nodes", "workers", "runners", "shards", "parallelism", "completions"}
+
+// uncountedWords head the parts of a spec that describe one dependent, or its disk.
+var uncountedWords = []string{"template", "storage", "volume", "disk", "persistence"}
+
+// shortestInterval reads as much of a cron expression as tells a daily schedule from a busy one.
+func shortestInterval(schedule string) time.Duration {
+	fields := strings.Fields(schedule)
+	if len(fields) == 2 && fields[0] == "@every" {
+		if every, err := time.ParseDuration(fields[1]); err == nil {
+			return every
+		}
+	}
+	const withSeconds = 6
+	switch {
+	case len(fields) == 1 && strings.HasPrefix(schedule, "@"), len(fields) == 5 && isNumber(fields[0]):
+		return time.Hour
+	case len(fields) >= withSeconds && !isNumber(fields[0]):
+		return time.Second
+	default:
+		return time.Minute
+	}
+}
 
 // DemandOf reads an object's spec.
 func DemandOf(object *record.Object, v fieldset.Version) (d Demand) {
@@ -90,8 +118,8 @@ func (d *Demand) read(parent rawjson.Value, depth int) {
 				d.Replicas += int(n)
 			}
 		case kind == rawjson.String && (key == "schedule" || key == "cron"):
-			d.Scheduled = true
-		case !member.IsScalar() && depth > 1 && key != "template":
+			d.Every = shortestInterval(member.Text())
+		case !member.IsScalar() && depth > 1 && !words.Any(words.Split(key), uncountedWords):
 			d.read(member, depth-1)
 		}
 	}

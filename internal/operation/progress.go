@@ -94,7 +94,7 @@ func towardEnd(before, after rawjson.Value, path fieldset.Path, value float64, w
 		return words.Any(words.Split(key), totalWords) || way > 0 && (sharesNoun(own, key) || slices.Contains(totalKeys, key))
 	})
 	offerFrom(fieldset.Path{{Field: "spec"}}, func(key string) bool {
-		return sharesNoun(own, key) || way > 0 && (words.Any(words.Split(key), totalWords) || slices.Contains(totalKeys, key) && words.Any(own, doneWords))
+		return sharesNoun(own, key) || way > 0 && (words.Any(words.Split(key), totalWords) || slices.Contains(totalKeys, key) && (words.Any(own, doneWords) || isList && words.Any(own, countWords)))
 	})
 	if len(path) > 2 {
 		// As in copied.bytes and total.bytes.

@@ -17,7 +17,7 @@ const (
 	maxFamilies = 4096
 	maxOwners   = 16384
 	// maxAlike is how many contents, and how many vacancies, a family remembers.
-	maxAlike = 8
+	maxAlike = 32
 )
 
 // FamilyPast is what the earlier members of its family say about a new object.
@@ -34,8 +34,10 @@ type FamilyPast struct {
 	Alive int
 	// Since is the time since the member before.
 	Since time.Duration
-	// Succeeds is true when most members that ended did so in success, and Runs when members get to run.
-	Succeeds, Runs bool
+	// Succeeds is true when most members that ended did so in success.
+	Succeeds bool
+	// Reaches is the furthest that a member has come short of its end.
+	Reaches operation.Outcome
 	// Demand is the owner's, as far as it is known.
 	Demand operation.Demand
 }
@@ -46,15 +48,17 @@ type End struct {
 	At      time.Time
 	// By is the deleter, where a request showed it.
 	By operation.Party
+	// Again is true when the member had itself taken another's place.
+	Again bool
 }
 
 // member is the latest bearer of a name.
 type member struct {
 	family, content uint64
 	// owners holds its owner, and that of the bearer before.
-	owners [2]uint64
-	end    End
-	gone   bool
+	owners              [2]uint64
+	end                 End
+	gone, isReplacement bool
 }
 
 type family struct {
@@ -69,7 +73,7 @@ type family struct {
 	created, deleted int
 	// successes has a bit for each of the latest ends, of which there have been ends.
 	successes, ends uint8
-	runs            bool
+	reaches         operation.Outcome
 }
 
 type families struct {
@@ -119,10 +123,10 @@ func (all *families) follow(op *operation.Operation) {
 		f = &family{}
 	}
 	switch {
-	case outcome == operation.Running:
-		f.runs = true
+	case outcome < operation.Succeeded:
+		f.reaches = max(f.reaches, outcome)
 	case m.end.At.IsZero():
-		m.end = End{Outcome: outcome, At: op.Time}
+		m.end = End{Outcome: outcome, At: op.Time, Again: m.isReplacement}
 		f.lose(m)
 	}
 	if isDeletion {
@@ -175,11 +179,11 @@ func (f *family) add(m *member, now time.Time) *FamilyPast {
 	f.alive, f.stored = f.alive+1, f.stored+1
 	past := &FamilyPast{
 		Copy: m.content != 0 && slices.Contains(f.contents, m.content), Piles: f.stored > max(f.peak, 1) && 2*f.deleted < f.created,
-		Alive: f.alive, Since: now.Sub(f.last), Succeeds: f.ends > 0 && 2*bits.OnesCount8(f.successes) >= int(f.ends), Runs: f.runs,
+		Alive: f.alive, Since: now.Sub(f.last), Succeeds: f.ends > 0 && 2*bits.OnesCount8(f.successes) >= int(f.ends), Reaches: f.reaches,
 	}
 	for i, vacant := range slices.Backward(f.vacant) {
 		if m.isCopyOf(vacant) {
-			past.Copy, past.Replaces = true, vacant.end
+			past.Copy, past.Replaces, m.isReplacement = true, vacant.end, true
 			f.vacant = slices.Delete(f.vacant, i, i+1)
 			break
 		}

@@ -59,6 +59,8 @@ type fieldMemory struct {
 	// The field has made progress from this value, and since this time in Unix nanoseconds.
 	progressFrom  float64
 	progressSince int64
+	// restarts counts the times that it has gone back to its start, with no rest since the first.
+	restarts uint8
 }
 
 // field returns false for a subject that there is no room to follow, and for a map whose keys come back: each of those is a field of its own.
@@ -113,8 +115,12 @@ func (m *fieldMemory) take(s *Subject) {
 	s.Before.RemovedUntraced, s.Before.Grown = m.untracedRemovals != 0, int(m.grown)
 
 	// A step that was made before, that turns the field round, or that comes while it wanders as a reading does, leads to no end.
-	const wandering = 4
+	const wandering, rest = 4, 10 * time.Second
+	if s.Time.Sub(m.last.At) >= rest {
+		m.restarts = 0
+	}
 	if s.Before.Ends = f.Progress.HasEnd && !s.Before.Returns && !turns && bits.OnesCount8(m.turns) < wandering; s.Before.Ends {
+		s.Before.Ends = !m.startsOver(f.Progress)
 		s.Before.EndsIn = m.timeToEnd(f.Progress, s.Time.UnixNano())
 	} else {
 		m.progressSince = 0
@@ -129,6 +135,18 @@ func (m *fieldMemory) take(s *Subject) {
 		this.reverses = reverses(s)
 	}
 	m.last = this
+}
+
+// startsOver reports whether progress has begun again so often that it leads to no end.
+func (m *fieldMemory) startsOver(p operation.Progress) bool {
+	const tooOften = 2
+	// The two steps after a reset both turn the field round.
+	hasTurned := m.progressSince == 0 && m.turns&0b110 != 0
+	// One that only slips back resumes beyond where its last run began.
+	if hasTurned && math.Abs(p.End-p.Value) >= math.Abs(p.End-m.progressFrom) {
+		m.restarts = min(m.restarts+1, tooOften)
+	}
+	return m.restarts >= tooOften
 }
 
 func (m *fieldMemory) timeToEnd(p operation.Progress, now int64) time.Duration {
