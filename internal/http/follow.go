@@ -43,6 +43,7 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		if q.Resource != "" && !slices.Contains(wanted, name) {
 			continue
 		}
+		status.SomeNamespaces = status.SomeNamespaces || c.Namespaced && !c.ClusterWide
 		if c.State == record.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
 			c.State, c.Reason = record.Watching, ""
 		}

@@ -84,11 +84,15 @@ func blindSpots(status *record.Status) []string {
 	return notes
 }
 
-func (v *View) where() string {
-	if v.Filter.Namespace == "" {
+func (v *View) where(status *record.Status) string {
+	switch {
+	case v.Filter.Namespace != "":
+		return "namespace " + v.Filter.Namespace
+	case status.SomeNamespaces:
+		return "only the namespaces that the exporter watches"
+	default:
 		return "all namespaces"
 	}
-	return "namespace " + v.Filter.Namespace
 }
 
 // sleep is false if ctx ended first.

@@ -24,7 +24,7 @@ type snapshot struct {
 // TopOnce prints the findings and hotspots, after it has given the exporter some time to see them.
 func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 	status, err := v.awaitReady(ctx)
-	if err == nil {
+	if err == nil && wait > 0 {
 		err = v.checkSeen(&status)
 	}
 	if err != nil {
@@ -51,13 +51,14 @@ func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 
 func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	status, err := v.Client.Status(ctx, v.Filter)
-	if err == nil {
-		err = v.checkSeen(&status)
-	}
 	if err != nil {
 		return nil, err
 	}
 	findings, err := v.Client.List(ctx, "findings", v.Filter)
+	if err == nil && len(findings.Items) == 0 {
+		// An exporter that has lost sight of the cluster keeps its findings, and they are still worth showing.
+		err = v.checkSeen(&status)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	if hotspots.Truncated {
 		s.Notes = append(s.Notes, fmt.Sprintf("Only the first %d hotspots were read.", len(hotspots.Items)))
 	}
-	s.top = report.Top{Notes: s.Notes, Title: fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.where(), v.Client.Name)}
+	s.top = report.Top{Notes: s.Notes, Title: fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.where(&status), v.Client.Name)}
 	for _, raw := range findings.Items {
 		var f struct {
 			record.Finding

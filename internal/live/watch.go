@@ -24,7 +24,7 @@ func (v *View) Watch(ctx context.Context) error {
 	}
 	subject := strings.TrimSpace(v.Filter.Resource + " " + v.Filter.Name)
 	if status.Resources[0].Namespaced {
-		subject += " in " + v.where()
+		subject += " in " + v.where(&status)
 	}
 	v.say("Watching %s, from %s.", subject, v.Client.Name)
 	if !status.Admission {

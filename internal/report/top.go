@@ -69,7 +69,7 @@ func findingLines(f *record.Finding, width int) []string {
 	lines := fold("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
 	for _, text := range []string{
 		fmt.Sprintf("%s, %s a minute, id %s", Judgement(f), Rate(f.WritesPerMinute), f.ID),
-		labelled("Writer: ", Writers(f)), Doubt(f), labelled("Fix: ", f.Fix),
+		standing(f), labelled("Writer: ", Writers(f)), Doubt(f), labelled("Fix: ", f.Fix),
 	} {
 		if text != "" {
 			lines = append(lines, fold(indent, text, width)...)
@@ -108,6 +108,10 @@ func hotspotLines(hotspots []record.Hotspot, findings []record.Finding, width in
 			about := outcome(h, findings)
 			if who := h.Who(); who.String() != who.Name() {
 				about = who.String() + ". " + about
+			}
+			if at := strings.LastIndex(block[0], "  "); width > 0 && len(block[0]) > width {
+				// The terminal would cut off the field, which matters most.
+				block = []string{strings.TrimRight(block[0][:at], " "), "  " + block[0][at:]}
 			}
 			block = append(block, fold("    ", about, width)...)
 		}

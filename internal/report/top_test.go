@@ -2,11 +2,22 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"churn-exporter/internal/record"
 )
+
+func TestTopMovesALongFieldToItsOwnLine(t *testing.T) {
+	const field = "spec.template.metadata.annotations.checked"
+	top := Top{Hotspots: []record.Hotspot{{Controller: "shop-operator", Group: "apps", Resource: "deployments", Paths: []string{field}}}}
+	for width, wantMoved := range map[int]bool{80: true, 200: false} {
+		if lines := top.Lines(width, 24); slices.Contains(lines, "    "+field) != wantMoved {
+			t.Errorf("in %d columns: %q", width, lines)
+		}
+	}
+}
 
 func TestTopFitsTheScreenAndSaysWhatItLeavesOut(t *testing.T) {
 	top := Top{Title: "title"}

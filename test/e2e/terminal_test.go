@@ -136,7 +136,7 @@ func TestTopNamesTheWriterAndTheField(t *testing.T) {
 	term, top := newTerminal(t, "churn-exporter", saved(t, "")), []string{"top", "--server=" + e.UIURL}
 	out := term.expect(0, append(top, "-n", namespace), "stamper keeps restamping metadata.annotations.at", "Fix: Set the time", "Stamper (stamper; team clocks)", "HOTSPOTS")
 	fixture.Equal(t, "escape codes in a pipe", false, strings.Contains(out, "\x1b"))
-	t.Log(out)
+	term.expect(0, top, "only the namespaces that the exporter watches")
 	out = term.expect(0, append(top, "-o", "json"))
 	fixture.Equal(t, "JSON", `["metadata.annotations.at","clocks","stamper"]`, gjson.Get(out, "[findings.0.paths.0,findings.0.identities.0.team,hotspots.0.controller]").Raw)
 	fixture.Equal(t, "the team's series", 1, e.sum("churn_controller_info", daemon.Labels{"controller": "stamper", "team": "clocks", "display_name": "Stamper"}))
