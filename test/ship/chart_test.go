@@ -30,7 +30,7 @@ func manifests(t *testing.T, rendered string) map[string][]string {
 func TestAChangeOfConfigLeavesThePodAlone(t *testing.T) {
 	sh := newShell(t, "")
 	empty := manifests(t, sh.template(""))
-	filled := manifests(t, sh.template(`config: {expected: [{resource: a, maxPerMinute: 1, reason: r, until: 2027-01-31}]}`))
+	filled := manifests(t, sh.template(`config: {expected: [{resource: a, maxPerMinute: 1, reason: r, until: 2027-01-31}], controllers: [{name: a, team: b}]}`))
 	if diff := cmp.Diff(empty["Deployment"], filled["Deployment"]); diff != "" || slices.Equal(empty["ConfigMap"], filled["ConfigMap"]) {
 		t.Errorf("the Deployment changes, or the ConfigMap does not:\n%s", diff)
 	}
