@@ -99,12 +99,12 @@ func (s *Store) severityOf(r *record.Repetition) (severity record.Severity, perM
 		// A burst is not known to recur.
 		perMinute = min(perMinute, float64(len(r.Times)))
 	}
-	switch {
-	case r.Pattern == record.WakeStorm:
+	switch r.Pattern {
+	case record.WakeStorm:
 		if perMinute = r.Storm.WakesPerMinute; perMinute >= margin*limitPerMinute(limit) && r.Storm.Span >= stormSpan(r.Storm, cfg.MinSpan) {
 			severity = record.Warning
 		}
-	case r.Pattern == record.RecreateLoop:
+	case record.RecreateLoop:
 		if lasts && mostWithin(r.Busiest, limit.Within) >= limit.Count {
 			severity = record.Info
 		}

@@ -26,9 +26,10 @@ const (
 	informerLag = 25 * time.Millisecond
 )
 
-// arrived is the share of an event's adds that are on the queue after this long.
-func arrived(after time.Duration) float64 {
-	ramp := func(length time.Duration) float64 { return min(1, max(0, float64(after)/float64(length))) }
+// arrived is the share of an event's adds that are on the queue after this long, if the last come at reach.
+func arrived(after, reach time.Duration) float64 {
+	scaled := float64(after) * float64(lateTime) / float64(reach)
+	ramp := func(length time.Duration) float64 { return min(1, max(0, scaled/float64(length))) }
 	return promptShare*ramp(promptTime) + (1-promptShare)*ramp(lateTime)
 }
 
@@ -47,9 +48,9 @@ type cell struct {
 }
 
 func expose(s *source, intervals []interval, tapped bool) *exposure {
-	x, stretch := &exposure{source: s}, time.Duration(1)
+	x, reach := &exposure{source: s}, lateTime
 	if s.Type == record.DeliveredList {
-		stretch = startStretch
+		reach = startStretch * lateTime
 	}
 	var burstAt time.Time
 	for _, at := range s.times {
@@ -62,8 +63,8 @@ func expose(s *source, intervals []interval, tapped bool) *exposure {
 		}
 		i, _ := slices.BinarySearchFunc(intervals, at, func(i interval, at time.Time) int { return i.end.Compare(at) })
 		first, last := -1, -1
-		for ; i < len(intervals) && intervals[i].start.Before(at.Add(stretch*lateTime)); i++ {
-			last = x.add(i, arrived(intervals[i].end.Sub(at)/stretch)-arrived(intervals[i].start.Sub(at)/stretch))
+		for ; i < len(intervals) && intervals[i].start.Before(at.Add(reach)); i++ {
+			last = x.add(i, arrived(intervals[i].end.Sub(at), reach)-arrived(intervals[i].start.Sub(at), reach))
 			if first < 0 {
 				first = last
 			}
@@ -193,7 +194,8 @@ func (m *model) evidence(t *term) (timing, alone float64) {
 		if adds > 0 {
 			even := m.expected[i] - own[i] + t.adds()*m.seconds[i]/m.allSeconds
 			timing += adds * math.Log(m.expected[i]/even)
-			alone += adds * math.Pow(own[i]/m.expected[i], 2)
+			share := own[i] / m.expected[i]
+			alone += adds * share * share
 		}
 	}
 	// The adds of one burst come together, and are one piece of evidence.
