@@ -36,7 +36,7 @@ func (s scene) plant() {
 }
 
 var (
-	href = regexp.MustCompile(`href="(/[^"]*)"`)
+	href = regexp.MustCompile(`href="\.\.?(/[^"]*)"`)
 	tag  = regexp.MustCompile(`<[^>]*>`)
 )
 
