@@ -22,7 +22,7 @@ watch:
   secrets: false
   events: false
 
-# The --config file, with its keys `thresholds` and `expected`.
+# The --config file, with its keys `thresholds`, `expected` and `controllers`.
 config: {}
 
 log:
