@@ -110,9 +110,9 @@ func (s *Series[K]) steadyPasses() (passes []int, period time.Duration, steady b
 	for i, idle := range pauses {
 		var within float64
 		switch {
-		case i == 0:
+		case i == 0 && idle >= shortestTimer:
 			within = looseTolerance
-		case 2*idle >= 3*pauses[i-1]:
+		case i == 0 || 2*idle >= 3*pauses[i-1]:
 			within = tolerance
 		case idle >= shortestTimer && idle > pauses[i-1]:
 			within = tightTolerance
@@ -123,7 +123,9 @@ func (s *Series[K]) steadyPasses() (passes []int, period time.Duration, steady b
 		passes = passes[max(0, len(passes)-1-periodsJudged):]
 		// The writes of one pass are close together: most of the period is idle.
 		if period, steady = s.periodOf(passes, within); period > 0 && (i == 0 || 2*idle >= period) {
-			return passes, period, steady
+			// Edits at random times fall into passes too, if a pass may be any length.
+			const brief = 10
+			return passes, period, steady && (i == 0 || brief*pauses[i-1] <= period || pauses[i-1] < shortestTimer)
 		}
 	}
 	return nil, 0, false
@@ -153,7 +155,7 @@ func (s *Series[K]) periodOf(passes []int, within float64) (period time.Duration
 		}
 	}
 	total := s.between(passes[0], passes[n])
-	if n > steadyPeriods {
+	if n > steadyPeriods && median >= shortestTimer {
 		// One long pause is the controller's restart.
 		total -= sorted[n-1]
 	}

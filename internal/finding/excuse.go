@@ -92,10 +92,11 @@ func comesWithProgress(t turn) bool {
 	return t.Time.Sub(t.lately.stepAt) <= betweenSteps && t.Field.Cause != record.Volatile && !t.Field.CountsAttempts()
 }
 
+// addsStepsThatFinish ends where a workflow would have, and a history that is never trimmed goes on.
 func addsStepsThatFinish(t turn) bool {
-	const longestStep = 10 * time.Minute
+	const longestStep, mostSteps = 10 * time.Minute, 100
 	below, ok := strings.CutPrefix(t.lately.finished, t.Field.Path)
-	return t.Before.Grown > 1 && t.Field.Growth > 0 && ok && strings.IndexAny(below, ".[") == 0 && t.Time.Sub(t.lately.finishedAt) <= longestStep
+	return t.Before.Grown > 1 && t.Before.Grown <= mostSteps && t.Field.Growth > 0 && ok && strings.IndexAny(below, ".[") == 0 && t.Time.Sub(t.lately.finishedAt) <= longestStep
 }
 
 // stepsRollout gives replicas that climb the benefit of the doubt only where an owner sets their end.

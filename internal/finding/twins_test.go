@@ -84,6 +84,15 @@ func TestLoad(t *testing.T) {
 				s.wait(second)
 			}
 		}},
+		{"10 s timers whose passes take 1 to 4 s", "with no rest between", "flip-flop by a", func(s *scene, loud bool) {
+			for i := range 40 {
+				work := jitter(i, 800*time.Millisecond)
+				s.write("a", "x", `{"status":{"phase":"Checking"}}`)
+				s.wait(work)
+				s.write("a", "x", `{"status":{"phase":"Ready"}}`)
+				s.wait(pick(loud, 10*second-work, second))
+			}
+		}},
 		{"a 10 s timer whose pass is two writes", "a 5 s one", "flip-flop by a", func(s *scene, loud bool) {
 			s.repeat(30, pick(loud, 7*second, 2*second), func(int) {
 				s.repeat(2, 3*second/2, func(i int) { s.write("a", "x", `{"status":{"phase":"p%d"}}`, i) })
@@ -376,6 +385,13 @@ func TestStorage(t *testing.T) {
 			s.repeat(40, 20*second, func(i int) {
 				s.write("a", "x", `{"status":{"steps":{%s"s%d":{"phase":"Running"}}}}`, done, i)
 				done += fmt.Sprintf(`"s%d":{"phase":%q},`, i, pick(loud, "Succeeded", "Running"))
+			})
+		}},
+		{"a workflow of 90 steps", "runs that are never trimmed", "growth by a", func(s *scene, loud bool) {
+			done := ""
+			s.repeat(pick(loud, 90, 130), 20*second, func(i int) {
+				s.write("a", "x", `{"status":{"runs":{%s"s%d":{"phase":"Running"}}}}`, done, i)
+				done += fmt.Sprintf(`"s%d":{"phase":"Done"},`, i)
 			})
 		}},
 		{"a scale-up by Kubernetes", "by a controller whose owner asks for none", recreated, func(s *scene, loud bool) {

@@ -35,7 +35,7 @@ type FieldWrite struct {
 	At time.Time
 	// Waited is the time since the write before it.
 	Waited time.Duration
-	// Held is how long its party had had the field to itself, and Continues whether that party also wrote the one before.
+	// Continues is true when its party also wrote the one before, and Held is then the time since the first of its writes in a row.
 	Held      time.Duration
 	Continues bool
 	FollowOn  bool
@@ -129,8 +129,8 @@ func (m *fieldMemory) take(s *Subject) {
 	this := FieldWrite{By: s.By, At: s.Time, FollowOn: s.Link.FollowOn, direction: int8(f.Direction), old: f.Old, joined: f.Joined, left: f.Left}
 	if !m.last.At.IsZero() {
 		this.Waited, this.Continues = s.Time.Sub(m.last.At), s.isSameParty()
-		if this.Held = this.Waited; this.Continues {
-			this.Held += m.last.Held
+		if this.Continues {
+			this.Held = m.last.Held + this.Waited
 		}
 		this.reverses = reverses(s)
 	}
