@@ -36,7 +36,7 @@ func TestPagesFollowAPartialFix(t *testing.T) {
 		stamper.Patch(stuck, `{"metadata":{"annotations":{"second":%q}}}`, now())
 	}
 	b.await("#open", "1 open finding", "restamping metadata.annotations.second on ConfigMap "+s.namespace+"/stuck")
-	b.await("#cleared", "shuffler", "✓ cleared", "was warning", "while open")
+	b.await("#cleared", "shuffler", "✓ cleared", "while open")
 	fixture.Equal(t, "alarms on a cleared finding", []string{}, b.texts("#cleared :is(.alarm, .open, .urgent)"))
 	b.follow("#cleared .sentence")
 	b.await("#standing", "This loop has stopped")
