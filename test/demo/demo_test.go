@@ -22,6 +22,14 @@ type finding struct {
 	Suspects    []string `json:"suspects"`
 	Rollout     bool     `json:"rollout"`
 	Summary     string   `json:"summary"`
+	Severity    string   `json:"severity"`
+	Drive       string   `json:"drive"`
+}
+
+type hotspot struct {
+	Controller string   `json:"controller"`
+	Findings   []string `json:"findings"`
+	NotRaised  string   `json:"notRaised"`
 }
 
 // view is what the exporter says at one moment.
@@ -61,6 +69,21 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 	}
 	if !slices.ContainsFunc(named.findings, func(f finding) bool { return f.Rollout && slices.Contains(f.Controllers, demo.EnvShuffler) }) {
 		t.Errorf("%s is not said to start rollouts: %+v", demo.EnvShuffler, named.findings)
+	}
+
+	for _, f := range named.findings {
+		if slices.Contains(f.Controllers, demo.EnvShuffler) && f.Severity != "warning" || f.Severity == "" || f.Drive == "" {
+			t.Errorf("severity %q and drive %q: %s", f.Severity, f.Drive, f.Summary)
+		}
+	}
+	hotspots, err := daemon.Items[hotspot](t.Context(), d.Exporter, "hotspots")
+	controlplane.Require(t, err)
+	for controller, isRaised := range map[string]bool{demo.StatusRestamper: true, demo.WellBehaved: false} {
+		if !slices.ContainsFunc(hotspots, func(h hotspot) bool {
+			return h.Controller == controller && (len(h.Findings) > 0) == isRaised && (h.NotRaised == "") == isRaised
+		}) {
+			t.Errorf("%s has no hotspot that says whether it is raised: %+v", controller, hotspots)
+		}
 	}
 
 	if status := post(t, d.ControllersURL+"/fix/"+demo.WellBehaved); status != http.StatusNotFound {
