@@ -88,11 +88,11 @@ func (r replayer) startTap(ctx context.Context, kubeconfig string) (*tapped, err
 	return t, err
 }
 
-// counted ends the run, and returns how many requests with an outcome its report has.
-func (t *tapped) counted(outcome string) (n int) {
+// counted ends the run, and returns how many requests with a verb its report has.
+func (t *tapped) counted(verb string) (n int) {
 	_ = t.Stop(time.Minute) // The exit code says whether the benchmark's own writes look like a loop.
 	_, report, _ := strings.Cut(t.Logs(), "\n")
-	for _, count := range gjson.Get(report, `requests.#(outcome=="`+outcome+`")#.count`).Array() {
+	for _, count := range gjson.Get(report, `requests.#(verb=="`+verb+`")#.count`).Array() {
 		n += int(count.Int())
 	}
 	return n
@@ -158,7 +158,7 @@ func (r replayer) tapLatency(ctx context.Context) error {
 		}
 	}
 	done, err := settledUsage(ctx, tap.Process)
-	if err := errors.Join(err, expect("stored writes through the tap", float64(tap.counted("stored")), turns*perSecond/2)); err != nil {
+	if err := errors.Join(err, expect("writes through the tap", float64(tap.counted("patch")), turns*perSecond/2)); err != nil {
 		return err
 	}
 
