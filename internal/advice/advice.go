@@ -103,11 +103,17 @@ func timestamp(f *record.Finding, field string) []string {
 		return []string{fmt.Sprintf("Take the time out of %s. To restart pods when an input changes, write a hash of that input.", field)}
 	}
 	steps := []string{fmt.Sprintf("Set %s only when something else changed. To show that the controller is alive, use a metric or a Lease.", field)}
-	// No predicate helps against a timer, nor one on generation against a write that raises it.
-	if f.Drive != record.Timer && !f.GenerationClimbs {
-		steps = append(steps, "If the controller watches this object, each stamp wakes it for the next. Filter out its own writes, for example with a predicate on generation.")
+	const wakes = "If the controller watches this object, each stamp wakes it for the next. Filter out its own writes"
+	switch {
+	case f.Drive == record.Timer:
+		// No predicate helps against a timer.
+		return steps
+	case f.Group != "" && touches(f, "status") && !f.GenerationClimbs:
+		return append(steps, wakes+", for example with a predicate on generation, which also hides changes of labels and annotations.")
+	default:
+		// Many kinds have no generation, and a predicate on it would hide their every update.
+		return append(steps, wakes+" with a predicate that compares the two versions without this field.")
 	}
-	return steps
 }
 
 func flipFlop(f *record.Finding, field string) []string {

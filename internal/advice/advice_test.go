@@ -57,6 +57,18 @@ func TestAdviceFitsTheField(t *testing.T) {
 	}
 }
 
+func TestAPredicateOnGenerationIsAdvisedOnlyWhereThereIsOne(t *testing.T) {
+	for path, want := range map[string]bool{"status.at": true, "metadata.annotations.at": false} {
+		for _, group := range []string{"apps", ""} {
+			f := finding(record.TimestampLoop, path, "a")
+			f.Group = group
+			if steps := strings.Join(advice.For(f).Steps, " "); strings.Contains(steps, "predicate on generation") != (want && group != "") {
+				t.Errorf("%s in group %q: %s", path, group, steps)
+			}
+		}
+	}
+}
+
 func TestAFightsSummaryStartsWithTheLikelyCulprit(t *testing.T) {
 	for want, parties := range map[string][]string{
 		"shop-operator keeps undoing":      {"kube-controller-manager", "shop-operator"},

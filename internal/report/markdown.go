@@ -94,7 +94,7 @@ func findingMarkdown(f *record.Finding) string {
 	item("State", standing(f))
 	item("Severity", Judgement(f))
 	item("Writers", parties(f))
-	item("Writer", Writers(f))
+	item("Known as", Writers(f))
 	item("Doubt", Doubt(f))
 	item("Writes", extent(f))
 	item("Resource", record.Qualified(f.Group, f.Resource))
