@@ -29,35 +29,25 @@ const (
 type cluster struct {
 	*controlplane.ControlPlane
 	writer *workload.Writer
-	path   listPath
 }
 
-// podCluster starts the cluster that scenarios share, or switches it to path.
-func (b *bench) podCluster(ctx context.Context, path listPath) (*cluster, error) {
-	if b.cluster == nil {
-		cp, err := controlplane.Start(ctx, controlplane.Options{})
-		if err != nil {
-			return nil, err
-		}
-		status("creating %d Pods", b.pods)
-		writer, err := workload.Populate(ctx, cp, workload.Shape{Pods: b.pods, Templates: b.templates})
-		if err != nil {
-			cp.Stop()
-			return nil, err
-		}
-		b.cluster = &cluster{ControlPlane: cp, writer: writer, path: streamingList}
+// podCluster starts the cluster that scenarios share.
+func (b *bench) podCluster(ctx context.Context) (*cluster, error) {
+	if b.cluster != nil {
+		return b.cluster, nil
 	}
-	c := b.cluster
-	if c.path == path {
-		return c, nil
+	cp, err := controlplane.Start(ctx, controlplane.Options{})
+	if err != nil {
+		return nil, err
 	}
-	c.path = path
-	c.KillAPIServer()
-	c.SetAPIServerFlags()
-	if path == plainList {
-		c.SetAPIServerFlags(controlplane.NoStreamingLists)
+	status("creating %d Pods", b.pods)
+	writer, err := workload.Populate(ctx, cp, workload.Shape{Pods: b.pods, Templates: b.templates})
+	if err != nil {
+		cp.Stop()
+		return nil, err
 	}
-	return c, c.StartAPIServer(ctx)
+	b.cluster = &cluster{ControlPlane: cp, writer: writer}
+	return b.cluster, nil
 }
 
 func (b *bench) stopCluster() {
@@ -82,9 +72,30 @@ func (c *cluster) podLists(ctx context.Context) (float64, error) {
 	return metrics.Sum("apiserver_request_total", daemon.Labels{"resource": "pods", "verb": "LIST", "code": "200"}), err
 }
 
-// compare runs all four consumers at once on the same stream of real updates.
-func (b *bench) compare(ctx context.Context, path listPath) (err error) {
-	cluster, err := b.podCluster(ctx, path)
+// startOn starts a consumer, and checks which path it took: a silent fallback would measure one twice.
+func (b *bench) startOn(ctx context.Context, cluster *cluster, name string, path listPath) (*consumer, error) {
+	status("starting %s on the %s path", name, path)
+	before, err := cluster.podLists(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := b.startConsumer(ctx, name, cluster.Kubeconfig, b.pods, fmt.Sprint("KUBE_FEATURE_WatchListClient=", path == streamingList))
+	if err != nil {
+		return nil, err
+	}
+	after, err := cluster.podLists(ctx)
+	if err == nil && name != readerName && (after > before) != (path == plainList) {
+		err = fmt.Errorf("%s did not take the %s path: it made %.0f LIST requests", name, path, after-before)
+	}
+	if err != nil {
+		c.close()
+	}
+	return c, err
+}
+
+// compare runs all four consumers, once for each path, at once on the same stream of real updates.
+func (b *bench) compare(ctx context.Context) (err error) {
+	cluster, err := b.podCluster(ctx)
 	if err != nil {
 		return err
 	}
@@ -94,24 +105,14 @@ func (b *bench) compare(ctx context.Context, path listPath) (err error) {
 			c.close()
 		}
 	}()
-	lists, err := cluster.podLists(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range []string{exporterName, ksmName, informerName, readerName} {
-		status("starting %s", name)
-		c, err := b.startConsumer(ctx, name, cluster.Kubeconfig, b.pods)
-		if err != nil {
-			return err
-		}
-		consumers = append(consumers, c)
-		before := lists
-		if lists, err = cluster.podLists(ctx); err != nil {
-			return err
-		}
-		// A silent fallback would measure one path twice.
-		if name != readerName && (lists > before) != (path == plainList) {
-			return fmt.Errorf("%s did not take the %s path: it made %.0f LIST requests", name, path, lists-before)
+	paths, names := []listPath{streamingList, plainList}, []string{exporterName, ksmName, informerName, readerName}
+	for _, path := range paths {
+		for _, name := range names {
+			c, err := b.startOn(ctx, cluster, name, path)
+			if err != nil {
+				return err
+			}
+			consumers = append(consumers, c)
 		}
 	}
 
@@ -125,7 +126,7 @@ func (b *bench) compare(ctx context.Context, path listPath) (err error) {
 		return err
 	}
 	status("making %d updates", b.updates)
-	finishProfile := b.profile(ctx, consumers[0], string(path), time.Duration(float64(b.updates)/b.rate*float64(time.Second)))
+	finishProfile := b.profile(ctx, consumers[0], "stream", time.Duration(float64(b.updates)/b.rate*float64(time.Second)))
 	began := time.Now()
 	made, err := cluster.update(ctx, b.updates, b.rate)
 	if err != nil {
@@ -137,27 +138,30 @@ func (b *bench) compare(ctx context.Context, path listPath) (err error) {
 		return err
 	}
 
-	cpu, peak := map[string]float64{}, map[string]float64{}
-	rows := []string{"consumer\tCPU per update\tpeak RSS\tCPU at start-up"}
-	for i, c := range consumers {
-		// Checked once, not awaited: work left for later would have gone uncharged.
-		if err := c.check(ctx, c.seen(made)); err != nil {
-			return err
+	for p, path := range paths {
+		cpu, peak := map[string]float64{}, map[string]float64{}
+		rows := []string{"consumer\tCPU per update\tpeak RSS\tCPU at start-up"}
+		for n, name := range names {
+			i := p*len(names) + n
+			// Checked once, not awaited: work left for later would have gone uncharged.
+			if err := consumers[i].check(ctx, consumers[i].seen(made)); err != nil {
+				return err
+			}
+			cpu[name], peak[name] = microsecondsEach(end[i].cpu-start[i].cpu, b.updates), end[i].peakMiB
+			rows = append(rows, fmt.Sprintf("%s\t%.0f µs\t%.0f MiB\t%.2f s", name, cpu[name], peak[name], start[i].cpu.Seconds()))
 		}
-		cpu[c.name], peak[c.name] = microsecondsEach(end[i].cpu-start[i].cpu, b.updates), end[i].peakMiB
-		rows = append(rows, fmt.Sprintf("%s\t%.0f µs\t%.0f MiB\t%.2f s", c.name, cpu[c.name], peak[c.name], start[i].cpu.Seconds()))
-	}
-	printTable(os.Stdout, fmt.Sprintf("Real API server, %s path: %d Pods of %.1f kB from %d templates, %d updates at %.0f a second",
-		path, b.pods, float64(cluster.writer.MeanBytes)/1000, b.templates, b.updates, achieved), rows)
+		printTable(os.Stdout, fmt.Sprintf("Real API server, %s path: %d Pods of %.1f kB from %d templates, %d updates at %.0f a second",
+			path, b.pods, float64(cluster.writer.MeanBytes)/1000, b.templates, b.updates, achieved), rows)
 
-	ratio := func(what string, of map[string]float64, other string, target float64) {
-		b.verdicts.atMost(fmt.Sprintf("%s: %s / %s", path, what, other), of[exporterName]/of[other], target)
+		ratio := func(what string, of map[string]float64, other string, target float64) {
+			b.verdicts.atMost(fmt.Sprintf("%s: %s / %s", path, what, other), of[exporterName]/of[other], target)
+		}
+		ratio("CPU per update", cpu, informerName, 0.35)
+		ratio("CPU per update", cpu, ksmName, 0.35)
+		ratio("CPU per update", cpu, readerName, 2.5)
+		ratio("peak RSS", peak, informerName, 0.15)
+		ratio("peak RSS", peak, ksmName, 0.125)
 	}
-	ratio("CPU per update", cpu, informerName, 0.35)
-	ratio("CPU per update", cpu, ksmName, 0.35)
-	ratio("CPU per update", cpu, readerName, 2.5)
-	ratio("peak RSS", peak, informerName, 0.15)
-	ratio("peak RSS", peak, ksmName, 0.125)
 	return finishProfile()
 }
 

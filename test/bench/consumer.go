@@ -52,16 +52,16 @@ type progress struct {
 }
 
 // startConsumer returns once the consumer holds all the Pods.
-func (b *bench) startConsumer(ctx context.Context, name, kubeconfig string, pods int) (*consumer, error) {
+func (b *bench) startConsumer(ctx context.Context, name, kubeconfig string, pods int, env ...string) (*consumer, error) {
 	var c *consumer
 	var err error
 	switch name {
 	case exporterName, admissionName:
-		c, err = b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig, Args: []string{"--resources=pods"}})
+		c, err = b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig, Args: []string{"--resources=pods"}, Env: env})
 	case ksmName:
-		c, err = startKSM(kubeconfig)
+		c, err = startKSM(kubeconfig, env)
 	default:
-		c, err = startBaseline(name, kubeconfig)
+		c, err = startBaseline(name, kubeconfig, env)
 	}
 	if err != nil {
 		return nil, err
@@ -135,7 +135,7 @@ func (b *bench) startExporter(ctx context.Context, options daemon.Options) (*con
 
 // startKSM runs kube-state-metrics, which counts no updates. A watch is in order,
 // so a full sum of restarts shows that it has reached the end of the stream.
-func startKSM(kubeconfig string) (*consumer, error) {
+func startKSM(kubeconfig string, env []string) (*consumer, error) {
 	binary, toolErr := controlplane.Tool(ksmName)
 	address, addressErr := process.FreeAddress()
 	telemetry, telemetryErr := process.FreeAddress()
@@ -144,8 +144,8 @@ func startKSM(kubeconfig string) (*consumer, error) {
 	}
 	host, port, _ := net.SplitHostPort(address)
 	_, telemetryPort, _ := net.SplitHostPort(telemetry)
-	p, err := process.Start(exec.Command(binary, "--kubeconfig="+kubeconfig, "--resources=pods",
-		"--host="+host, "--port="+port, "--telemetry-host="+host, "--telemetry-port="+telemetryPort), logBeside(kubeconfig, ksmName))
+	p, err := process.Start(command(env, binary, "--kubeconfig="+kubeconfig, "--resources=pods",
+		"--host="+host, "--port="+port, "--telemetry-host="+host, "--telemetry-port="+telemetryPort), logBeside(kubeconfig, ksmName+port))
 	if err != nil {
 		return nil, err
 	}
@@ -158,14 +158,14 @@ func startKSM(kubeconfig string) (*consumer, error) {
 	}, nil
 }
 
-func startBaseline(name, kubeconfig string) (*consumer, error) {
+func startBaseline(name, kubeconfig string, env []string) (*consumer, error) {
 	self, selfErr := os.Executable()
 	address, addressErr := process.FreeAddress()
 	if err := errors.Join(selfErr, addressErr); err != nil {
 		return nil, err
 	}
 	kind := map[string]string{informerName: "informer", readerName: "reader"}[name]
-	p, err := process.Start(exec.Command(self, baselineCommand, kind, kubeconfig, address), logBeside(kubeconfig, kind))
+	p, err := process.Start(command(env, self, baselineCommand, kind, kubeconfig, address), logBeside(kubeconfig, kind+address))
 	if err != nil {
 		return nil, err
 	}
@@ -176,6 +176,12 @@ func startBaseline(name, kubeconfig string) (*consumer, error) {
 			return expect("updates", m.Sum("updates", nil), p.sinceStart.Total())
 		},
 	}, nil
+}
+
+func command(env []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), env...)
+	return cmd
 }
 
 // logBeside puts a log in the control plane's folder, which is removed with it.

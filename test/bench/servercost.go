@@ -21,7 +21,7 @@ const (
 // the spread is shown. It has no target.
 func (b *bench) serverCost(ctx context.Context) error {
 	const turns = 3
-	cluster, err := b.podCluster(ctx, streamingList)
+	cluster, err := b.podCluster(ctx)
 	if err != nil {
 		return err
 	}

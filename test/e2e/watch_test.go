@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,7 +46,10 @@ func churn(api fixture.API, resource, path string, want counts) {
 func TestExactCounts(t *testing.T) {
 	t.Parallel()
 	t.Run("streaming list", func(t *testing.T) {
-		cp, _ := cluster.Use(t)
+		cp, api := cluster.Use(t)
+		if regexp.MustCompile(`kubernetes_feature_enabled\{name="WatchList",.*\} 0`).MatchString(api.Get("/metrics")) {
+			t.Skip("this version of Kubernetes has streaming lists off")
+		}
 		if lists := exactCounts(t, cp); lists != 0 {
 			t.Errorf("the daemon sent %d LISTs; does this etcd serve streaming lists?", lists)
 		}

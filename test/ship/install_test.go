@@ -51,14 +51,26 @@ func (c cluster) helm(verb, namespace, values string, flags ...string) (notes st
 	packages, err := filepath.Glob(filepath.Join(c.home, "*.tgz"))
 	must(c.t, err)
 	c.dir = c.home
+	if !c.servesPolicies() {
+		flags = append(flags, "--set=auditPolicy.enabled=false")
+	}
 	return c.pipe(values, "helm", append([]string{verb, release, packages[0], "--namespace", namespace, "--values=-"}, flags...)...)
+}
+
+// servesPolicies is false before Kubernetes 1.30, where the chart refuses auditPolicy.enabled.
+func (c cluster) servesPolicies() bool {
+	c.t.Helper()
+	return strings.Contains(c.run("kubectl", "get", "--raw", "/apis/admissionregistration.k8s.io/v1"), "validatingadmissionpolicies")
 }
 
 // installed lists the kinds of the release's objects, in any namespace or none.
 func (c cluster) installed() []string {
 	c.t.Helper()
-	const kinds = "deployments,services,serviceaccounts,configmaps,secrets,networkpolicies,roles,rolebindings,clusterroles,clusterrolebindings," +
-		"validatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings"
+	kinds := "deployments,services,serviceaccounts,configmaps,secrets,networkpolicies,roles,rolebindings,clusterroles,clusterrolebindings," +
+		"validatingwebhookconfigurations"
+	if c.servesPolicies() {
+		kinds += ",validatingadmissionpolicies,validatingadmissionpolicybindings"
+	}
 	found := strings.Fields(c.run("kubectl", "get", kinds, "--all-namespaces", "--selector=app.kubernetes.io/instance="+release, "--output=jsonpath={.items[*].kind}"))
 	slices.Sort(found)
 	return found
@@ -170,7 +182,9 @@ func testLifecycle(t *testing.T, cp *controlplane.ControlPlane, auditLog string)
 		}
 		c.helm("upgrade", namespace, readFile(t, everything))
 		testWebhook(c, p, namespace)
-		testAuditPolicy(c, auditLog)
+		if c.servesPolicies() {
+			testAuditPolicy(c, auditLog)
+		}
 
 		shipped := get[corev1.ConfigMap](c, namespace, "configmap", release+"-churn-overview").Data["churn-overview.json"]
 		if shipped != readFile(t, "../../dashboards/churn-overview.json") {
