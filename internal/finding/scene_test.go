@@ -173,7 +173,7 @@ func (s *scene) template(controller, image, note string) {
 
 // jitter is a pause from one to five times unit, in no steady order.
 func jitter(i int, unit time.Duration) time.Duration {
-	return unit * []time.Duration{2, 7, 3, 10, 5, 2, 8, 4, 3, 9, 6}[i%11] / 2
+	return unit / 2 * time.Duration([]int{2, 7, 3, 10, 5, 2, 8, 4, 3, 9, 6}[i%11])
 }
 
 func (s *scene) wait(d time.Duration) {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-chi/chi/v5/middleware"
@@ -41,7 +42,7 @@ func alsoUnder(prefix string, routes http.Handler) http.Handler {
 func profiler() http.Handler {
 	profiles := middleware.Profiler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix("/debug/pprof", r.URL.Path) {
+		if slices.Contains([]string{"/debug", "/debug/", "/debug/pprof"}, r.URL.Path) {
 			redirect(w, url.URL{Path: toRoot(r.URL) + "debug/pprof/"})
 		} else {
 			profiles.ServeHTTP(w, r)

@@ -65,15 +65,15 @@ func TestADigestNeverMakesAWriteLookLighter(t *testing.T) {
 		if d.Restore(short, was) != was {
 			t.Fatalf("seed %d: an unchanged object is not restored", seed)
 		}
-		old := d.Restore(short, is)
-		if strings.Contains(old, record.NotKeptPrefix) {
+		switch old := d.Restore(short, is); {
+		case strings.Contains(old, record.NotKeptPrefix):
 			notKept++
 			if got, plain := verdict(t, old, is), verdict(t, was, is); got.Cause != record.Changed || got.Gravity() < plain.Gravity() {
 				t.Errorf("seed %d: %v with a digest, and %v without", seed, got, plain)
 			}
-		} else if old != was {
+		case old != was:
 			t.Errorf("seed %d: it was restored to something else", seed)
-		} else if short != was && was != is {
+		case short != was && was != is:
 			restored++
 		}
 	}
