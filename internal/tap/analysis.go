@@ -64,27 +64,18 @@ func newLRU[K comparable, V any](size int) *simplelru.LRU[K, V] {
 }
 
 func (a *analysis) run(q *queue) {
-	take := func(next queued) {
-		next.deliver(a)
-		q.bytes.Add(-next.bytes)
-	}
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for {
 		select {
-		case next := <-q.messages:
-			take(next)
+		case <-q.urgent:
+			q.drain(a)
 		case now := <-ticker.C:
-			// What is still queued may belong before what is held.
-			for range len(q.messages) {
-				take(<-q.messages)
-			}
+			q.drain(a)
 			a.held.release(a.heldUntil(now))
 			a.releaseLists(now.Add(-watchWithin))
 		case <-q.closed:
-			for range len(q.messages) {
-				take(<-q.messages)
-			}
+			q.drain(a)
 			a.flush()
 			return
 		}

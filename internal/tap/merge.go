@@ -10,8 +10,12 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// attempt is the time during which a write that stored nothing was under way.
-type attempt struct{ sent, answered time.Time }
+// attempt is the time within which admission may hear of a write that stored nothing.
+type attempt struct{ from, until time.Time }
+
+// reviewLag allows for a starved webhook, which the API server stops waiting for. It
+// is for dropped writes alone: a refused one seldom has a review, and would take another's.
+const reviewLag = 10 * time.Second
 
 // maxAttempts is for one object. Admission takes under a second to confirm a write, unless its probes fail.
 const maxAttempts = 256
@@ -68,7 +72,7 @@ func (m merger) Dropped(e record.Event) {
 	m.queue.wait(merged{e, func(a *analysis) {
 		key := latest.Key(e.Object)
 		attempts, _ := a.written.Get(key)
-		i := slices.IndexFunc(attempts, func(own attempt) bool { return !e.Time.Before(own.sent) && !e.Time.After(own.answered) })
+		i := slices.IndexFunc(attempts, func(own attempt) bool { return !e.Time.Before(own.from) && !e.Time.After(own.until) })
 		if i < 0 {
 			m.sink.Dropped(e)
 		} else {

@@ -35,26 +35,49 @@ type queued struct {
 	bytes int64
 }
 
-// queue leads from the proxy to the analysis.
+// queue leads from the proxy to the analysis, which empties it on a clock: waking a
+// thread for each message would add to the time of each request.
 type queue struct {
 	messages chan queued
 	bytes    atomic.Int64
-	closed   chan struct{}
-	shed     func(record.ShedReason)
+	// urgent asks for it to be emptied now.
+	urgent chan struct{}
+	closed chan struct{}
+	shed   func(record.ShedReason)
 }
 
 func newQueue(shed func(record.ShedReason)) *queue {
-	return &queue{messages: make(chan queued, maxQueued), closed: make(chan struct{}), shed: shed}
+	return &queue{messages: make(chan queued, maxQueued), urgent: make(chan struct{}, 1), closed: make(chan struct{}), shed: shed}
 }
 
 func (q *queue) hasRoom(size int) bool { return q.bytes.Load()+int64(size) <= maxQueuedBytes }
+
+func (q *queue) added(next queued) {
+	const urgentBytes = 256 << 10
+	if _, isSync := next.message.(synced); q.bytes.Add(next.bytes) < urgentBytes && !isSync {
+		return
+	}
+	select {
+	case q.urgent <- struct{}{}:
+	default:
+	}
+}
+
+// drain delivers what is queued now.
+func (q *queue) drain(a *analysis) {
+	for range len(q.messages) {
+		next := <-q.messages
+		next.deliver(a)
+		q.bytes.Add(-next.bytes)
+	}
+}
 
 // offer never waits.
 func (q *queue) offer(m message, size int) {
 	next := queued{m, int64(size + messageBytes)}
 	select {
 	case q.messages <- next:
-		q.bytes.Add(next.bytes)
+		q.added(next)
 	default:
 		q.shed(record.ShedTapQueue)
 	}
@@ -81,7 +104,7 @@ func (q *queue) wait(m message, size int) bool {
 	next := queued{m, int64(size + messageBytes)}
 	select {
 	case q.messages <- next:
-		q.bytes.Add(next.bytes)
+		q.added(next)
 		return true
 	case <-q.closed:
 		return false

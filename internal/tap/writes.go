@@ -162,7 +162,10 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 
 	key := latest.Key(q.Object)
 	attempts, _ := a.written.Get(key)
-	if r.Outcome == record.Dropped || r.Outcome == record.Refused {
+	switch r.Outcome {
+	case record.Dropped:
+		attempts = bounded.Append(attempts, attempt{q.Received, q.Time.Add(reviewLag)}, maxAttempts)
+	case record.Refused:
 		attempts = bounded.Append(attempts, attempt{q.Received, q.Time}, maxAttempts)
 	}
 	a.written.Add(key, attempts)

@@ -1,7 +1,6 @@
 package tap
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/fixture"
@@ -35,9 +36,9 @@ var operator = sync.OnceValues(func() (string, error) {
 
 // shop is a namespace with Widgets and their settings.
 type shop struct {
-	t                   *testing.T
-	api                 fixture.API
-	namespace, settings string
+	t                            *testing.T
+	api                          fixture.API
+	namespace, widgets, settings string
 }
 
 func newShop(t *testing.T, size, variables int) shop {
@@ -47,15 +48,15 @@ func newShop(t *testing.T, size, variables int) shop {
 	fixture.Must(t, err)
 	fixture.Must(t, cp.Apply(t.Context(), string(crd)))
 	s := shop{t: t, api: api, namespace: api.Namespace()}
-	collection := "/apis/shop.example.com/v1/namespaces/" + s.namespace + "/widgets"
-	api.AwaitStatus(collection, http.StatusOK)
+	s.widgets = "/apis/shop.example.com/v1/namespaces/" + s.namespace + "/widgets"
+	api.AwaitStatus(s.widgets, http.StatusOK)
 	s.settings = api.ConfigMap(s.namespace, "settings")
 	env := make([]string, variables)
 	for i := range env {
 		env[i] = fmt.Sprintf(`"V%d":"on"`, i)
 	}
 	for i := range size {
-		api.Create(collection, fmt.Sprintf(`{"apiVersion":"shop.example.com/v1","kind":"Widget","metadata":{"name":"w%d"},"spec":{"env":{%s}}}`, i, strings.Join(env, ",")))
+		api.Create(s.widgets, fmt.Sprintf(`{"apiVersion":"shop.example.com/v1","kind":"Widget","metadata":{"name":"w%d"},"spec":{"env":{%s}}}`, i, strings.Join(env, ",")))
 	}
 	return s
 }
@@ -67,24 +68,15 @@ func (s shop) command(args ...string) []string {
 	return append([]string{"--output=json", "--", binary, "--namespace", s.namespace}, args...)
 }
 
-// stamp has a neighbour write the time to the settings for the rest of the test.
-func (s shop) stamp(every time.Duration) {
-	var stamping sync.WaitGroup
-	s.t.Cleanup(stamping.Wait)
-	stamping.Go(func() {
-		for ctx := s.t.Context(); sleep(ctx, every); {
-			// A stamp that is lost leaves the rest a storm.
-			_, _, _ = s.api.As("syncer").Try(http.MethodPatch, s.settings, fixture.MergePatch, `{"metadata":{"annotations":{"at":"`+time.Now().UTC().Format(time.RFC3339Nano)+`"}}}`)
-		}
+// stampOnceSettled has a neighbour write the time to the settings, for a little longer than a finding needs.
+func (s shop) stampOnceSettled() {
+	fixture.Await(s.t, "reconciled Widgets", widgets, func() int {
+		return len(gjson.Get(s.api.Get(s.widgets), "items.#.status.observedGeneration").Array())
 	})
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
+	const every, span = 2 * time.Second, 26 * time.Second
+	for began := time.Now(); time.Since(began) < span; {
+		time.Sleep(every)
+		s.api.As("syncer").Patch(s.settings, `{"metadata":{"annotations":{"at":%q}}}`, time.Now().UTC().Format(time.RFC3339Nano))
 	}
 }
 
@@ -168,8 +160,12 @@ func TestAWakeStormIsExplained(t *testing.T) {
 		address, err := process.FreeAddress()
 		fixture.Must(t, err)
 		s := newShop(t, widgets, 1)
-		s.stamp(2 * time.Second)
-		return run(t, code, append([]string{"--for=35s", "--workqueue.metrics-url=http://" + address + "/metrics"}, s.command(append(args, "--metrics-bind-address", address)...)...)...).report()
+		cp, _ := cluster.Use(t)
+		flags := []string{"--for=10m", "--workqueue.metrics-url=http://" + address + "/metrics"}
+		r := start(t, cp.Kubeconfig, append(flags, s.command(append(args, "--metrics-bind-address", address)...)...)...)
+		s.stampOnceSettled()
+		fixture.Must(t, r.Process.Signal(os.Interrupt))
+		return r.wait(code).report()
 	}
 	t.Run("with the bug", func(t *testing.T) {
 		got := storm(t, 1, "--bug=wake")

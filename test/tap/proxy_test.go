@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -194,7 +195,10 @@ func TestCountsAreExactUnderContention(t *testing.T) {
 	t.Parallel()
 	_, api := cluster.Use(t)
 	ns := api.Namespace()
-	r, config := hold(t, "--writes")
+	// On a slow machine these writes last long enough to be a loop.
+	patient := filepath.Join(t.TempDir(), "config.yaml")
+	fixture.Must(t, os.WriteFile(patient, []byte("thresholds: {minSpan: 1h}"), 0o600))
+	r, config := hold(t, "--config", patient)
 	tapped := fixture.NewAPI(t, config)
 	watch := open(t.Context(), t, config, http.MethodGet, fixture.ConfigMaps(ns)+"?watch=true", "") //nolint:bodyclose // open does
 	caughtUp := make(chan struct{})
