@@ -228,7 +228,7 @@ func testAuditPolicy(c cluster, auditLog string) {
 func testNamespaced(c cluster) {
 	c.namespaces("tools", "team-a", "team-b", "team-c")
 	c.helm("install", "tools", `watch: {namespaces: [team-a, team-b]}`)
-	expect(c.t, "objects", c.installed(), "Deployment", "Role", "Role", "RoleBinding", "RoleBinding", "Service", "ServiceAccount")
+	expect(c.t, "objects", c.installed(), "ConfigMap", "Deployment", "Role", "Role", "RoleBinding", "RoleBinding", "Service", "ServiceAccount")
 
 	p := c.runPod("tools", release)
 	expect(c.t, "forbidden", p.resourcesIn("forbidden"))

@@ -11,3 +11,5 @@ keywords:
   - monitoring
 annotations:
   licenses: Apache-2.0
+  # Not kubeVersion, which would refuse an older cluster where the chart may well work.
+  supported-kubernetes: 1.29 to 1.34
