@@ -11,6 +11,15 @@ import (
 // A request that waits for another webhook while a real write lands is tried again, and
 // reviewed again under a new uid. Nothing marks that review as a retry. So when a requester's
 // next review of an object is on another version, and comes soon, only one of the two may count.
+// A run of such pairs counts once. What "soon" means depends on the write between them:
+//
+//   - the requester's own, within settleTime of the review: settleTime after that write;
+//   - the requester's own, and later: never, as it must have had its answer;
+//   - any other, within settleTime of the review: closeRetryTime;
+//   - any other, and later: retryTime.
+//
+// A write is known as the requester's own if real updates are reviewed too, or if the no-op
+// names a fieldManager whose time in managedFields the write moved.
 const (
 	// retryTime covers a webhook that runs into its default timeout of 10 s.
 	retryTime = 11 * time.Second
