@@ -53,6 +53,14 @@ func (l *loop) add(t turn, counts thresholdSet, all *thresholds) {
 		l.withdraw()
 		*l = loop{}
 	}
+	if len(l.Marks) == 0 && t.followsFirstValue() {
+		first := kind{writer: l.writer(t.Before.Previous.By), pattern: uint8(pattern.Rank(t.firstPattern()))}
+		if t.Pattern == t.firstPattern() {
+			first.counts = counts
+		}
+		l.Add(t.Before.Previous.At, t.Link.Prompted, first, all.maxMarks)
+		l.writes++
+	}
 	l.writes++
 	l.items.note(t)
 	if l.Add(t.Time, t.Link.Prompted, kind{counts, l.writer(t.By), uint8(pattern.Rank(t.Pattern))}, all.maxMarks) {

@@ -87,7 +87,10 @@ func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []patt
 			why, isCovered = why.or(reason{e.reason, excused}), isCovered && (isIncidental(t) || isFight(t) || s.isCovered(nil, t))
 			continue
 		}
-		counted = r.Subject
+		if counted = r.Subject; t.isFirstValue() {
+			isCovered = isCovered && s.isCovered(nil, t)
+			continue
+		}
 		l := s.loops.Row(t.Group, t.Key, t.EndsWith, t.Time)
 		if v, below := s.judge(l, t); v.severity != "" {
 			raised = append(raised, v)

@@ -94,6 +94,27 @@ func (log *progressLog) note(op *operation.Operation, repeats []pattern.Repeat) 
 // endsSoon is false for a size that only creeps.
 func endsSoon(r pattern.Repeat) bool { return r.Before.Ends && r.Before.EndsIn <= 24*time.Hour }
 
+// isFirstValue holds for the first new value or time that a field is seen to take. Most fields never take
+// a second, so it gets no loop until one does. A rollout is rare, and each one counts.
+func (t turn) isFirstValue() bool {
+	return t.Field != nil && t.Before.Previous.At.IsZero() && t.Pattern == t.firstPattern() && !t.Field.IsCollection() && !t.Write.Rollout
+}
+
+// followsFirstValue holds for a field's second write, if its first may have been passed over so.
+func (t turn) followsFirstValue() bool {
+	if t.Field == nil || t.Field.IsCollection() || t.Write.Rollout || isReorder(t) || isNoOp(t) {
+		return false
+	}
+	return t.Before.Previous.IsFirst && !t.Before.Previous.FollowOn
+}
+
+func (t turn) firstPattern() record.Pattern {
+	if t.Field.IsRewrite() {
+		return record.TimestampLoop
+	}
+	return record.VolatileValue
+}
+
 // inMetadata reports whether the subject is a label, an annotation, a finalizer or the like.
 func (t turn) inMetadata() bool { return t.Field.Steps.Under("metadata") }
 

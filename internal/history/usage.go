@@ -110,8 +110,8 @@ func (u *usage) topPaths() []string {
 	sorted := slices.SortedStableFunc(slices.Values(u.paths), func(a, b pathCount) int { return b.count - a.count })
 	paths := []string{}
 	for _, p := range sorted[:min(len(sorted), shownPaths)] {
-		// A field that is seldom written beside the first is not what keeps the writer busy.
-		if 4*p.count >= sorted[0].count {
+		// A field that is seldom written, beside the first or at all, is not what keeps the writer busy.
+		if 4*p.count >= sorted[0].count && 20*p.count >= u.writes {
 			paths = append(paths, p.path)
 		}
 	}

@@ -39,6 +39,8 @@ type FieldWrite struct {
 	Held      time.Duration
 	Continues bool
 	FollowOn  bool
+	// IsFirst is true when no write before it was seen.
+	IsFirst bool
 
 	reverses          bool
 	direction         int8
@@ -126,7 +128,7 @@ func (m *fieldMemory) take(s *Subject) {
 		m.progressSince = 0
 	}
 
-	this := FieldWrite{By: s.By, At: s.Time, FollowOn: s.Link.FollowOn, direction: int8(f.Direction), old: f.Old, joined: f.Joined, left: f.Left}
+	this := FieldWrite{By: s.By, At: s.Time, FollowOn: s.Link.FollowOn, IsFirst: m.last.At.IsZero(), direction: int8(f.Direction), old: f.Old, joined: f.Joined, left: f.Left}
 	if !m.last.At.IsZero() {
 		this.Waited, this.Continues = s.Time.Sub(m.last.At), s.isSameParty()
 		if this.Continues {

@@ -64,7 +64,7 @@ func Harm(h record.Harm) string {
 	case record.StorageFills:
 		return "storage fills"
 	default:
-		return "load on the API server"
+		return "needless load"
 	}
 }
 
