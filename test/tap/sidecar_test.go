@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func newSidecar(t *testing.T, options daemon.Options) *sidecar {
 	s := &sidecar{t: t, options: options, out: filepath.Join(folder, "kubeconfig")}
 	s.options.Kubeconfig, err = controlplane.WriteKubeconfig(folder, config)
 	fixture.Must(t, err)
-	s.options.Args = append(options.Args, "--tap.listen-address="+address, "--tap.kubeconfig-out="+s.out, "--log.level=debug")
+	s.options.Args = slices.Concat(options.Args, []string{"--tap.listen-address=" + address, "--tap.kubeconfig-out=" + s.out, "--log.level=debug"})
 	s.Daemon = daemon.New(t, s.options)
 	return s
 }
