@@ -50,6 +50,10 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 				missing = append(missing, fmt.Errorf("no %s names %s", c.Pattern, c.Name))
 			}
 		}
+		// A reorder is raised as info a few writes before it is a warning.
+		if slices.ContainsFunc(v.findings, func(f finding) bool { return slices.Contains(f.Controllers, demo.EnvShuffler) && f.Severity != "warning" }) {
+			missing = append(missing, fmt.Errorf("%s has no warning", demo.EnvShuffler))
+		}
 		return errors.Join(missing...)
 	})
 	for _, want := range []struct {
@@ -72,7 +76,7 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 	}
 
 	for _, f := range named.findings {
-		if slices.Contains(f.Controllers, demo.EnvShuffler) && f.Severity != "warning" || f.Severity == "" || f.Drive == "" {
+		if f.Severity == "" || f.Drive == "" {
 			t.Errorf("severity %q and drive %q: %s", f.Severity, f.Drive, f.Summary)
 		}
 	}
