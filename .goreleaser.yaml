@@ -4,24 +4,26 @@ project_name: churn-exporter
 dist: .tools/goreleaser
 
 builds:
-  - &build
-    id: churn-exporter
-    binary: churn-exporter
+  - binary: churn-exporter
     main: ./cmd/churn-exporter
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
-  # A copy and no link, which a zip file cannot hold.
-  - <<: *build
-    id: kubectl-churn
-    binary: kubectl-churn
+    # A copy and no link, which a zip file cannot hold. As a second build, it would stand in the archive in no fixed order.
+    hooks:
+      post:
+        - mkdir -p "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}"
+        - cp "{{ .Path }}" "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}/kubectl-churn{{ .Ext }}"
 
 archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
     builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}"}
     files:
+      - src: "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}/*"
+        strip_parent: true
+        info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}"}
       - src: LICENSE
         info: {owner: root, group: root, mode: 0644, mtime: "{{ .Env.COMMIT_DATE }}"}
 

@@ -13,7 +13,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 commit_time() { git log -1 --date="format-local:$1" --format=%cd; }
 COMMIT_DATE=$(commit_time %Y-%m-%dT%H:%M:%SZ)
-export COMMIT_DATE
+export COMMIT_DATE PLUGINS=$work/plugins
 mkdir "$work/release"
 
 # GoReleaser has no flag for either setting. Its folder holds logs with the time of the run, and so is not the result.
@@ -22,7 +22,7 @@ if [[ $# -gt 0 ]]; then
 	edits+=(-e "s|targets: .*|targets: [$(IFS=, && echo "$*")]|")
 fi
 sed "${edits[@]}" .goreleaser.yaml >"$work/goreleaser.yaml"
-# One build at a time, so that each platform's second program finds the first one's packages compiled.
+# Go uses every core for one build, and six at once only take six times the memory.
 .tools/bin/goreleaser release --snapshot --parallelism 1 --timeout 2h --config "$work/goreleaser.yaml"
 find "$work/goreleaser" -maxdepth 1 \( -name '*.tar.gz' -o -name '*.zip' \) -exec cp {} "$work/release" \;
 

@@ -42,6 +42,9 @@ func (s *Series[K]) Rhythm(minRun time.Duration) Rhythm {
 	recent := Series[K]{Marks: s.Marks[max(0, len(s.Marks)-MinMarks):], Start: s.Start}
 	r, last := Rhythm{Drive: record.UnknownDrive}, len(recent.Marks)-1
 	if last < 1 {
+		if minRun < resolution {
+			r.Drive, r.Settled = record.Self, true
+		}
 		return r
 	}
 	slow := recent.passes(shortestTimer)

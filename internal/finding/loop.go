@@ -63,7 +63,7 @@ func (l *loop) add(t turn, counts thresholdSet, all *thresholds) {
 	}
 	l.writes++
 	l.items.note(t)
-	if l.Add(t.Time, t.Link.Prompted, kind{counts, l.writer(t.By), uint8(pattern.Rank(t.Pattern))}, all.maxMarks) {
+	if l.Add(t.Time, t.Link.Prompted, kind{counts, l.writer(t.By), uint8(pattern.Rank(t.Pattern))}, all.maxMarks) || l.rhythm.Drive == "" {
 		l.rhythm = l.Rhythm(all.minSpan)
 	}
 	if isFight(t) {

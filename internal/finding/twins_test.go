@@ -524,6 +524,7 @@ func TestWhatAConfigFileSets(t *testing.T) {
 		{"thresholds: {flip-flop: {count: 10}}", "flip-flop by a", "", flips},
 		{"thresholds: {no-op-loop: {count: 100}}", "no-op-loop by a", "", drops},
 		{"thresholds: {rejected-loop: {count: 10}}", "", "rejected-loop by a", refusals},
+		{"thresholds: {minSpan: 0s}", "", "timestamp-loop by a", stamps(1, time.Millisecond)},
 		{"thresholds: {minSpan: 2m}", "no-op-loop by a", "", drops},
 		{expected, "timestamp-loop by a", "", stamps(1, 2*second)},
 		{expected, "timestamp-loop by a", "timestamp-loop by a", stamps(1, 3*second/2)},

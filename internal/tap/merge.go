@@ -10,8 +10,13 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// attempt is the time within which admission may hear of a write that stored nothing.
-type attempt struct{ from, until time.Time }
+// attempt is one of the tap's writes while the API server had it. The server may review it more than
+// once, and as a no-op even if it is stored in the end, when it first tries it on a stale copy.
+type attempt struct {
+	from, until time.Time
+	// awaitsReview is true for a dropped write until its review has come.
+	awaitsReview bool
+}
 
 // reviewLag allows for a starved webhook, which the API server stops waiting for. It
 // is for dropped writes alone: a refused one seldom has a review, and would take another's.
@@ -70,13 +75,16 @@ func (m merger) Deleted(e record.Event) { m.once(deletionOf(e), e, len(e.JSON), 
 func (m merger) Dropped(e record.Event) {
 	e.JSON = strings.Clone(e.JSON)
 	m.queue.wait(merged{e, func(a *analysis) {
-		key := latest.Key(e.Object)
-		attempts, _ := a.written.Get(key)
-		i := slices.IndexFunc(attempts, func(own attempt) bool { return !e.Time.Before(own.from) && !e.Time.After(own.until) })
-		if i < 0 {
+		attempts, _ := a.written.Get(latest.Key(e.Object))
+		within := func(own attempt, lag time.Duration) bool {
+			return !e.Time.Before(own.from) && !e.Time.After(own.until.Add(lag))
+		}
+		i := slices.IndexFunc(attempts, func(own attempt) bool { return own.awaitsReview && within(own, reviewLag) })
+		switch {
+		case i >= 0:
+			attempts[i].awaitsReview = false
+		case !slices.ContainsFunc(attempts, func(own attempt) bool { return within(own, 0) }):
 			m.sink.Dropped(e)
-		} else {
-			a.written.Add(key, slices.Delete(attempts, i, i+1))
 		}
 	}}, len(e.JSON))
 }

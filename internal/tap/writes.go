@@ -162,13 +162,8 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 
 	key := latest.Key(q.Object)
 	attempts, _ := a.written.Get(key)
-	switch r.Outcome {
-	case record.Dropped:
-		attempts = bounded.Append(attempts, attempt{q.Received, q.Time.Add(reviewLag)}, maxAttempts)
-	case record.Refused:
-		attempts = bounded.Append(attempts, attempt{q.Received, q.Time}, maxAttempts)
-	}
-	a.written.Add(key, attempts)
+	own := attempt{from: q.Received, until: q.Time, awaitsReview: r.Outcome == record.Dropped}
+	a.written.Add(key, bounded.Append(attempts, own, maxAttempts))
 	a.observe(r)
 }
 

@@ -40,7 +40,8 @@ func floodOfNames(count int) rule {
 }
 
 func TestAFloodOfNamesStaysWithinTheCapsAndHidesNoStorm(t *testing.T) {
-	const flood = 100000
+	// More than any table holds.
+	const flood = 25000
 	cp, api := cluster.Use(t)
 	ns := api.Namespace()
 	stormy := api.ConfigMap(ns, "stormy")

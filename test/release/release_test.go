@@ -86,7 +86,7 @@ func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 
 func TestAPlainBuildNamesItsCommit(t *testing.T) {
 	checkout, binary := root(t), filepath.Join(t.TempDir(), "churn-exporter")
-	run(t, checkout, 0, "go", "build", "-o", binary, "./cmd/churn-exporter")
+	run(t, checkout, 0, "go", "build", "-buildvcs=true", "-o", binary, "./cmd/churn-exporter")
 	// A commit that has a tag is named by that.
 	names := strings.Fields(run(t, checkout, 0, "git", "tag", "--points-at=HEAD") + run(t, checkout, 0, "git", "rev-parse", "--short=12", "HEAD"))
 	got := run(t, checkout, 0, binary, "--version")
