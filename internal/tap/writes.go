@@ -3,6 +3,7 @@ package tap
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -162,6 +163,7 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 
 	key := latest.Key(q.Object)
 	attempts, _ := a.written.Get(key)
+	attempts = slices.DeleteFunc(attempts, func(old attempt) bool { return !old.awaitsReview && q.Time.Sub(old.until) > reviewLag })
 	own := attempt{from: q.Received, until: q.Time, awaitsReview: r.Outcome == record.Dropped}
 	a.written.Add(key, bounded.Append(attempts, own, maxAttempts))
 	a.observe(r)
