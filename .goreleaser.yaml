@@ -13,15 +13,15 @@ builds:
     # A copy and no link, which a zip file cannot hold. As a second build, it would stand in the archive in no fixed order.
     hooks:
       post:
-        - mkdir -p "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}"
-        - cp "{{ .Path }}" "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}/kubectl-churn{{ .Ext }}"
+        - mkdir -p ".tools/plugins/{{ .Os }}_{{ .Arch }}"
+        - cp "{{ .Path }}" ".tools/plugins/{{ .Os }}_{{ .Arch }}/kubectl-churn{{ .Ext }}"
 
 archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
     builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}"}
     files:
-      - src: "{{ .Env.PLUGINS }}/{{ .Os }}_{{ .Arch }}/*"
+      - src: ".tools/plugins/{{ .Os }}_{{ .Arch }}/*"
         strip_parent: true
         info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}"}
       - src: LICENSE
