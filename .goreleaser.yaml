@@ -9,6 +9,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    mod_timestamp: "{{ .CommitTimestamp }}"
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     # A copy and no link, which a zip file cannot hold. As a second build, it would stand in the archive in no fixed order.
     hooks:
@@ -19,7 +20,7 @@ builds:
 archives:
   - formats: [tar.gz]
     format_overrides: [{goos: windows, formats: [zip]}]
-    builds_info: {owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}"}
+    builds_info: {owner: root, group: root, mode: 0755}
     files:
       - src: ".tools/plugins/{{ .Os }}_{{ .Arch }}/*"
         strip_parent: true
