@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +18,7 @@ func (f *viewFlags) completeFlags(cmd *cobra.Command) {
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"output": cobra.FixedCompletions([]string{string(report.Table), string(report.JSON)}, cobra.ShellCompDirectiveNoFileComp),
 		"context": func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-			raw, _ := f.cluster.loader().RawConfig()
-			return offer(slices.Collect(maps.Keys(raw.Contexts)), typed)
+			return offer(f.kubeconfig.Contexts(), typed)
 		},
 		"namespace": func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 			return f.ask(cmd, typed, func(ctx context.Context, c *remote.Client) []string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"churn-exporter/internal/inspect"
 	"churn-exporter/internal/report"
 )
 
@@ -20,9 +21,6 @@ const (
 	exitFindings = 1
 	exitError    = 2
 )
-
-// errFindings ends analyze and check when their report holds a finding.
-var errFindings = errors.New("there are findings")
 
 func main() {
 	if version == unversioned {
@@ -51,7 +49,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, errFindings):
+	case errors.Is(err, inspect.ErrFindings):
 		return exitFindings
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"churn-exporter/internal/live"
+	"churn-exporter/internal/terminal"
 )
 
 func newTopCommand(program program) *cobra.Command {
@@ -27,7 +28,7 @@ elsewhere, and as JSON, it prints once. Exits 0 whatever it finds, and 2 on an e
 			return errors.New("--interval must be at least 100ms, and --for above zero")
 		}
 		return flags.show(cmd, func(ctx context.Context, view *live.View, isDirect bool) error {
-			if screen, ok := view.Out.(*os.File); ok && isTerminal(screen) && !view.JSON && os.Getenv("TERM") != "dumb" {
+			if screen, ok := view.Out.(*os.File); ok && terminal.Is(screen) && !view.JSON && os.Getenv("TERM") != "dumb" {
 				return view.TopOnScreen(ctx, cmd.InOrStdin(), screen, interval)
 			}
 			if !isDirect {

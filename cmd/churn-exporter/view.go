@@ -4,21 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"time"
+	"net/http"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
-	"churn-exporter/internal/config"
-	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/exporter"
 	"churn-exporter/internal/installed"
 	"churn-exporter/internal/live"
-	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/logging"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/remote"
 	"churn-exporter/internal/report"
+	"churn-exporter/internal/sources"
 )
 
 // viewFlags are those of top and watch.
@@ -29,8 +27,9 @@ type viewFlags struct {
 	server, exporter string
 	access           remote.Access
 	direct, all      bool
-	common           commonFlags
-	cluster          clusterFlags
+	kubeconfig       sources.Kubeconfig
+	// embedded is for the exporter that runs in this process if no other is used.
+	embedded exporter.Options
 }
 
 func (f *viewFlags) register(cmd *cobra.Command) {
@@ -49,15 +48,15 @@ func (f *viewFlags) register(cmd *cobra.Command) {
 	set.StringVar(&a.KeyFile, "client-key", "", "its key `file`")
 	set.StringVar(&a.ServerName, "tls-server-name", "", "`name` to expect in the UI's certificate")
 	set.BoolVar(&a.Insecure, "insecure-skip-tls-verify", false, "do not check the UI's certificate")
-	set.StringVar(&f.cluster.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, then ~/.kube/config)")
-	set.StringVar(&f.cluster.context, "context", "", "`name` of the kubeconfig context (default: the current one)")
-	set.StringVar(&f.common.config, "config", "", "YAML `file` with thresholds, expected churn and controllers; implies --direct")
-	set.BoolVar(&f.common.showValues, "show-values", false, "do not mask values (Secrets stay hashed); implies --direct")
+	set.StringVar(&f.kubeconfig.Path, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, then ~/.kube/config)")
+	set.StringVar(&f.kubeconfig.Context, "context", "", "`name` of the kubeconfig context (default: the current one)")
+	set.StringVar(&f.embedded.ConfigFile, "config", "", "YAML `file` with thresholds, expected churn and controllers; implies --direct")
+	set.BoolVar(&f.embedded.ShowValues, "show-values", false, "do not mask values (Secrets stay hashed); implies --direct")
 	f.completeFlags(cmd)
 }
 
 func (f *viewFlags) wantsDirect() bool {
-	return f.direct || f.common.config != "" || f.common.showValues
+	return f.direct || f.embedded.ConfigFile != "" || f.embedded.ShowValues
 }
 
 func (f *viewFlags) validate() error {
@@ -93,7 +92,14 @@ func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view 
 	case !errors.Is(err, errDirect):
 		return err
 	}
-	return f.watchDirectly(cmd.Context(), view, func() error { return use(cmd.Context(), view, true) })
+	f.embedded.Sources = sources.Options{
+		Version: version, Kubeconfig: f.kubeconfig,
+		Scope: sources.Scope{Namespaces: []string{f.filter.Namespace}, Resources: []string{f.filter.Resource}},
+	}
+	return exporter.Embed(cmd.Context(), f.embedded, func(api http.Handler) error {
+		view.Client = remote.Local("the cluster", api)
+		return use(cmd.Context(), view, true)
+	})
 }
 
 var errDirect = errors.New("no exporter is asked for")
@@ -106,46 +112,15 @@ func (f *viewFlags) connect(ctx context.Context) (*remote.Client, error) {
 		return nil, errDirect
 	}
 	// All that client-go would log comes back as an error too.
-	routeKlog(zerolog.Nop())
-	restConfig, err := loadKubeconfig(&f.cluster)
+	logging.RouteKlog(zerolog.Nop())
+	restConfig, err := f.kubeconfig.Load(version)
 	if err != nil {
 		return nil, err
 	}
-	_, home := f.cluster.current()
-	exporter, err := installed.Find(ctx, restConfig, installed.Search{Exporter: f.exporter, Subject: f.filter.Namespace, Home: home})
+	_, home := f.kubeconfig.Current()
+	pod, err := installed.Find(ctx, restConfig, installed.Search{Exporter: f.exporter, Subject: f.filter.Namespace, Home: home})
 	if err != nil {
 		return nil, err
 	}
-	return f.access.Through("Pod "+exporter.Name, exporter.Dial)
-}
-
-func (f *viewFlags) watchDirectly(ctx context.Context, view *live.View, use func() error) error {
-	f.common.namespaces, f.common.resources = []string{f.filter.Namespace}, []string{f.filter.Resource}
-	cfg, configErr := config.Load(f.common.config)
-	state, counter := pipeline.NewState(cfg, pipeline.StateOptions{}), report.New(io.Discard, report.JSON, false)
-	// A log would tear the screen. What cannot be watched shows in the view.
-	log := zerolog.Nop()
-	from, sourcesErr := newSources(&f.common, &f.cluster, pipeline.New(state, counter, f.common.showValues), sourceCounters{shed: counter.Shed}, log)
-	if err := errors.Join(configErr, sourcesErr); err != nil {
-		return err
-	}
-	view.Client = remote.Local("the cluster", ui.New(ui.Options{
-		State: state, Scope: from.watcher, Coverage: from.watcher.Coverage, Unavailable: from.watcher.Unavailable, Ready: from.watcher.Ready,
-		Now: time.Now, Log: log, Version: version,
-	}))
-	// The watches outlast Ctrl-C, after which top still prints.
-	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	group, running := errgroup.WithContext(running)
-	err := from.start(running, group, state)
-	if err == nil {
-		err = waitUntilReady(ctx, from.watcher)
-	}
-	if unmatched := from.watcher.Unmatched(); err == nil && len(unmatched) > 0 {
-		err = fmt.Errorf("the cluster has no resource called %q", unmatched[0])
-	}
-	if err == nil {
-		err = use()
-	}
-	stop()
-	return errors.Join(err, group.Wait())
+	return f.access.Through("Pod "+pod.Name, pod.Dial)
 }

@@ -11,6 +11,7 @@ import (
 	"runtime/metrics"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/rs/zerolog"
 )
 
@@ -65,6 +66,12 @@ func (u usage) excess(limit int64) int64 {
 // workableLimit is above limit only if what must be kept does not fit under it. Collecting without pause would then free nothing.
 func (u usage) workableLimit(limit int64) int64 {
 	return max(limit, u.overhead+u.gaps+u.live+max(u.live/garbageShare, leastGarbage))
+}
+
+// FollowContainer makes the collector work harder near the container's limit, unless GOMEMLIMIT is set.
+func FollowContainer(log zerolog.Logger) {
+	limit, err := memlimit.Set(memlimit.WithProvider(memlimit.FromCgroup))
+	log.Debug().Err(err).Int64("bytes", limit).Msg("memory limit")
 }
 
 // Govern runs until ctx ends. It keeps to the runtime's memory limit as it finds it, and leaves GOGC alone if that is set.

@@ -1,33 +1,12 @@
-package main
+package exporter
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/rs/zerolog"
 
 	"churn-exporter/internal/record"
 )
-
-func newLogger(out io.Writer, level, format string) (zerolog.Logger, error) {
-	var problems []error
-	parsed, err := zerolog.ParseLevel(level)
-	if err != nil || !slices.Contains([]string{"debug", "info", "warn", "error"}, level) {
-		problems = append(problems, fmt.Errorf("--log.level is %q, not debug, info, warn or error", level))
-	}
-	switch format {
-	case "json":
-	case "text":
-		out = zerolog.ConsoleWriter{Out: out, NoColor: !isTerminal(out), TimeFormat: time.RFC3339}
-	default:
-		problems = append(problems, fmt.Errorf("--log.format is %q, not text or json", format))
-	}
-	return zerolog.New(zerolog.SyncWriter(out)).Level(parsed).With().Timestamp().Logger(), errors.Join(problems...)
-}
 
 // logFinding keeps text from the cluster in fields, which the text format quotes, and out of the message.
 func logFinding(log zerolog.Logger, f record.Finding) {

@@ -1,4 +1,4 @@
-package main
+package sources
 
 import (
 	"context"
@@ -11,21 +11,21 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// fallBack narrows the namespaces to fallback if nothing may be watched across the cluster. A sidecar has
+// FallBack narrows the namespaces to fallback if nothing may be watched across the cluster. A sidecar has
 // its operator's rights, and one example must serve a Role and a ClusterRole alike.
-func fallBack(ctx context.Context, fallback []string, common *commonFlags, cluster *clusterFlags, log zerolog.Logger) error {
+func (o *Options) FallBack(ctx context.Context, fallback []string, log zerolog.Logger) error {
 	if len(fallback) == 0 {
 		return nil
-	} else if len(common.namespaces) > 0 {
+	} else if len(o.Scope.Namespaces) > 0 {
 		return errors.New("--fallback-namespaces has no effect with --namespaces")
 	}
-	config, err := loadKubeconfig(cluster)
+	config, err := o.Kubeconfig.Load(o.Version)
 	if err != nil {
 		return err
 	}
-	trial, err := informer.New(config, informer.Options{
-		ExcludeNamespaces: common.excludeNamespaces, Resources: common.resources, ExcludeResources: common.excludeResources, Log: zerolog.Nop(),
-	}, ignored{})
+	watch := o.Scope.informerOptions()
+	watch.Log = zerolog.Nop()
+	probe, err := informer.New(config, watch, ignored{})
 	if err != nil {
 		return err
 	}
@@ -33,16 +33,16 @@ func fallBack(ctx context.Context, fallback []string, common *commonFlags, clust
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	running.Go(func() { _ = trial.Run(ctx) }) // What keeps it from working also keeps it from being ready.
-	if err := waitUntilReady(ctx, trial); err != nil {
+	running.Go(func() { _ = probe.Run(ctx) }) // What keeps it from working also keeps it from being ready.
+	if err := awaitLists(ctx, probe); err != nil {
 		return err
 	}
 	var forbidden, allowed bool
-	for _, c := range trial.Coverage() {
+	for _, c := range probe.Coverage() {
 		forbidden, allowed = forbidden || c.State == record.Forbidden, allowed || c.Namespaced && (c.State == record.Watching || c.State == record.Syncing)
 	}
 	if forbidden && !allowed {
-		common.namespaces = fallback
+		o.Scope.Namespaces = fallback
 		log.Info().Strs("namespaces", fallback).Msg("watching all namespaces is forbidden, so only these are watched")
 	}
 	return nil

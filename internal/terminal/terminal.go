@@ -1,4 +1,5 @@
-package main
+// Package terminal tells a terminal from a pipe, and shows progress on either.
+package terminal
 
 import (
 	"fmt"
@@ -7,24 +8,20 @@ import (
 	"time"
 
 	"golang.org/x/term"
-
-	"churn-exporter/internal/logqueue"
 )
 
-func isTerminal(out io.Writer) bool {
-	if queue, ok := out.(*logqueue.Queue); ok {
-		out = queue.Out
-	}
+// Is reports whether out is a terminal.
+func Is(out io.Writer) bool {
 	file, ok := out.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// showProgress keeps one line up to date on a terminal. Elsewhere it prints a line
+// ShowProgress keeps one line up to date on a terminal. Elsewhere it prints a line
 // every logEvery, or none if that is zero. The function that it returns ends it.
-func showProgress(out io.Writer, logEvery time.Duration, line func() string) (stop func()) {
+func ShowProgress(out io.Writer, logEvery time.Duration, line func() string) (stop func()) {
 	const eraseLine = "\r\x1b[K"
 	every, before, after, last := 250*time.Millisecond, eraseLine, "", eraseLine
-	if !isTerminal(out) {
+	if !Is(out) {
 		every, before, after, last = logEvery, "", "\n", ""
 	}
 	if every == 0 {

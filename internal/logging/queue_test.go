@@ -1,4 +1,4 @@
-package logqueue
+package logging
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ func TestABlockedLogLosesOnlyWhatIsCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const lines = 5000
 		reader, writer := io.Pipe()
-		q := New(writer)
+		q := NewQueue(writer)
 		for i := range lines {
 			fmt.Fprintf(q, "%999d\n", i)
 			synctest.Wait()
@@ -38,7 +38,7 @@ func TestCloseDoesNotWaitForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reader, writer := io.Pipe()
 		defer reader.Close()
-		q := New(writer)
+		q := NewQueue(writer)
 		fmt.Fprintln(q, "unread")
 		q.Close()
 		if fmt.Fprintln(q, "late"); q.Dropped() != 1 {

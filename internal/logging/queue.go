@@ -1,5 +1,4 @@
-// Package logqueue keeps a log that nobody reads from holding up whoever writes to it.
-package logqueue
+package logging
 
 import (
 	"io"
@@ -14,11 +13,10 @@ const (
 	flushTime = 2 * time.Second
 )
 
-// Queue is an io.Writer that never blocks. It passes on whole lines in order, and drops those that it has no room for.
+// Queue is an io.Writer that never blocks, so that a log which nobody reads holds nothing up.
+// It passes on whole lines in order, and drops those that it has no room for.
 type Queue struct {
-	// Out is where the lines go.
-	Out io.Writer
-
+	out        io.Writer
 	dropped    atomic.Uint64
 	wake, done chan struct{}
 
@@ -27,9 +25,9 @@ type Queue struct {
 	closed bool
 }
 
-// New starts to copy to out. Call Close.
-func New(out io.Writer) *Queue {
-	q := &Queue{Out: out, wake: make(chan struct{}, 1), done: make(chan struct{})}
+// NewQueue starts to copy to out. Call Close.
+func NewQueue(out io.Writer) *Queue {
+	q := &Queue{out: out, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go func() {
 		defer close(q.done)
 		for range q.wake {

@@ -1,0 +1,60 @@
+package inspect
+
+import (
+	"fmt"
+	"strings"
+
+	"churn-exporter/internal/informer"
+	"churn-exporter/internal/record"
+	"churn-exporter/internal/report"
+)
+
+func countState(coverage []record.Coverage, state record.State) int {
+	n := 0
+	for _, c := range coverage {
+		if c.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+func nothingWatched(watcher *informer.Watcher, coverage []record.Coverage) error {
+	if unavailable := watcher.Unavailable(); len(coverage) == 0 && len(unavailable) > 0 {
+		return fmt.Errorf("nothing to watch: %s did not answer discovery", strings.Join(unavailable, ", "))
+	}
+	if len(coverage) == 0 {
+		return fmt.Errorf("nothing to watch: the cluster has no resource that matches --resources %s", strings.Join(watcher.Unmatched(), ","))
+	}
+	first := coverage[0]
+	return fmt.Errorf("no resource could be watched; %s is %s: %s\nWith access to some namespaces only, name them in --namespaces",
+		record.Qualified(first.Group, first.Resource), first.State, first.Reason)
+}
+
+func coverageNotes(watcher *informer.Watcher, coverage []record.Coverage) []string {
+	var notes, unseen []string
+	var gaps uint64
+	objects := 0
+	for _, c := range coverage {
+		objects += c.Objects
+		if gaps += c.Gaps; c.State != record.Watching {
+			unseen = append(unseen, fmt.Sprintf("%s (%s)", record.Qualified(c.Group, c.Resource), c.State))
+		}
+	}
+	if shown := min(len(unseen), 5); shown > 0 {
+		notes = append(notes, fmt.Sprintf("%s could not be watched, among them %s.", report.Count(len(unseen), "resource"), strings.Join(unseen[:shown], ", ")))
+	}
+	if unavailable := watcher.Unavailable(); len(unavailable) > 0 {
+		notes = append(notes, strings.Join(unavailable, ", ")+" did not answer discovery, so nothing there was watched.")
+	}
+	if objects == 0 {
+		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")
+	}
+	if gaps > 0 {
+		notes = append(notes, fmt.Sprintf("%d objects changed while a watch was down, and those writes were not seen.", gaps))
+	}
+	for _, pattern := range watcher.Unmatched() {
+		notes = append(notes, fmt.Sprintf("--resources %q matches nothing in the cluster.", pattern))
+	}
+	return notes
+}
