@@ -51,7 +51,9 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 			}
 		}
 		// A reorder is raised as info a few writes before it is a warning.
-		if slices.ContainsFunc(v.findings, func(f finding) bool { return slices.Contains(f.Controllers, demo.EnvShuffler) && f.Severity != "warning" }) {
+		if slices.ContainsFunc(v.findings, func(f finding) bool {
+			return slices.Contains(f.Controllers, demo.EnvShuffler) && f.Severity != "warning"
+		}) {
 			missing = append(missing, fmt.Errorf("%s has no warning", demo.EnvShuffler))
 		}
 		return errors.Join(missing...)
