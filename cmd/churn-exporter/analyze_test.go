@@ -269,8 +269,8 @@ func TestNamespaceGlobs(t *testing.T) {
 			t.Errorf("%s: %s", flag, got.stderr)
 		}
 	}
-	if got := execute(t, log, "analyze", "-", "--exclude-namespaces=*"); !strings.Contains(got.stderr, "nothing was looked at") {
-		t.Error(got.stderr)
+	if got := execute(t, log, "analyze", "-", "--exclude-namespaces=*"); !strings.Contains(got.stdout, "Nothing was looked at") || strings.Contains(got.stdout, "No findings") {
+		t.Error(got.stdout)
 	}
 	// A cluster's namespaces come and go, so the commands that watch one take names alone.
 	for _, command := range []string{"check", "serve"} {

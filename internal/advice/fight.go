@@ -47,11 +47,11 @@ var metadataKey = regexp.MustCompile(`^(?:\w+\.)*metadata\.(labels|annotations)(
 func remedy(f *record.Finding, d record.Dispute) string {
 	switch key := metadataKey.FindStringSubmatch(d.Path); {
 	case d.Path == "spec.replicas" && hasAutoscaler(f):
-		return "Leave %s to the autoscaler. Omit it from what is applied, and in an update copy the live value, since an absent one defaults to 1."
+		return "Leave %s to the autoscaler. Omit it from what is applied, and in an update copy the live value, since an absent one takes its default."
 	case d.Path == "spec.replicas":
-		return "Give %s one owner. The other party should omit it from what it applies, and in an update copy the live value, since an absent one defaults to 1."
+		return "Give %s one owner. The other party should omit it from what it applies, and in an update copy the live value, since an absent one takes its default."
 	case key != nil && d.IsRemoved:
-		return "Stop replacing the " + key[1] + " map: merge your own keys into the live one. If %s is removed on purpose, have the other party stop setting it."
+		return "Unless %s is removed on purpose, stop replacing the " + key[1] + " map: merge your own keys into the live one. If it is on purpose, have the other party stop setting it."
 	case d.Shape == record.Arrangement:
 		return sameArrangement
 	case d.Path == "status" || strings.HasPrefix(d.Path, "status."):

@@ -8,13 +8,14 @@ import (
 func TestAdviceFitsWhatWasSeen(t *testing.T) {
 	const one, five = `{"spec":{"replicas":1}}`, `{"spec":{"replicas":5}}`
 	const refersToA, first, second = `{"name":"B","value":"$(A)"}`, `{"name":"a","image":"a"}`, `{"name":"b","image":"b"}`
+	const proxy = `{"name":"proxy","image":"proxy","lifecycle":{"postStart":{"exec":{"command":["wait"]}}}}`
 	labels := func(members string) string { return `{"metadata":{"labels":{"app":"web"` + members + `}}}` }
 	// The first version is written by "a". Where the rival is "a" too, there is no fight.
 	for name, c := range map[string]struct{ its, rival, theirs, want, never string }{
 		"the horizontal autoscaler": {one, "kube-controller-manager", five, "Leave spec.replicas to the autoscaler", "one owner"},
 		"another autoscaler":        {one, "keda-operator", five, "Leave spec.replicas to the autoscaler", "one owner"},
 		"no autoscaler":             {one, "b", five, "Give spec.replicas one owner", "autoscaler"},
-		"a label that is dropped":   {labels(""), "b", labels(`,"team":"x"`), "Stop replacing the labels map", "apply"},
+		"a label that is dropped":   {labels(""), "b", labels(`,"team":"x"`), "stop replacing the labels map", "apply"},
 		"a label's value":           {labels(`,"team":"y"`), "b", labels(`,"team":"x"`), "Give metadata.labels.team one owner", "replac"},
 		"a variable":                {env(varA), "b", env(varA, varB), "Give the item name=B of spec.template.spec.containers[name=app].env one owner", "without"},
 		"a variable's value":        {env(varB), "b", env(`{"name":"B","value":"x"}`), "copy the live value", "without"},
@@ -24,6 +25,9 @@ func TestAdviceFitsWhatWasSeen(t *testing.T) {
 		"arguments":                 {app(`,"args":["-a","-b"]`), "a", app(`,"args":["-b","-a"]`), "Make the order of", "sort"},
 		"init containers": {
 			pod(`"initContainers":[` + first + `,` + second + `]`), "a", pod(`"initContainers":[` + second + `,` + first + `]`), "Make the order of", "sort",
+		},
+		"containers that start in turn": {
+			pod(`"containers":[` + proxy + `,` + first + `]`), "a", pod(`"containers":[` + first + `,` + proxy + `]`), "Make the order of", "sort",
 		},
 		"a restart that is asked for": {
 			`{"metadata":{"annotations":{"restartedAt":"NOW"}}}`, "a", `{"metadata":{"annotations":{"restartedAt":"NOW"}}}`, "may be an instruction", "alive",

@@ -74,14 +74,19 @@ func addIgnoreRules(a *record.Advice, f *record.Finding) {
 	}
 }
 
-// targets groups by object what the tool can select, and returns the rest as refused.
+// targets groups by object what the tool can select, and returns the rest as refused. The items of one
+// list go together or not at all: a rule for a flag that leaves out its value would part the two.
 func (g gitOps) targets(disputes []record.Dispute) (targets []target, refused []record.Dispute) {
 	byObject := map[[2]string][]string{}
 	for _, d := range disputes {
-		if object, address := [2]string{d.Namespace, d.Name}, g.address(d); address != "" {
-			byObject[object] = append(byObject[object], address)
-		} else {
+		if g.address(d) == "" {
 			refused = append(refused, d)
+		}
+	}
+	for _, d := range disputes {
+		isBeside := func(r record.Dispute) bool { return r.Namespace == d.Namespace && r.Name == d.Name && r.Path == d.Path }
+		if object := [2]string{d.Namespace, d.Name}; !slices.ContainsFunc(refused, isBeside) {
+			byObject[object] = append(byObject[object], g.address(d))
 		}
 	}
 	byName := func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }

@@ -163,6 +163,7 @@ func TestWhatCannotBeSelectedSafelyGetsNoRule(t *testing.T) {
 		"inside an item, by place":  {argo, `{"spec":{"rules":[{"host":"a"}]}}`, `{"spec":{"rules":[{"host":"b"}]}}`, "by position"},
 		"an argument with an equal": {argo, app(`,"args":["-v","-a"]`), app(`,"args":["-v","-a","-v"]`), "by position"},
 		"a credential":              {argo, app(`,"args":["-a"]`), app(`,"args":["-a","--password=` + secret + `"]`), "by position"},
+		"a flag and its value":      {argo, app(`,"args":["-v"]`), app(`,"args":["-v","--api-key","` + secret + `"]`), "by position"},
 		"a credential as a key":     {argo, env(varA), env(varA, `{"name":"https://u:`+secret+`@db"}`), "by position"},
 		"ever new items":            {argo, env(varA), env(varA, `{"name":"X_ROUND"}`), "new name each time"},
 		"ever new keys":             {argo, `{"data":{"a":"1"}}`, `{"data":{"a":"1","kROUND":"1"}}`, "new name each time"},

@@ -85,6 +85,9 @@ func (d *differ) reorderOf(list rawjson.Value) Verdict {
 		return realReorder
 	case name == "env" && envOrderMatters(list):
 		return realReorder
+	case name == "containers" && strings.Contains(list.Raw(), `"postStart":`):
+		// The kubelet starts the next container only once this hook has returned.
+		return realReorder
 	case d.path.Under("metadata", "annotations"):
 		// The first certificate or network is the default.
 		return realReorder

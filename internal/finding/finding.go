@@ -37,11 +37,12 @@ type finding struct {
 	// until is when it clears, if nothing more is written.
 	until time.Time
 	// pace is the writes a second on each of its objects, and widest the most objects that have looped at once.
-	pace     float64
-	widest   int
-	ledger   ledger
-	lately   []written
-	disputes disputes
+	pace      float64
+	widest    int
+	remaining *record.Remaining
+	ledger    ledger
+	lately    []written
+	disputes  disputes
 	// wasWatched is true once a watch has covered it, and blindAt is the last time that none did.
 	wasWatched bool
 	blindAt    time.Time
@@ -223,7 +224,7 @@ func (f *finding) addFollowOn(op *operation.Operation) {
 }
 
 func (f *finding) close() {
-	f.measure()
+	f.noteRemaining()
 	for l := range f.loops {
 		l.leave()
 	}

@@ -287,6 +287,9 @@ func TestAnOpenFindingShowsWhatStillLoops(t *testing.T) {
 	s.repeat(400, second/5, func(i int) {
 		s.write("a", fmt.Sprint(i%10), both, s.now.Format(time.RFC3339), s.now.Format(time.RFC3339))
 	})
+	if left := s.Raised()[0].Remaining; left != nil {
+		t.Errorf("nothing has stopped, but only this remains: %+v", left)
+	}
 	fixed := s.now.Format(time.RFC3339)
 	s.repeat(40, 2*second, func(int) { s.write("a", "7", both, fixed, s.now.Format(time.RFC3339)) })
 
@@ -296,6 +299,9 @@ func TestAnOpenFindingShowsWhatStillLoops(t *testing.T) {
 	}
 	if len(whole.Paths) != 2 || whole.Objects != 10 || !near(whole.WritesPerMinute, 300) {
 		t.Errorf("in a report: %s, %v a minute", whole.Summary, whole.WritesPerMinute)
+	}
+	if left := whole.Remaining; left == nil || !slices.Equal(left.Paths, open.Paths) || left.Objects != 1 || !near(left.WritesPerMinute, 30) {
+		t.Errorf("a report says that this remains: %+v", left)
 	}
 }
 

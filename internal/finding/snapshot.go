@@ -46,13 +46,23 @@ func setRhythm(f *record.Finding, sum cause.Sum) {
 // whole describes all that the finding has been, in a copy that shares nothing which the store will change.
 func (f *finding) whole() record.Finding {
 	if f.Open {
-		f.measure()
+		f.noteRemaining()
 	}
 	s := f.copy()
+	s.Remaining = f.remaining
 	if s.Episodes != nil {
 		s.FirstSeen = s.Episodes[0].FirstSeen
 	}
 	return f.finish(s)
+}
+
+// noteRemaining compares what still loops with all that has.
+func (f *finding) noteRemaining() {
+	now := f.current()
+	// The members of a family come and go by its nature.
+	if f.remaining = nil; f.Pattern != record.RecreateLoop && (now.Objects < f.widest || len(now.Paths) < len(f.Paths)) {
+		f.remaining = &record.Remaining{Paths: now.Paths, Objects: now.Objects, WritesPerMinute: now.WritesPerMinute}
+	}
 }
 
 // current describes an open finding by what still loops.

@@ -95,7 +95,7 @@ func indexWord(text, word string) int {
 func explainEvidence(e record.Evidence) string {
 	switch e {
 	case record.ByRequest:
-		return "Admission saw the request itself."
+		return "The request itself was seen."
 	case record.ByManagedFields:
 		return "In managedFields, it took the changed fields or is the one entry that moved."
 	case record.Inferred:

@@ -22,7 +22,7 @@ func parseTemplates() *template.Template {
 		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
 		"harm": report.Harm, "cost": report.Cost, "acceptance": report.Acceptance, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
-		"doubt": report.Doubt, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
+		"doubt": report.Doubt, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },

@@ -61,7 +61,7 @@ func (s *server) resourceCalled(word string) (resource string, isKnown bool) {
 	var written []record.Coverage
 	for _, w := range s.State.Writes(record.Filter{}, maxLimit) {
 		if !slices.ContainsFunc(written, func(c record.Coverage) bool { return c.Group == w.Group && c.Resource == w.Resource }) {
-			written = append(written, record.Coverage{Group: w.Group, Resource: w.Resource, Aliases: []string{strings.ToLower(w.Kind)}})
+			written = append(written, record.Coverage{Group: w.Group, Resource: w.Resource, Aliases: w.Aliases()})
 		}
 	}
 	return pickResource(written, word)

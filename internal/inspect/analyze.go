@@ -73,7 +73,7 @@ func (a *Analysis) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	covered := a.report.Cover(result.From, result.To, result.Unclassified)
+	covered := a.report.Cover(result.From, result.To, result.Unclassified, result.FilteredOut)
 	verdict := a.finish(result.Notes)
 	if server == nil || verdict != nil && !errors.Is(verdict, ErrFindings) {
 		return verdict

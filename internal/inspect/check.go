@@ -115,6 +115,6 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	if len(c.state.Raised()) == 0 && countState(coverage, record.Watching) == 0 {
 		return nil, nothingWatched(watcher, coverage)
 	}
-	c.report.Cover(start, time.Now(), 0)
+	c.report.Cover(start, time.Now(), 0, false)
 	return append(notes, coverageNotes(watcher, coverage)...), nil
 }

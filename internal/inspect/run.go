@@ -79,7 +79,7 @@ func (r *Run) Run(ctx context.Context) error {
 	r.state.Advance(began)
 	result, err := r.runBehind(ctx, proxy)
 	r.state.Advance(time.Now())
-	r.report.Cover(began, time.Now(), proxy.Unclassified())
+	r.report.Cover(began, time.Now(), proxy.Unclassified(), r.filter.LeavesOutAll())
 
 	r.controller = report.Controller{Requests: r.activity.Requests(), AfterRestart: r.activity.AfterRestart(), Unsettled: result.Unsettled, Wakes: new(r.wakes.Refresh())}
 	if r.options.Strict {

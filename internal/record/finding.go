@@ -129,7 +129,9 @@ type Finding struct {
 	UnobservedSince time.Time `json:"unobservedSince,omitzero"`
 	// Episodes is set once the finding has cleared and come back. It ends with the present one.
 	Episodes []Episode `json:"episodes,omitempty"`
-	Cost     Cost      `json:"cost"`
+	// Remaining is set in a report, which gives a finding at its widest, if some of its fields or objects stopped before the rest.
+	Remaining *Remaining `json:"remaining,omitempty"`
+	Cost      Cost       `json:"cost"`
 	// Accepted is set for a loop that an `expected:` entry keeps from being a finding.
 	Accepted *Acceptance `json:"accepted,omitempty"`
 	// Verb is set for a repeated Event and a read-loop, whose WritesPerMinute counts reads, and Storm for a wake-storm.
@@ -166,6 +168,13 @@ type Finding struct {
 	// Timeline and Samples hold the latest writes, oldest first.
 	Timeline []Turn   `json:"-"`
 	Samples  []*Write `json:"-"`
+}
+
+// Remaining is what still looped at a finding's last write.
+type Remaining struct {
+	Paths           []string `json:"paths"`
+	Objects         int      `json:"objects"`
+	WritesPerMinute float64  `json:"writesPerMinute"`
 }
 
 // Cost is what a finding takes at its rate. Bytes and Share include the follow-on writes.

@@ -1,15 +1,18 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	// userFlags take user:password, as curl's do.
-	userFlags = []string{"-u", "-U", "--user", "--proxy-user"}
+	// userFlag takes user:password, as curl's do, also at the end of a cluster such as -fsSu.
+	userFlag = regexp.MustCompile(`^(?:-[A-Za-z]{0,6}[uU]|--user|--proxy-user)$`)
 	// passwordFlags take a password in mysql, sshpass, sqlcmd, redis-cli and ldapsearch, and a port or a path in much else.
 	passwordFlags = []string{"-p", "-P", "-a", "-w"}
+	// clientFlags holds the programs whose flag takes nothing but a password, whatever that looks like.
+	clientFlags = [][2]string{{"mysql", "-p"}, {"mariadb", "-p"}, {"sshpass", "-p"}, {"redis-cli", "-a"}, {"valkey-cli", "-a"}}
 	// passwordDirectives are no words of any sentence.
 	passwordDirectives = []string{"requirepass", "masterauth", "rootpw", "bindpw", "auth_pass"}
 )
@@ -19,8 +22,8 @@ func introduces(first, second string) bool {
 	switch {
 	case first == "" || second == "":
 		return false
-	case slices.Contains(userFlags, first):
-		return strings.Contains(second, ":") && !isPortOrPath(second)
+	case first[0] == '-' && strings.Contains(second, ":") && userFlag.MatchString(first):
+		return !isPortOrPath(second)
 	case slices.Contains(passwordFlags, first):
 		return second[0] != '-' && !isPortOrPath(second)
 	case first[0] == '-':
@@ -28,6 +31,13 @@ func introduces(first, second string) bool {
 	default:
 		return isPasswordWord(first) && wordLength(first) == len(first) && (!isPlainWord(second) || slices.Contains(passwordDirectives, first))
 	}
+}
+
+// isClientFlag reports whether an argument of a command line is, or begins with, the password flag of a program in it.
+func isClientFlag(commandLine, argument string) bool {
+	return slices.ContainsFunc(clientFlags, func(client [2]string) bool {
+		return strings.HasPrefix(argument, client[1]) && strings.Contains(commandLine, client[0])
+	})
 }
 
 func isPortOrPath(text string) bool {
@@ -44,14 +54,16 @@ func isAttachedPassword(word, rest string) bool {
 		word[1] == 'p' && strings.Trim(word[flag:], "abcdefghijklmnopqrstuvwxyz-") != "" && !isPortOrPath(word[flag:])
 }
 
-// isPasswordWord is true for the few names after which any odd word is a credential, even in a sentence.
-// It sees every word of every changed text, so it takes none apart.
+// isPasswordWord is true for the names after which any odd word is a credential, even in a sentence: a few
+// words, and any in snake case, which no sentence and no object's name has. It sees every word of every
+// changed text, so it takes apart only those.
 func isPasswordWord(word string) bool {
 	hasEnding := func(ending string) bool {
 		return len(word) >= len(ending) && word[len(word)-1]|0x20 == ending[len(ending)-1] && strings.EqualFold(word[len(word)-len(ending):], ending)
 	}
 	return hasEnding("password") || hasEnding("passwd") || hasEnding("passphrase") || hasEnding("authorization") ||
-		hasEnding("apikey") || hasEnding("api-key") || hasEnding("api_key") || slices.Contains(passwordDirectives, word)
+		hasEnding("apikey") || hasEnding("api-key") || hasEnding("token") || word == "Basic" ||
+		slices.Contains(passwordDirectives, word) || strings.Contains(word, "_") && says(word, namesCredential)
 }
 
 // argument returns the start of the next argument, be it in a command line, a JSON list or a YAML list.

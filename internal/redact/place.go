@@ -58,6 +58,8 @@ func isItemLabel(member string) bool { return member == "name" || member == "typ
 func memberPlace(parent rawjson.Value, member string) meaning {
 	m := meaningOf(member)
 	switch {
+	case member == "args" && continuesCredential(parent):
+		return namesCredential
 	case m&namesValue != 0:
 		// As in {"key": "token", "value": ...} and {"path": "/spec/password", "value": ...}.
 		return namedBySibling(parent)
@@ -70,6 +72,12 @@ func memberPlace(parent rawjson.Value, member string) meaning {
 	default:
 		return m & sensitive
 	}
+}
+
+// continuesCredential reports whether a container's command ends in a flag whose credential opens its args.
+func continuesCredential(container rawjson.Value) bool {
+	command := container.Get("command").List()
+	return len(command) > 0 && introduces(command[len(command)-1].Text(), container.Get("args").First().Text())
 }
 
 // isEnvironmentLabel spares one of the commonest labels. Labels are there to be read.
@@ -104,10 +112,15 @@ func isKeyOfPair(item rawjson.Value) bool {
 // itemPlace says what an item's own name, or the argument before it, says of it.
 func itemPlace(list, previous, item rawjson.Value) meaning {
 	if item.Kind() != rawjson.Object {
-		if introduces(previous.Text(), item.Text()) {
+		flag, text := previous.Text(), item.Text()
+		if len(text) > len("-p") && isClientFlag(list.Raw(), text) || len(flag) == len("-p") && isClientFlag(list.Raw(), flag) || introduces(flag, text) {
 			return namesCredential
 		}
 		return 0
+	}
+	if item.Get("key").Exists() && (item.Len() == 1 || item.Get("path").Exists()) && list.Key() != "tolerations" && list.Key() != "items" {
+		// Outside these two lists of Kubernetes, such a key names nothing.
+		return namesCredential
 	}
 	for _, label := range [...]string{"name", "key"} {
 		if name := item.Get(label).Text(); name != "" && says(name, namesCredential) && !isPartOfWorkload(list, item) {

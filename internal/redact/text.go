@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,9 @@ var (
 	// telltales stand only beside a credential.
 	telltales = []string{
 		"earer ", "PRIVATE KEY", "IDENTIFIED BY", "identified by", "hooks.slack.com/", "discord.com/api/webhooks/", "webhook.office.com/",
+		"api.telegram.org/bot", "?code=", "&code=", "@tcp(", "@unix(",
 	}
+	passwordWithQuote = regexp.MustCompile(`://[^/:"']+:[^/,]*$`)
 	// tokenPrefixes are how issuers mark their tokens. The first is any JWT's.
 	tokenPrefixes = []string{"eyJ", "AKIA", "ASIA", "AIza", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "hvs.", "sk_live_", "sk-"}
 )
@@ -49,10 +52,13 @@ func hasUserInfo(text string) bool {
 		if !found {
 			return false
 		}
-		user := before[strings.LastIndexAny(before, " \t\n\"'")+1:]
+		word := before[strings.LastIndexAny(before, " \t\n")+1:]
+		user := word[strings.LastIndexAny(word, `"'`)+1:]
 		_, afterScheme, isURL := strings.Cut(user, "://")
 		if isURL {
 			user = afterScheme
+		} else if passwordWithQuote.MatchString(word) {
+			return true
 		}
 		isDigest := strings.HasPrefix(after, "sha256:") || strings.HasPrefix(after, "sha512:") || strings.HasPrefix(after, "sha1:")
 		if !isDigest && (strings.Contains(user, ":") || isURL && !strings.Contains(user, "/")) {
@@ -76,7 +82,7 @@ func hasLabel(text string) bool {
 		// In "name: DB_PASSWORD", the label is itself a value.
 		case (isLabel || previous == "name") && says(word, sensitive), isToken(word):
 			return true
-		case word[0] == '-' && (isAttachedPassword(word, rest) || introduces(word, argument(rest))):
+		case word[0] == '-' && (isAttachedPassword(word, rest) || isClientFlag(text, word) || introduces(word, argument(rest))):
 			return true
 		case isPasswordWord(word) && introduces(word, argument(strings.TrimPrefix(rest, " is"))):
 			return true

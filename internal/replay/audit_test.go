@@ -12,7 +12,7 @@ import (
 
 // call is a request to one Deployment. test/e2e checks a real server's log.
 type call struct {
-	verb, who, uri string
+	verb, who, uri, version string
 	// sent and returned are resourceVersions. With none returned, the level is Metadata.
 	sent, returned, replicas, code int
 	// metadata is added to the response's, and extra to the event.
@@ -37,9 +37,12 @@ func auditEvents(calls ...call) []string {
 		if c.uri == "/scale" {
 			ref, kind = ref+`,"subresource":"scale"`, "Scale"
 		}
+		if c.uri == "/status" {
+			ref += `,"subresource":"status"`
+		}
 		if c.returned != 0 {
-			c.extra += fmt.Sprintf(`,"responseObject":{"kind":%q,"metadata":{"name":"web","uid":"u","resourceVersion":"%d"%s},"spec":{"replicas":%d}}`,
-				kind, c.returned, c.metadata, c.replicas)
+			c.extra += fmt.Sprintf(`,"responseObject":{"apiVersion":%q,"kind":%q,"metadata":{"name":"web","uid":"u","resourceVersion":"%d"%s},"spec":{"replicas":%d}}`,
+				cmp.Or(c.version, "apps/v1"), kind, c.returned, c.metadata, c.replicas)
 		}
 		lines[i] = fmt.Sprintf(`{"auditID":"%d","stage":"ResponseComplete","verb":%q,"requestURI":"/web%s","userAgent":"%s/v1 (linux)",`+
 			`"objectRef":{"apiGroup":"apps","resource":"deployments","namespace":"shop","name":"web"%s},"responseStatus":{"code":%d},`+
@@ -82,6 +85,14 @@ func TestAuditVerdicts(t *testing.T) {
 		{"a write that the log lacks", "created by a", "version before them", []call{created, put("b", 2, 3, 3)}},
 		{"one that only managedFields show", "created by a", "version before them",
 			[]call{created, {verb: "patch", who: "b", returned: 2, replicas: 2, metadata: `,"managedFields":[{"manager":"unlogged"}]`}}},
+		{"one that only the generation shows", "created by a", "version before them",
+			[]call{created, {verb: "patch", who: "b", returned: 3, replicas: 1, metadata: `,"generation":2`}}},
+		{"a write to the status leaves the generation alone", "created by a", "version before them",
+			[]call{created, {verb: "patch", who: "b", uri: "/status", returned: 3, replicas: 2, metadata: `,"generation":1`}}},
+		{"any other may raise it by one", "created by a, deployments 1>2 by b", "",
+			[]call{created, {verb: "patch", who: "b", returned: 2, replicas: 2, metadata: `,"generation":1`}}},
+		{"another API version has other fields", "created by a", "version before them",
+			[]call{created, {verb: "update", who: "b", version: "apps/v2", sent: 1, returned: 2, replicas: 2}}},
 		{"one without a body", "created by a", "version before them", []call{created, patch("b", 0, 0), patch("c", 2, 2)}},
 		{"refusals, but not the server's faults", "409 Conflict by a", "",
 			[]call{{verb: "update", who: "a", code: 409}, {verb: "update", who: "a", code: 429}, {verb: "update", who: "a", code: 500}}},

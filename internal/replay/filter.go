@@ -12,7 +12,7 @@ import (
 )
 
 // Filter does for files what the daemon's flags of the same names do for a cluster.
-// Without discovery it cannot know short names or categories.
+// Without discovery it cannot know categories, or the short names of custom resources.
 type Filter struct {
 	Namespaces, ExcludeNamespaces []string
 	Resources, ExcludeResources   []string
@@ -70,8 +70,11 @@ func (f *Filter) takes(o record.Object, notes *notes) bool {
 	return isTaken
 }
 
+// LeavesOutAll reports whether there was input, and none of it was taken.
+func (f *Filter) LeavesOutAll() bool { return f.hasSeen && !f.hasTaken }
+
 func (f *Filter) explain(notes *notes) {
-	const shortNames = " Short names are known only to a cluster."
+	const shortNames = " A custom resource's short names are known only to a cluster."
 	for _, flag := range []struct {
 		name     string
 		patterns []string
@@ -86,18 +89,18 @@ func (f *Filter) explain(notes *notes) {
 			}
 		}
 	}
-	if f.hasSeen && !f.hasTaken {
+	if f.LeavesOutAll() {
 		notes.say("The filters leave out everything in the input, so nothing was looked at.")
 	}
 }
 
 func matchesResource(pattern string, o record.Object) bool {
-	kind := strings.ToLower(o.Kind)
 	// An audit event without a body has no kind.
 	name, group, _ := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), ".")
 	return plural(name) == o.Resource && (group == "" || group == o.Group) ||
-		slices.ContainsFunc([]string{o.Resource, record.Qualified(o.Group, o.Resource), kind, record.Qualified(o.Group, kind)},
-			func(name string) bool { return matches(pattern, name) })
+		slices.ContainsFunc(append(o.Aliases(), o.Resource), func(name string) bool {
+			return matches(pattern, name) || matches(pattern, record.Qualified(o.Group, name))
+		})
 }
 
 func matches(pattern, name string) bool {

@@ -11,7 +11,7 @@ var (
 	// prose is a line that neither JSON nor YAML from kubectl can begin with, unless it is a key.
 	prose    = regexp.MustCompile(`^(?:[\w$\x1b]\S* +\S|\^C)`)
 	yamlKey  = regexp.MustCompile(`^[\w./-]+:\s`)
-	severity = regexp.MustCompile(`^(?i:warning|error): `)
+	severity = regexp.MustCompile(`^(?i:warning|error|nohup): `)
 )
 
 // messageFilter blanks the lines that a terminal or 2>&1 has put among kubectl's output.

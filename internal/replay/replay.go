@@ -48,6 +48,8 @@ type Result struct {
 	From, To time.Time
 	// Unclassified counts the accepted updates whose content could not be seen.
 	Unclassified int
+	// FilteredOut is true if the filter left nothing to look at.
+	FilteredOut bool
 	// IsAuditLog is false for watch recordings and dumps.
 	IsAuditLog bool
 	// Notes are what the reader should know about the input.
@@ -86,7 +88,10 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (
 	}
 	r.opts.Filter.explain(r.notes)
 	from, to := r.sink.explain(r.notes)
-	return Result{From: from, To: to, Unclassified: r.sink.noEarlier + r.sink.noBody, IsAuditLog: r.events > 0, Notes: r.notes.lines()}, nil
+	return Result{
+		From: from, To: to, Unclassified: r.sink.noEarlier + r.sink.noBody,
+		FilteredOut: r.opts.Filter.LeavesOutAll(), IsAuditLog: r.events > 0, Notes: r.notes.lines(),
+	}, nil
 }
 
 func (r *run) finish(ctx context.Context, first Input) error {

@@ -147,8 +147,9 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 func TestKubectlsMessagesAreSkipped(t *testing.T) {
 	const warning, klog, failure = "Warning: v1 Endpoints is deprecated\n", "W0301 10:00:00.000000 1 reflector.go:1] watch ended\n", "error: stream error"
 	for form, text := range map[string]string{
-		"JSON": warning + indented(events[0]) + klog + each(indented, "", events[1:]...) + failure,
-		"YAML": warning + asYAML(objects[0]) + klog + "---\n" + each(asYAML, "---\n", objects[1:]...) + failure,
+		"under nohup": "nohup: ignoring input\n" + warning + each(indented, "", events...) + failure,
+		"JSON":        warning + indented(events[0]) + klog + each(indented, "", events[1:]...) + failure,
+		"YAML":        warning + asYAML(objects[0]) + klog + "---\n" + each(asYAML, "---\n", objects[1:]...) + failure,
 	} {
 		if said, notes, err := read(&replay.Filter{}, text); said != bothUpdates || !strings.Contains(notes, "skipped: 3, the first at line 1") || err != nil {
 			t.Errorf("%s: %q, %q, %v", form, said, notes, err)
@@ -245,6 +246,7 @@ func TestFilter(t *testing.T) {
 		want   string
 	}{
 		{replay.Filter{Resources: []string{"Deployment"}, Namespaces: []string{"shop"}}, bothUpdates},
+		{replay.Filter{Resources: []string{"deploy"}}, bothUpdates},
 		{replay.Filter{Resources: []string{"*.apps"}}, bothUpdates},
 		{replay.Filter{Resources: []string{"pods"}}, ""},
 		{replay.Filter{ExcludeResources: []string{"deployments.apps"}}, ""},

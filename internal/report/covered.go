@@ -13,6 +13,8 @@ type Covered struct {
 	// Writes counts the accepted updates, and Classified those whose content was seen.
 	Writes     int `json:"writes"`
 	Classified int `json:"classified"`
+	// FilteredOut is true if the filters left nothing to look at.
+	FilteredOut bool `json:"filteredOut,omitempty"`
 }
 
 // String is a report's opening line.
@@ -27,10 +29,10 @@ func (c Covered) String() string {
 
 // Cover notes the period that was looked at, and how many updates in it could not be classified.
 // Nothing may be counted afterwards.
-func (r *Report) Cover(from, to time.Time, unclassified int) Covered {
+func (r *Report) Cover(from, to time.Time, unclassified int, filteredOut bool) Covered {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.covered = &Covered{From: from.UTC(), To: to.UTC(), Writes: r.updates + unclassified, Classified: r.updates}
+	r.covered = &Covered{From: from.UTC(), To: to.UTC(), Writes: r.updates + unclassified, Classified: r.updates, FilteredOut: filteredOut}
 	return *r.covered
 }
 

@@ -97,6 +97,7 @@ func findingMarkdown(f *record.Finding) string {
 	item("Known as", Writers(f))
 	item("Doubt", Doubt(f))
 	item("Writes", extent(f))
+	item("Lately", Remaining(f))
 	item("Resource", record.Qualified(f.Group, f.Resource))
 	item("Objects", objectNames(f))
 	item("Fields", strings.Join(f.Paths, ", "))

@@ -81,6 +81,7 @@ func printFinding(out io.Writer, f *record.Finding) {
 	labelled("Writer", Writers(f))
 	labelled("Doubt", Doubt(f))
 	labelled("Writes", extent(f))
+	labelled("Lately", Remaining(f))
 	if f.Owner != nil {
 		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)
 	}

@@ -88,16 +88,32 @@ func extent(f *record.Finding) string {
 		text = fmt.Sprintf("None. It reads %s times a minute, for %s from %s", Rate(f.WritesPerMinute),
 			f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
 	}
+	if f.Remaining != nil {
+		text = "Up to " + text
+	}
 	if len(f.Episodes) > 0 {
 		text += fmt.Sprintf(", in %d episodes", len(f.Episodes))
 	}
 	return text
 }
 
+// Remaining says what is left of a finding that has partly stopped, and is empty for any other.
+func Remaining(f *record.Finding) string {
+	r := f.Remaining
+	if r == nil {
+		return ""
+	}
+	text := fmt.Sprintf("Part of it has stopped. At its end it made %s writes a minute on %s", Rate(r.WritesPerMinute), Count(r.Objects, "object"))
+	if len(r.Paths) > 0 {
+		text += ", to " + strings.Join(r.Paths, ", ")
+	}
+	return text + "."
+}
+
 func followOn(f *record.Finding) string {
 	parts := make([]string, len(f.FollowOn))
-	for i, echo := range f.FollowOn {
-		parts[i] = fmt.Sprintf("%d by %s to %s", echo.Writes, echo.Controller, record.Qualified(echo.Group, echo.Resource))
+	for i, on := range f.FollowOn {
+		parts[i] = fmt.Sprintf("%d by %s to %s", on.Writes, on.Controller, record.Qualified(on.Group, on.Resource))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -141,6 +157,9 @@ func excerpts(was, is string, width int) (string, string) {
 }
 
 func closing(s summary) string {
+	if s.covered != nil && s.covered.FilteredOut {
+		return "Nothing was looked at: the filters leave out all that there was."
+	}
 	updates := Count(s.updates, "update")
 	if s.covered != nil && s.covered.Classified < s.covered.Writes {
 		updates = fmt.Sprintf("%s (%d more could not be classified)", updates, s.covered.Writes-s.covered.Classified)

@@ -110,7 +110,8 @@ func (j *judge) withResponse(q *Request, before *known) {
 	if before != nil && !isKnown && !isOld && q.JSON != "" {
 		oldJSON = before.JSON()
 	}
-	follows := oldJSON != "" && (q.BasedOn == before.ResourceVersion || q.BasedOn == "" && !before.State.stale && j.isOnlyWriter(oldJSON, q))
+	follows := oldJSON != "" && haveOneSchema(oldJSON, q.JSON) &&
+		(q.BasedOn == before.ResourceVersion || q.BasedOn == "" && !before.State.stale && isNextGeneration(oldJSON, q) && j.isOnlyWriter(oldJSON, q))
 	switch {
 	case isKnown || q.BasedOn == q.ResourceVersion || q.MarkedNoOp && q.BasedOn == "" && !follows:
 		if q.Verb != "delete" {
@@ -141,7 +142,7 @@ func (j *judge) withoutResponse(q *Request, before *known) {
 // resourceVersion, only the clock orders it, and an equal body may hide a change of labels.
 func (j *judge) withoutMetadata(q *Request, before *known) {
 	overlaps := before != nil && !q.Received.IsZero() && q.Received.Before(before.Time)
-	isComparable := before != nil && before.ResourceVersion == "" && before.HasBody()
+	isComparable := before != nil && before.ResourceVersion == "" && before.HasBody() && haveOneSchema(before.JSON(), q.JSON)
 	differs := isComparable && before.JSON() != q.JSON
 	switch {
 	case q.MarkedNoOp:
@@ -155,6 +156,18 @@ func (j *judge) withoutMetadata(q *Request, before *known) {
 	}
 	// Of two writes that overlap, either may have been stored last.
 	j.objects.Put(q.Event).State.stale = overlaps && (differs || before.State.stale)
+}
+
+// haveOneSchema is false for two API versions of an object, whose fields differ although nobody changed them.
+func haveOneSchema(oldJSON, json string) bool {
+	was, is := gjson.Get(oldJSON, "apiVersion").Str, gjson.Get(json, "apiVersion").Str
+	return was == is || was == "" || is == ""
+}
+
+// isNextGeneration is false when the generation shows a write that was not seen. One write raises it by one at most, and one to /status not at all.
+func isNextGeneration(oldJSON string, q *Request) bool {
+	rise := gjson.Get(q.JSON, "metadata.generation").Int() - gjson.Get(oldJSON, "metadata.generation").Int()
+	return rise <= 0 || rise == 1 && q.Subresource != "status"
 }
 
 // isOnlyWriter is false when managedFields show a write that was not seen, whose
