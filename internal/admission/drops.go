@@ -3,13 +3,13 @@ package admission
 import (
 	"context"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/record"
 )
 
@@ -23,7 +23,7 @@ import (
 //  2. the watch is complete up to F, and still holds r;
 //  3. the watch brings r's successor, and that is later than F.
 //
-// Through 2 and 3, one probe serves every object of a resource. glance.go keeps some of the
+// Through 2 and 3, one probe serves every object of a resource. early.go keeps some of the
 // reviews that none of these proves, and retries.go keeps a request from counting twice.
 const (
 	settleTime = 250 * time.Millisecond
@@ -40,33 +40,33 @@ const (
 	probesAtOnce    = 16
 	probeRetry      = 2 * time.Second
 
-	maxSuspects = 20_000
+	maxPending = 20_000
 )
 
 // drops holds the unchanged updates that await proof.
 type drops struct {
-	byVersion map[versionKey]*suspects
+	byVersion map[versionKey]*pendingReviews
 	count     int
-	// trails are by uid.
-	trails       *simplelru.LRU[string, *trail]
-	glances      chan glance
-	glanceBudget *rate.Limiter
+	// histories are by uid.
+	histories   *simplelru.LRU[string, *history]
+	earlyProbes chan earlyProbe
+	earlyBudget *rate.Limiter
 }
 
 func newDrops() drops {
-	trails, _ := simplelru.NewLRU[string, *trail](maxTrails, nil) // fails only on a size below 1
-	return drops{byVersion: map[versionKey]*suspects{}, trails: trails, glances: make(chan glance, maxGlances), glanceBudget: newGlanceBudget()}
+	histories := bounded.NewLRU[string, *history](maxHistories, nil)
+	return drops{byVersion: map[versionKey]*pendingReviews{}, histories: histories, earlyProbes: make(chan earlyProbe, maxEarly), earlyBudget: newEarlyBudget()}
 }
 
-// suspects are the unchanged updates of one version, oldest first.
-type suspects struct {
+// pendingReviews are the unchanged updates of one version, oldest first.
+type pendingReviews struct {
 	target    record.Object
 	version   string
-	reviews   []suspectReview
+	reviews   []pendingReview
 	nextProbe time.Time
 }
 
-type suspectReview struct {
+type pendingReview struct {
 	*attempt
 	due time.Time
 	// fence is F above, or 0 before a probe.
@@ -74,29 +74,20 @@ type suspectReview struct {
 }
 
 // provedBy is rule 3.
-func (r *suspectReview) provedBy(u *successor) bool {
-	return r.fence != 0 && revision(u.ResourceVersion) > r.fence
+func (r *pendingReview) provedBy(u *successor) bool {
+	return r.fence != 0 && record.VersionNumber(u.ResourceVersion) > r.fence
 }
 
-// revision orders the resourceVersions of one resource. It is 0 if a server uses other than numbers.
-func revision(version string) uint64 {
-	n, err := strconv.ParseUint(version, 10, 64)
-	if err != nil {
-		return 0
-	}
-	return n
-}
-
-func (s *Source) suspect(r *review) {
+func (s *Source) hold(r *review) {
 	at := r.at
 	a := &attempt{by: r.by, version: r.version, at: at, retryUntil: at.Add(retryTime)}
-	trail := s.trailOf(r.target.UID)
-	trail.follow(a)
+	history := s.historyOf(r.target.UID)
+	history.follow(a)
 	if a.counted {
 		s.opts.Reviewed(OutcomeSuperseded)
 		return
 	}
-	if s.drops.count >= maxSuspects {
+	if s.drops.count >= maxPending {
 		s.opts.Shed(record.ShedAdmissionQueue)
 		s.opts.Reviewed(OutcomeShed)
 		return
@@ -105,23 +96,23 @@ func (s *Source) suspect(r *review) {
 	due := at.Add(settleTime)
 	if r.scale {
 		due = at.Add(scaleSettleTime)
-	} else if trail.hasty && len(group.reviews) == 0 {
-		s.askGlance(r.target, a)
+	} else if history.wasOvertaken && len(group.reviews) == 0 {
+		s.askEarlyProbe(r.target, a)
 	}
-	group.reviews = append(group.reviews, suspectReview{attempt: a, due: due})
+	group.reviews = append(group.reviews, pendingReview{attempt: a, due: due})
 	s.drops.count++
 }
 
-func (s *Source) groupOf(target record.Object, version string) *suspects {
+func (s *Source) groupOf(target record.Object, version string) *pendingReviews {
 	key := versionKey{target.UID, version}
 	if s.drops.byVersion[key] == nil {
-		s.drops.byVersion[key] = &suspects{target: target, version: version}
+		s.drops.byVersion[key] = &pendingReviews{target: target, version: version}
 	}
 	return s.drops.byVersion[key]
 }
 
 // decide ends each review for which verdict has an outcome. It appends those that count to proved, for count.
-func (s *Source) decide(proved []record.Event, group *suspects, verdict func(*suspectReview) string) []record.Event {
+func (s *Source) decide(proved []record.Event, group *pendingReviews, verdict func(*pendingReview) string) []record.Event {
 	kept := group.reviews[:0]
 	for i := range group.reviews {
 		r := &group.reviews[i]
@@ -164,14 +155,14 @@ func (s *Source) count(proved []record.Event, describe func(record.Object) (kind
 // supersede applies rule 3, and gives up on the reviews that it does not prove.
 func (s *Source) supersede(replaced versionKey, u *successor) []record.Event {
 	group := s.drops.byVersion[replaced]
-	if trail, known := s.drops.trails.Peek(u.UID); known {
-		trail.replaced(u)
-		trail.hasty = trail.hasty || group != nil
+	if history, known := s.drops.histories.Peek(u.UID); known {
+		history.replaced(u)
+		history.wasOvertaken = history.wasOvertaken || group != nil
 	}
 	if group == nil || s.carry(group, u) {
 		return nil
 	}
-	return s.decide(nil, group, func(r *suspectReview) string {
+	return s.decide(nil, group, func(r *pendingReview) string {
 		if r.provedBy(u) {
 			return OutcomeCounted
 		}
@@ -211,12 +202,12 @@ func (s *Source) settle(ctx context.Context, cluster Cluster, pending <-chan str
 }
 
 // sweep applies rule 2 and the time limits. It returns what counts, and the groups worth a probe, most urgent first.
-func (s *Source) sweep(cluster Cluster, now time.Time) (proved []record.Event, unproved []*suspects) {
+func (s *Source) sweep(cluster Cluster, now time.Time) (proved []record.Event, unproved []*pendingReviews) {
 	for _, group := range s.drops.byVersion {
 		cached, asOf := cluster.Cached(group.target)
-		overtaken := revision(cached) > revision(group.version)
-		complete := revision(asOf)
-		proved = s.decide(proved, group, func(r *suspectReview) string {
+		overtaken := record.VersionNumber(cached) > record.VersionNumber(group.version)
+		complete := record.VersionNumber(asOf)
+		proved = s.decide(proved, group, func(r *pendingReview) string {
 			switch age := now.Sub(r.at); {
 			case cached == group.version && r.fence != 0 && complete >= r.fence:
 				return OutcomeCounted
@@ -234,7 +225,7 @@ func (s *Source) sweep(cluster Cluster, now time.Time) (proved []record.Event, u
 		}
 	}
 	// Reviews without a fence come first: theirs serves a whole resource, and is worth less the later it is.
-	slices.SortFunc(unproved, func(a, b *suspects) int {
+	slices.SortFunc(unproved, func(a, b *pendingReviews) int {
 		x, y := &a.reviews[0], &b.reviews[0]
 		if (x.fence == 0) != (y.fence == 0) {
 			return int(min(x.fence, 1)) - int(min(y.fence, 1))
@@ -245,7 +236,7 @@ func (s *Source) sweep(cluster Cluster, now time.Time) (proved []record.Event, u
 }
 
 // probe reads each group's object, applies rule 1, and sets fences.
-func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects) (proved []record.Event) {
+func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*pendingReviews) (proved []record.Event) {
 	type result struct {
 		version, asOf string
 		err           error
@@ -275,14 +266,14 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*suspects)
 			group.nextProbe = began.Add(confirmTime) // it will never be the newest again
 		case len(group.reviews) > 0: // else Updated has ended them meanwhile
 			group.nextProbe = began.Add(settleTime)
-			proved = s.decide(proved, group, func(r *suspectReview) string {
+			proved = s.decide(proved, group, func(r *pendingReview) string {
 				if began.After(r.due) {
 					return OutcomeCounted
 				}
 				return ""
 			})
 		}
-		fences[[2]string{group.target.Group, group.target.Resource}] = revision(results[i].asOf)
+		fences[[2]string{group.target.Group, group.target.Resource}] = record.VersionNumber(results[i].asOf)
 	}
 	for _, group := range s.drops.byVersion {
 		fence := fences[[2]string{group.target.Group, group.target.Resource}]

@@ -14,13 +14,13 @@ import (
 const (
 	// A stored write that takes longer to arrive than this goes unnamed.
 	proposalTime = 15 * time.Second
-	maxContests  = 8192
+	maxProposed  = 8192
 	maxProposals = 32
 )
 
-// contest holds the real updates reviewed on one version. At most one of them is
+// candidates holds the real updates reviewed on one version. At most one of them is
 // stored: the others lose a race, or are refused by another webhook.
-type contest struct {
+type candidates struct {
 	opened    time.Time
 	proposals []proposal
 }
@@ -56,8 +56,8 @@ func digest(object string) proposal {
 
 func (s *Source) propose(r *review) {
 	c := s.proposals[r.key()]
-	if c == nil && len(s.proposals) < maxContests {
-		c = &contest{opened: r.at}
+	if c == nil && len(s.proposals) < maxProposed {
+		c = &candidates{opened: r.at}
 		s.proposals[r.key()] = c
 	}
 	switch {
@@ -79,7 +79,7 @@ func (s *Source) expireProposals(now time.Time) {
 }
 
 // writer returns who asked for exactly what was stored, if that is one party only.
-func (s *Source) writer(c *contest, u *record.Update) *record.Requester {
+func (s *Source) writer(c *candidates, u *record.Update) *record.Requester {
 	if c == nil {
 		return nil
 	}

@@ -27,7 +27,7 @@ const (
 	// retryTime, a controller that does this every few seconds would never be counted.
 	closeRetryTime = 2 * time.Second
 
-	maxTrails     = 8192
+	maxHistories  = 8192
 	maxRequesters = 8
 )
 
@@ -42,30 +42,30 @@ type attempt struct {
 	counted bool
 	// yielded is set when a later review may count in this one's place.
 	yielded bool
-	// glanced is set if a glance was sent, and fresh if it found version.
-	glanced bool
-	fresh   atomic.Bool
+	// probedEarly is set if an early probe was sent, and fresh if it found version.
+	probedEarly bool
+	fresh       atomic.Bool
 }
 
-// trail is what is remembered of an object that gets unchanged updates.
-type trail struct {
+// history is what is remembered of an object that gets unchanged updates.
+type history struct {
 	// latest holds each requester's last attempt. A controller works on an object in one worker at a time.
 	latest []*attempt
-	// hasty is set once a write has replaced a version whose reviews still awaited proof.
-	hasty bool
+	// wasOvertaken is set once a write has replaced a version whose reviews still awaited proof.
+	wasOvertaken bool
 }
 
-func (s *Source) trailOf(uid string) *trail {
-	t, known := s.drops.trails.Get(uid)
+func (s *Source) historyOf(uid string) *history {
+	t, known := s.drops.histories.Get(uid)
 	if !known {
-		t = &trail{}
-		s.drops.trails.Add(uid, t)
+		t = &history{}
+		s.drops.histories.Add(uid, t)
 	}
 	return t
 }
 
-// follow adds a to the trail, and settles which of a and the attempt before it may count.
-func (t *trail) follow(a *attempt) {
+// follow adds a to the history, and settles which of a and the attempt before it may count.
+func (t *history) follow(a *attempt) {
 	if i := slices.IndexFunc(t.latest, func(other *attempt) bool { return other.by == a.by }); i >= 0 {
 		if previous := t.latest[i]; previous.version != a.version && a.at.Before(previous.retryUntil) {
 			a.counted, previous.yielded = previous.counted, true
@@ -78,7 +78,7 @@ func (t *trail) follow(a *attempt) {
 }
 
 // replaced shortens the time in which the attempts that u overtook may be retried.
-func (t *trail) replaced(u *successor) {
+func (t *history) replaced(u *successor) {
 	for _, a := range t.latest {
 		if a.version != u.OldResourceVersion || u.Time.After(a.retryUntil) {
 			continue

@@ -39,7 +39,7 @@ func givenUp(u *record.Update) { u.OldJSON, u.OldGivenUp = "", true }
 
 const ms = time.Millisecond
 
-// reconcile is a no-op with a write on its heels. The first is never counted: it marks the object as hasty.
+// reconcile is a no-op with a write on its heels. The first is never counted: it marks the object as overtaken.
 func (s *script) reconcile(then time.Duration, edits ...func(*record.Update)) {
 	s.noOp(50 * ms)
 	s.store(then, edits...)
@@ -78,6 +78,12 @@ func TestNoOpsBesideRealWrites(t *testing.T) {
 				s.reconcile(time.Second, byRequester)
 			}
 		}, 8, 1},
+		"a review that is carried while its probe is under way counts once": {func(s *script) {
+			s.reconcile(time.Minute)
+			s.with(func() { s.probeTime = 500 * ms })
+			s.noOp(600 * ms)
+			s.store(0)
+		}, 1, 1},
 		"a quick retry counts in the place of the carried review": {func(s *script) {
 			s.reconcile(time.Minute)
 			s.reconcile(20 * ms)
@@ -93,7 +99,7 @@ func TestNoOpsBesideRealWrites(t *testing.T) {
 			s.reconcile(20 * ms)
 			s.store(0)
 		}, 0, 2},
-		"the glance shows that the copy was stale": {func(s *script) {
+		"the early probe shows that the copy was stale": {func(s *script) {
 			s.reconcile(time.Minute)
 			s.with(func() { s.stored["0"] = "12" })
 			s.reconcile(0)

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -89,14 +90,14 @@ func requester(user, fieldManager string) record.Requester {
 		return by
 	}
 	component, isSystem := strings.CutPrefix(user, "system:")
-	class, rest, _ := strings.Cut(component, ":")
+	class, _, _ := strings.Cut(component, ":")
 	switch {
 	case eksComponent.MatchString(user):
 		by.Controller = user
 	case !isSystem || class == "":
-		by.Controller = "_user"
+		by.Controller = record.Person
 	case class == "serviceaccount":
-		by.Controller = "sa:" + strings.Replace(rest, ":", "/", 1)
+		by.Controller = cmp.Or(record.AccountOf(user), record.Person)
 	case class == "node":
 		by.Controller = "kubelet"
 	default:

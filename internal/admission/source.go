@@ -77,7 +77,7 @@ type Source struct {
 
 	mu        sync.Mutex
 	drops     drops
-	proposals map[versionKey]*contest
+	proposals map[versionKey]*candidates
 }
 
 // versionKey names one version of one object, in whichever API version it is served.
@@ -99,7 +99,7 @@ func New(opts Options, next record.Sink) *Source {
 		bytes:     semaphore.NewWeighted(maxReadingBytes),
 		arrive:    make(chan struct{}, 1),
 		drops:     newDrops(),
-		proposals: map[versionKey]*contest{},
+		proposals: map[versionKey]*candidates{},
 	}
 }
 
@@ -109,7 +109,7 @@ func (s *Source) Run(ctx context.Context, cluster Cluster) error {
 	defer workers.Wait()
 	pending := make(chan struct{}, 1)
 	workers.Go(func() { s.settle(ctx, cluster, pending) })
-	workers.Go(func() { s.sendGlances(ctx, cluster) })
+	workers.Go(func() { s.sendEarlyProbes(ctx, cluster) })
 	for {
 		select {
 		case <-ctx.Done():
@@ -134,7 +134,7 @@ func signal(c chan<- struct{}) {
 func (s *Source) drain() {
 	for range len(s.queue) {
 		if r := <-s.queue; r.unchanged {
-			s.suspect(r)
+			s.hold(r)
 		} else {
 			s.propose(r)
 		}
@@ -155,7 +155,7 @@ func (s *Source) Updated(u record.Update) {
 	s.drain()
 	proposed := s.proposals[replaced]
 	delete(s.proposals, replaced)
-	hasNoOps := s.drops.byVersion[replaced] != nil || s.drops.trails.Contains(u.UID)
+	hasNoOps := s.drops.byVersion[replaced] != nil || s.drops.histories.Contains(u.UID)
 	s.mu.Unlock()
 
 	u.By = s.writer(proposed, &u)

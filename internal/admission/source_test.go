@@ -31,9 +31,11 @@ type world struct {
 	cached, stored     map[string]string
 	watchAt, clusterAt int
 	probes             int
-	dropped            []record.Event
-	named              *record.Requester
-	outcomes           map[string]int
+	// probeTime passes between a probe's read and its answer.
+	probeTime time.Duration
+	dropped   []record.Event
+	named     *record.Requester
+	outcomes  map[string]int
 }
 
 func newWorld() *world {
@@ -59,10 +61,12 @@ func (w *world) Cached(o record.Object) (version, asOf string) {
 }
 
 func (w *world) Probe(_ context.Context, o record.Object) (version, asOf string, _ error) {
+	var delay time.Duration
 	w.with(func() {
 		w.probes++
-		version, asOf = w.stored[o.UID], strconv.Itoa(w.clusterAt)
+		version, asOf, delay = w.stored[o.UID], strconv.Itoa(w.clusterAt), w.probeTime
 	})
+	time.Sleep(delay)
 	return version, asOf, nil
 }
 
@@ -175,14 +179,14 @@ func TestOneProbeServesAWholeResource(t *testing.T) {
 	})
 }
 
-func TestSuspectsAreBounded(t *testing.T) {
+func TestPendingReviewsAreBounded(t *testing.T) {
 	inWorld(t, 1, func(t *testing.T, w *world) {
-		for range maxSuspects + 5 {
+		for range maxPending + 5 {
 			w.unchanged("0", "10")
 			synctest.Wait()
 		}
 		time.Sleep(time.Second)
-		w.want(t, map[string]int{OutcomeCounted: maxSuspects, OutcomeShed: 5})
+		w.want(t, map[string]int{OutcomeCounted: maxPending, OutcomeShed: 5})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -34,16 +35,20 @@ type reloader struct {
 	files TLSFiles
 	log   zerolog.Logger
 
-	mu       sync.Mutex
-	config   *tls.Config
+	config atomic.Pointer[tls.Config]
+
+	// One handshake at a time looks at the files. The others do not wait for it.
+	checking sync.Mutex
 	contents [3][]byte
 	checked  time.Time
 	failing  bool
 }
 
 func (r *reloader) current(*tls.ClientHelloInfo) (*tls.Config, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	if !r.checking.TryLock() {
+		return r.config.Load(), nil
+	}
+	defer r.checking.Unlock()
 	if time.Since(r.checked) >= reloadInterval {
 		r.checked = time.Now()
 		changed, err := r.load()
@@ -54,7 +59,7 @@ func (r *reloader) current(*tls.ClientHelloInfo) (*tls.Config, error) {
 		}
 		r.failing = err != nil
 	}
-	return r.config, nil
+	return r.config.Load(), nil
 }
 
 // load compares contents, not times: a mounted Secret changes by a swapped symlink.
@@ -68,7 +73,7 @@ func (r *reloader) load() (changed bool, err error) {
 			return false, fmt.Errorf("admission %s: %w", [...]string{"certificate", "key", "client CA"}[i], err)
 		}
 	}
-	if r.config != nil && slices.EqualFunc(contents[:], r.contents[:], bytes.Equal) {
+	if r.config.Load() != nil && slices.EqualFunc(contents[:], r.contents[:], bytes.Equal) {
 		return false, nil
 	}
 	pair, err := tls.X509KeyPair(contents[0], contents[1])
@@ -82,6 +87,7 @@ func (r *reloader) load() (changed bool, err error) {
 			return false, fmt.Errorf("admission client CA %s holds no PEM certificate", r.files.ClientCA)
 		}
 	}
-	r.config, r.contents = config, contents
+	r.contents = contents
+	r.config.Store(config)
 	return true, nil
 }

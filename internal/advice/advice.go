@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // For says how to stop a finding, most useful step first.
@@ -119,7 +119,7 @@ func timestamp(f *record.Finding, field string) []string {
 func flipFlop(f *record.Finding, field string) []string {
 	writeOnce := fmt.Sprintf("work out the final value of %s first, and write once at the end of the reconcile. Do not store a passing state when there is no work to do.", field)
 	switch {
-	case slices.ContainsFunc(f.Controllers, func(name string) bool { return config.ToolOf(name) != 0 }):
+	case slices.ContainsFunc(f.Controllers, func(name string) bool { return writer.ToolOf(name) != 0 }):
 		return []string{
 			fmt.Sprintf("Look for two applications that both hold this object, and give it to one. They apply under one manager name, and each heals %s to its own value.", field),
 			"If only one holds it, its manifest renders differently from one pass to the next.",
@@ -156,7 +156,7 @@ func rejected(f *record.Finding) []string {
 	case code == "403":
 		return []string{"Grant the permission or raise the quota, or stop sending the write. Retrying cannot succeed, so back off."}
 	default:
-		return []string{"Fix the request: the audit event's responseStatus says why it was refused. Until then, back off between tries."}
+		return []string{"Fix the request: the API server's answer, in the controller's log or the audit event, says why it was refused. Until then, back off between tries."}
 	}
 }
 

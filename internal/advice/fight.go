@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 func fight(f *record.Finding) []string {
@@ -74,7 +74,7 @@ var autoscalerName = regexp.MustCompile(`(?i)autoscal|\b(keda|hpa)\b`)
 // hasAutoscaler takes kube-controller-manager for the horizontal one, except on a ReplicaSet, which it scales for a Deployment.
 func hasAutoscaler(f *record.Finding) bool {
 	return slices.ContainsFunc(f.Controllers, func(name string) bool {
-		return autoscalerName.MatchString(name) || config.IsControlPlane(name) && f.Resource != "replicasets"
+		return autoscalerName.MatchString(name) || writer.IsControlPlane(name) && f.Resource != "replicasets"
 	})
 }
 

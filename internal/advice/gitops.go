@@ -9,13 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // gitOps is a tool that can be told to leave a field alone.
 type gitOps struct {
-	tool config.Tool
+	tool writer.Tool
 	// name is the tool's, and home that of the object which takes its rules.
 	name, home string
 	// address is empty for what the tool cannot select safely.
@@ -27,11 +27,11 @@ func byJQ(d record.Dispute) string      { return d.JQ }
 func byPointer(d record.Dispute) string { return d.Pointer }
 
 var gitOpsTools = []gitOps{
-	{config.ArgoCD, "Argo CD", "Application", byJQ, argoRule},
-	{config.FluxKustomize, "Flux", "Kustomization, if its CRD has spec.ignore", byPointer, func(f *record.Finding, all []target) string {
+	{writer.ArgoCD, "Argo CD", "Application", byJQ, argoRule},
+	{writer.FluxKustomize, "Flux", "Kustomization, if its CRD has spec.ignore", byPointer, func(f *record.Finding, all []target) string {
 		return "spec:\n" + fluxRule(f, all, "  ")
 	}},
-	{config.FluxHelm, "Flux", "HelmRelease", byPointer, func(f *record.Finding, all []target) string {
+	{writer.FluxHelm, "Flux", "HelmRelease", byPointer, func(f *record.Finding, all []target) string {
 		return "spec:\n  driftDetection:\n    mode: enabled\n" + fluxRule(f, all, "    ")
 	}},
 }
@@ -46,7 +46,7 @@ type target struct {
 // it ignores no longer follows Git, so a rule covers nothing else, and where that cannot be done there is none.
 func addIgnoreRules(a *record.Advice, f *record.Finding) {
 	for _, g := range gitOpsTools {
-		isTool := func(controller string) bool { return config.ToolOf(controller) == g.tool }
+		isTool := func(controller string) bool { return writer.ToolOf(controller) == g.tool }
 		opening := "To leave it to the other party"
 		if !slices.ContainsFunc(f.Controllers, isTool) {
 			suspect := slices.IndexFunc(f.Suspects, isTool)

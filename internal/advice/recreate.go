@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // recreateSummary takes the start of the usual sentence, such as "a keeps".
@@ -16,7 +16,7 @@ func recreateSummary(f *record.Finding, keeps string) string {
 	case f.Namespace == record.Other:
 		family += fmt.Sprintf(" in %d more namespaces", f.Namespaces)
 	case f.Owner != nil:
-		family += " under " + f.Owner.Kind + " " + inNamespace(f, f.Owner.Name)
+		family += " under " + f.Owner.Kind + " " + f.InNamespace(f.Owner.Name)
 	case f.Namespace != "":
 		family += " in " + f.Namespace
 	}
@@ -54,7 +54,7 @@ func isPods(f *record.Finding) bool { return f.Group == "" && f.Resource == "pod
 
 // isMutatedTemplate holds where Kubernetes makes revisions that no change of their owner asked for.
 func isMutatedTemplate(f *record.Finding) bool {
-	return f.Group == "apps" && f.Recreation != record.SameName && slices.ContainsFunc(f.Controllers, config.IsControlPlane)
+	return f.Group == "apps" && f.Recreation != record.SameName && slices.ContainsFunc(f.Controllers, writer.IsControlPlane)
 }
 
 func recreate(f *record.Finding) []string {

@@ -21,13 +21,6 @@ type scene struct {
 	objects map[string]string
 }
 
-type noCounter struct{}
-
-func (noCounter) Write(*record.Write)    {}
-func (noCounter) Created(record.Object)  {}
-func (noCounter) Deleted(record.Object)  {}
-func (noCounter) Shed(record.ShedReason) {}
-
 const argo = "argocd-controller"
 
 func newScene(t *testing.T) *scene {
@@ -37,7 +30,7 @@ func newScene(t *testing.T) *scene {
 		t.Fatal(err)
 	}
 	s := &scene{State: pipeline.NewState(cfg, pipeline.StateOptions{}), t: t, group: "apps", now: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), objects: map[string]string{}}
-	s.sink = pipeline.New(s.State, noCounter{}, false)
+	s.sink = pipeline.New(s.State, pipeline.Discard{}, false)
 	return s
 }
 

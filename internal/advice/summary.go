@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // Word fills in a finding's summary, advice and fix.
@@ -81,7 +81,7 @@ func sides(f *record.Finding) (culprit, defender string, ok bool) {
 		switch {
 		case controller == record.Unknown:
 			return 0
-		case config.IsControlPlane(controller):
+		case writer.IsControlPlane(controller):
 			return 2
 		default:
 			return 1
@@ -122,9 +122,9 @@ func objects(f *record.Finding) string {
 	resource := record.Qualified(f.Group, f.Resource)
 	switch {
 	case f.Objects == 1 && f.Kind != "":
-		return f.Kind + " " + inNamespace(f, f.Examples[0])
+		return f.Kind + " " + f.InNamespace(f.Examples[0])
 	case f.Objects == 1:
-		return resource + " " + inNamespace(f, f.Examples[0])
+		return resource + " " + f.InNamespace(f.Examples[0])
 	case f.Namespace == record.Other:
 		return fmt.Sprintf("%d %s in %d more namespaces", f.Objects, resource, f.Namespaces)
 	case f.Namespace == "":
@@ -132,13 +132,6 @@ func objects(f *record.Finding) string {
 	default:
 		return fmt.Sprintf("%d %s in %s", f.Objects, resource, f.Namespace)
 	}
-}
-
-func inNamespace(f *record.Finding, name string) string {
-	if f.Namespace == "" || f.Namespace == record.Other {
-		return name
-	}
-	return f.Namespace + "/" + name
 }
 
 func join(names []string, conjunction string) string {

@@ -59,7 +59,7 @@ func Overwrites(before, after fieldset.Version, changes []classify.Change, at ti
 // isManagerName is false for _unknown, and for what admission makes of a user who names no
 // field manager: the service account sa:shop/operator may well be the manager called "manager".
 func isManagerName(writer string) bool {
-	return !strings.HasPrefix(writer, "_") && !strings.HasPrefix(writer, "sa:")
+	return !strings.HasPrefix(writer, "_") && !record.IsAccount(writer)
 }
 
 func (o Overwrite) repeats(other Overwrite) bool {

@@ -10,7 +10,7 @@ import (
 // commonOwner finds the one manager that owns all the changed fields. Several
 // managers move at once only between two dumps, where the owner must be one of them.
 func commonOwner(before, after fieldset.Version, changes []classify.Change, moved []string) (string, bool) {
-	newest := newestTime(after.Entries)
+	newest := fieldset.Newest(after.Entries)
 	var candidates []string
 	for _, c := range changes {
 		depth := ownedDepth(before.Entries, after.Entries, c)

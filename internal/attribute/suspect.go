@@ -9,12 +9,12 @@ import (
 	"churn-exporter/internal/fieldset"
 )
 
-// odds ranks a manager as the writer of a write that left no trace, likeliest first.
-type odds int
+// likelihood ranks a manager as the writer of a write that left no trace, likeliest first.
+type likelihood int
 
 const (
 	// wroteMeanwhile is a manager whose entry moved between two dumps.
-	wroteMeanwhile odds = iota
+	wroteMeanwhile likelihood = iota
 	// removedItsOwn is one that lost a field, and had every means to remove it.
 	removedItsOwn
 	// writesThere is one that writes to the same part of the object.
@@ -26,12 +26,12 @@ const (
 
 type suspect struct {
 	fieldset.Entry
-	odds odds
+	likelihood likelihood
 	// depth is how far it owns the way to a changed field.
 	depth int
 }
 
-// suspects lists the managers that could have made a write, likeliest first: by their odds, then
+// suspects lists the managers that could have made a write, likeliest first: by their likelihood, then
 // by how near to the change they own something, then by how lately they wrote. The true
 // writer may be none of them, since a client that owns nothing has no entry.
 func suspects(before, after fieldset.Version, changes []classify.Change) []string {
@@ -41,19 +41,19 @@ func suspects(before, after fieldset.Version, changes []classify.Change) []strin
 	moved := Moved(before.Entries, after.Entries)
 	var all []suspect
 	for _, e := range slices.Concat(before.Entries, after.Entries) {
-		s := suspect{Entry: e, odds: oddsOf(e, before, after, changes)}
+		s := suspect{Entry: e, likelihood: likelihoodOf(e, before, after, changes)}
 		if slices.Contains(moved, e.Manager) {
-			s.odds = wroteMeanwhile
+			s.likelihood = wroteMeanwhile
 		}
 		for _, c := range changes {
 			s.depth = max(s.depth, e.Reach(c.Path).Depth)
 		}
-		if e.IsWriter() && s.odds != ruledOut {
+		if e.IsWriter() && s.likelihood != ruledOut {
 			all = append(all, s)
 		}
 	}
 	slices.SortFunc(all, func(a, b suspect) int {
-		return cmp.Or(cmp.Compare(a.odds, b.odds), cmp.Compare(b.depth, a.depth), cmp.Compare(b.Time, a.Time), cmp.Compare(a.Manager, b.Manager))
+		return cmp.Or(cmp.Compare(a.likelihood, b.likelihood), cmp.Compare(b.depth, a.depth), cmp.Compare(b.Time, a.Time), cmp.Compare(a.Manager, b.Manager))
 	})
 	var names []string
 	for _, s := range all {
@@ -69,7 +69,7 @@ func isBinding(c classify.Change) bool {
 	return len(c.Path) == 2 && c.Path.Under("spec", "nodeName") && !c.Old.Exists()
 }
 
-func oddsOf(e fieldset.Entry, before, after fieldset.Version, changes []classify.Change) odds {
+func likelihoodOf(e fieldset.Entry, before, after fieldset.Version, changes []classify.Change) likelihood {
 	if at := slices.IndexFunc(before.Entries, e.Continues); at >= 0 {
 		e = before.Entries[at]
 	}
@@ -80,7 +80,7 @@ func oddsOf(e fieldset.Entry, before, after fieldset.Version, changes []classify
 		// A manager that owned nothing else had added its field to another's object, as a CA injector does,
 		// and the other has written the whole anew. But labels and finalizers come and go with their own managers.
 		wasGuest := !slices.ContainsFunc(after.Entries, e.Continues) && !c.Path.Under("metadata") && !c.Path.Under("status")
-		if wasGuest || !writesTo(e, c.Path, before.Entries) || e.IsApply() && e.Time < newestTime(after.Entries) {
+		if wasGuest || !writesTo(e, c.Path, before.Entries) || e.IsApply() && e.Time < fieldset.Newest(after.Entries) {
 			return lostItsField
 		}
 		return removedItsOwn
@@ -108,11 +108,3 @@ func writesTo(e fieldset.Entry, path fieldset.Path, all []fieldset.Entry) bool {
 }
 
 func owns(e fieldset.Entry, path fieldset.Path) bool { return e.Reach(path).Depth == len(path) }
-
-func newestTime(entries []fieldset.Entry) string {
-	newest := ""
-	for _, e := range entries {
-		newest = max(newest, e.Time)
-	}
-	return newest
-}

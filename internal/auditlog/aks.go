@@ -123,7 +123,7 @@ func beginsAKSTable(head string) bool {
 	return false
 }
 
-func readAKSTable(w *window, found *findings) {
+func readAKSTable(w *window, found *results) {
 	var table aksTable
 	lineEnd := func(text string) int { return strings.IndexByte(text, '\n') }
 	for found.err == nil && (w.text != "" || w.extend()) {
@@ -154,7 +154,7 @@ func (t *aksTable) rowEnd(text string) int {
 	return -1
 }
 
-func (t *aksTable) readRow(line string, number int, found *findings) {
+func (t *aksTable) readRow(line string, number int, found *results) {
 	switch cells := t.cells(line); {
 	case t.columns != nil && len(cells) >= len(t.columns):
 		found.take(readAKSRow(func(column string) string {

@@ -113,7 +113,7 @@ func readEvent(v rawjson.Value) event {
 	e.user = cmp.Or(text(v.Get("impersonatedUser"), "username"), text(v.Get("user"), "username"))
 	e.userAgent = text(v, "userAgent")
 	e.sent, e.reply, e.annotations = v.Get("requestObject"), v.Get("responseObject"), v.Get("annotations")
-	e.received, e.ended = zonedTime(text(v, "requestReceivedTimestamp")), zonedTime(text(v, "stageTimestamp"))
+	e.received, e.ended = instant.Zoned(text(v, "requestReceivedTimestamp")), instant.Zoned(text(v, "stageTimestamp"))
 	if e.received.IsZero() && e.ended.IsZero() {
 		e.problem = errors.New("has no stageTimestamp in RFC 3339")
 	}
@@ -129,18 +129,6 @@ func (e *event) readCall(uri string, ref, status rawjson.Value) {
 	_, query, _ := strings.Cut(uri, "?")
 	e.query, _ = url.ParseQuery(query) // as the server does, it keeps what it can read
 	e.code, e.reason = number(status.Get("code")), text(status, "reason")
-}
-
-func zonedTime(text string) time.Time {
-	if t, err := time.Parse(time.RFC3339, text); err == nil && t.Unix() > 0 {
-		return t
-	}
-	for m := range instant.All(text) {
-		if m.Zoned {
-			return m.Time
-		}
-	}
-	return time.Time{}
 }
 
 func (e *event) isDryRun() bool {

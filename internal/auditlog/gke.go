@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/rawjson"
 )
 
@@ -33,7 +34,7 @@ func readGKEEntry(v rawjson.Value) event {
 	if labels := v.Get("resource").Get("labels"); labels.Get("cluster_name").Exists() {
 		e.cluster = text(labels, "project_id") + "/" + text(labels, "location") + "/" + text(labels, "cluster_name")
 	}
-	if e.ended = zonedTime(text(v, "timestamp")); e.ended.IsZero() {
+	if e.ended = instant.Zoned(text(v, "timestamp")); e.ended.IsZero() {
 		e.problem = errors.New("has no timestamp in RFC 3339")
 	}
 	return e

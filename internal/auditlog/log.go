@@ -67,16 +67,16 @@ type Tally struct {
 	BrokeOff error
 }
 
-// findings is where a search puts what it finds.
-type findings struct {
+// results is where a search puts what it finds.
+type results struct {
 	Tally
 	add func(*event) error
 	err error
 }
 
-func (f *findings) seen() int { return f.Events + f.Skipped }
+func (f *results) seen() int { return f.Events + f.Skipped }
 
-func (f *findings) take(e event, line func() int) {
+func (f *results) take(e event, line func() int) {
 	switch {
 	case !e.isFinishedWrite():
 	case e.problem != nil:
@@ -88,13 +88,13 @@ func (f *findings) take(e event, line func() int) {
 	f.Events++
 }
 
-func (f *findings) skipped(line int, why string) {
+func (f *results) skipped(line int, why string) {
 	if f.Skipped++; len(f.Damage) < namedDamage {
 		f.Damage = append(f.Damage, fmt.Sprintf("line %d: an audit event %s", line, why))
 	}
 }
 
-func (f *findings) read(w window) {
+func (f *results) read(w window) {
 	if w.extend(); beginsAKSTable(w.text) {
 		readAKSTable(&w, f)
 		f.BrokeOff = w.err
@@ -107,14 +107,14 @@ func (f *findings) read(w window) {
 
 // Read adds the events in a text. An error means that the log as a whole cannot be used.
 func (l *Log) Read(text io.Reader) (Tally, error) {
-	found := &findings{add: l.add}
+	found := &results{add: l.add}
 	found.read(window{reader: text})
 	return found.Tally, found.err
 }
 
 // ReadValue adds the events in a document that stood at the given line, and counts them in tally.
 func (l *Log) ReadValue(json string, line int, tally *Tally) error {
-	found := &findings{Tally: *tally, add: l.add}
+	found := &results{Tally: *tally, add: l.add}
 	(&finder{window: window{text: json}, found: found, baseLine: line}).run()
 	*tally = found.Tally
 	return found.err
@@ -122,7 +122,7 @@ func (l *Log) ReadValue(json string, line int, tally *Tally) error {
 
 // HoldsEvent reports whether the head of a text has an event in it, or a part of one.
 func HoldsEvent(head string) bool {
-	found := &findings{add: func(*event) error { return nil }}
+	found := &results{add: func(*event) error { return nil }}
 	found.read(window{text: head})
 	return found.seen() > 0
 }

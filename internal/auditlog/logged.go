@@ -34,7 +34,7 @@ func (q *logged) flags() []*bool {
 // events of one instant keep a trace of the input's order.
 func (q *logged) encode(to []byte, codec *latest.Codec) []byte {
 	to = appendTime(to, q.Time)
-	to = binary.BigEndian.AppendUint64(to, max(latest.Number(q.ResourceVersion), latest.Number(q.BasedOn)))
+	to = binary.BigEndian.AppendUint64(to, max(record.VersionNumber(q.ResourceVersion), record.VersionNumber(q.BasedOn)))
 	to = appendTime(to, q.Received)
 	var flags byte
 	for i, flag := range q.flags() {

@@ -11,6 +11,7 @@ import (
 	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
@@ -120,11 +121,11 @@ func (m *managers) follow(q *logged) (string, []fieldset.Entry) {
 		return "", nil
 	}
 	metadata, entries := object.Get("metadata"), fieldset.Entries(object)
-	isFresh := func(stamp string) bool { return q.Time.Sub(zonedTime(stamp)).Abs() <= fresh }
+	isFresh := func(stamp string) bool { return q.Time.Sub(instant.Zoned(stamp)).Abs() <= fresh }
 	var earlier []fieldset.Entry
 	switch before := m.objects.Get(q.Object); {
 	case before != nil && before.UID == q.UID:
-		if before.ResourceVersion == q.ResourceVersion || latest.IsOlder(q.ResourceVersion, before.ResourceVersion) {
+		if before.ResourceVersion == q.ResourceVersion || record.IsOlder(q.ResourceVersion, before.ResourceVersion) {
 			return "", entries
 		}
 		old, _ := m.old.Parse(before.JSON()) // it was parsed before

@@ -1,4 +1,4 @@
-// Package cause says which earlier write an operation answers, and so what drives a series of them.
+// Package cause says which earlier write an operation follows from, and so what drives a series of them.
 // Nothing in it is safe for concurrent use.
 package cause
 
@@ -15,7 +15,7 @@ const maxObjects = 10000
 
 // Link ties an operation to what came before it.
 type Link struct {
-	// FollowOn is true for an operation that merely answers another. It is not to blame.
+	// FollowOn is true for an operation that merely follows from another. It is not to blame.
 	FollowOn bool
 	// Origin stands for the writer and the object that began the chain. That is the operation's own, unless it is a follow-on.
 	Origin uint64
@@ -23,7 +23,7 @@ type Link struct {
 	Prompted bool
 }
 
-// write is an operation that others may answer.
+// write is an operation that others may follow from.
 type write struct {
 	by operation.Party
 	at time.Time
@@ -35,22 +35,22 @@ type write struct {
 	inherited bool
 }
 
-// past holds the writes around one object that may yet be answered. Follow-ons are not among them.
+// past holds the writes around one object that may yet have follow-ons. Follow-ons are not among them.
 type past struct {
 	// latest is the last write to the object, and rival the last by another party than latest's.
 	latest, rival write
 	// steering is the last write outside status, to the object or to an owner.
 	steering write
-	// answeredBy has answered the latest write once, and may finish with a second.
-	answeredBy string
+	// followedBy has followed the latest write once, and may finish with a second.
+	followedBy string
 	dependents changes
 }
 
-// changes are those to an object's dependents that its status has not yet answered.
+// changes are those to an object's dependents that its status has not yet reported.
 type changes struct {
 	at         time.Time
 	origin     uint64
-	unanswered int
+	unreported int
 }
 
 // Tracer remembers the objects that were last written.
@@ -67,9 +67,9 @@ func (t *Tracer) Trace(op *operation.Operation) Link {
 	owner, _ := t.objects.Get(op.OwnerKey)
 	s := situation{op: op, own: orEmpty(own), owner: orEmpty(owner)}
 	link := Link{Origin: bounded.Mix(op.NameKey, bounded.Hash(op.By.Controller)), Prompted: s.isPrompted()}
-	answered := s.answered()
-	if answered.rule != noRule {
-		link = Link{FollowOn: true, Prompted: true, Origin: answered.origin}
+	by := s.trigger()
+	if by.rule != noRule {
+		link = Link{FollowOn: true, Prompted: true, Origin: by.origin}
 	}
 
 	switch {
@@ -78,7 +78,7 @@ func (t *Tracer) Trace(op *operation.Operation) Link {
 	case !op.IsStored():
 		return link
 	case link.FollowOn:
-		t.pastOf(op.ObjectKey, own).answer(op, answered)
+		t.pastOf(op.ObjectKey, own).noteFollowOn(op, by)
 	default:
 		t.pastOf(op.ObjectKey, own).remember(op, link.Origin)
 	}
@@ -111,7 +111,7 @@ func (p *past) remember(op *operation.Operation, origin uint64) {
 	if !p.latest.by.Is(op.By) {
 		p.latest, p.rival = p.rival, p.latest
 	}
-	p.latest, p.answeredBy = this.after(p.latest), ""
+	p.latest, p.followedBy = this.after(p.latest), ""
 	if !op.StatusOnly || op.GenerationMoved {
 		p.steering = this.after(p.steering)
 		p.steering.period = max(p.steering.period, p.latest.period)
@@ -125,25 +125,25 @@ func (w write) after(previous write) write {
 	return w
 }
 
-func (p *past) answer(op *operation.Operation, answered answer) {
+func (p *past) noteFollowOn(op *operation.Operation, by trigger) {
 	switch {
-	case answered.rule == reportsOnDependents:
-		p.dependents.unanswered--
-	case answered.inherited:
-		// The object's own dependents answer the same write.
-		p.steering = answered.write
-	case answered.rule == followsClosely:
-		p.answeredBy = op.By.Controller
-	case answered.rule == finishesAnswer:
-		p.answeredBy = ""
+	case by.rule == reportsOnDependents:
+		p.dependents.unreported--
+	case by.inherited:
+		// The object's own dependents follow from the same write.
+		p.steering = by.write
+	case by.rule == followsClosely:
+		p.followedBy = op.By.Controller
+	case by.rule == finishesFollowOn:
+		p.followedBy = ""
 	}
 }
 
 func (c *changes) add(at time.Time, origin uint64) {
-	// A controller that works through a backlog answers many changes at once.
-	const mostUnanswered = 8
+	// A controller that works through a backlog reports many changes at once.
+	const mostUnreported = 8
 	if at.Sub(c.at) > promptly {
-		c.unanswered = 0
+		c.unreported = 0
 	}
-	*c = changes{at: at, origin: origin, unanswered: min(max(c.unanswered, 0)+1, mostUnanswered)}
+	*c = changes{at: at, origin: origin, unreported: min(max(c.unreported, 0)+1, mostUnreported)}
 }

@@ -7,13 +7,13 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// How long after a write an answer can come.
+// How long after a write a follow-on can come.
 const (
 	// Kubernetes' own controllers go on until the pods have been replaced.
 	rolloutTime = 30 * time.Second
 	// A controller that a change has woken has written by then.
 	promptly = 5 * time.Second
-	// Without any other tie, an answer must follow this closely.
+	// Without any other tie, a follow-on must come this closely.
 	closely = 2 * time.Second
 )
 
@@ -25,51 +25,51 @@ type situation struct {
 
 type rule uint8
 
-// The ways in which an operation answers a write. The first that holds decides.
+// The ways in which an operation follows from a write. The first that holds decides.
 const (
 	noRule rule = iota
 	carriesOut
 	obeysGeneration
 	followsClosely
-	finishesAnswer
+	finishesFollowOn
 	reportsOnDependents
 )
 
-// answer is a write that is being answered, and how.
-type answer struct {
+// trigger is a write that has a follow-on, and the rule that says so.
+type trigger struct {
 	write
 	rule rule
 }
 
-func (s situation) answered() answer {
+func (s situation) trigger() trigger {
 	fromOwner := s.owner.steering
 	fromOwner.inherited = true
 	for _, w := range [...]*write{&s.own.steering, &fromOwner} {
-		// Status answers the rest of an object, and a dependent its owner, and not the other way round.
+		// Status follows from the rest of an object, and a dependent from its owner, and not the other way round.
 		isBelow := w.inherited || s.op.StatusOnly
 		switch {
 		case s.carriesOut(w, isBelow):
-			return answer{*w, carriesOut}
+			return trigger{*w, carriesOut}
 		case isBelow && s.obeysGeneration(w):
-			return answer{*w, obeysGeneration}
+			return trigger{*w, obeysGeneration}
 		case isBelow && s.followsClosely(w):
-			return answer{*w, followsClosely}
+			return trigger{*w, followsClosely}
 		}
 	}
 	switch w := &s.own.latest; {
 	case !s.op.StatusOnly && !w.at.Equal(s.own.steering.at):
 	case s.followsClosely(w):
-		return answer{*w, followsClosely}
-	case s.finishesAnswer(w):
-		return answer{*w, finishesAnswer}
+		return trigger{*w, followsClosely}
+	case s.finishesFollowOn(w):
+		return trigger{*w, finishesFollowOn}
 	}
 	if s.reportsOnDependents() {
-		return answer{write{origin: s.own.dependents.origin}, reportsOnDependents}
+		return trigger{write{origin: s.own.dependents.origin}, reportsOnDependents}
 	}
-	return answer{}
+	return trigger{}
 }
 
-// since is never negative: two resources are two streams, so an answer may be read a moment before its cause.
+// since is never negative: two resources are two streams, so a follow-on may be read a moment before its cause.
 func (s situation) since(at time.Time) time.Duration { return s.op.Time.Sub(at).Abs() }
 
 // carriesOut holds for Kubernetes' own controllers, which also hand work to each other under one name, and
@@ -87,16 +87,16 @@ func (s situation) obeysGeneration(w *write) bool {
 
 // followsClosely asks for a quarter of the first writer's period, or two loops that merely share an object would hide each other.
 func (s situation) followsClosely(w *write) bool {
-	return s.mayAnswer(w) && s.since(w.at) < min(closely, w.period/4)
+	return s.mayFollow(w) && s.since(w.at) < min(closely, w.period/4)
 }
 
-// finishesAnswer holds for the Ready that comes after a Working.
-func (s situation) finishesAnswer(w *write) bool {
-	return s.mayAnswer(w) && s.own.answeredBy == s.op.By.Controller && s.since(w.at) < promptly
+// finishesFollowOn holds for the Ready that comes after a Working.
+func (s situation) finishesFollowOn(w *write) bool {
+	return s.mayFollow(w) && s.own.followedBy == s.op.By.Controller && s.since(w.at) < promptly
 }
 
-// mayAnswer is false for a no-op, whose writer had nothing to write whatever woke it, and for a heartbeat, which keeps its own time.
-func (s situation) mayAnswer(w *write) bool {
+// mayFollow is false for a no-op, whose writer had nothing to write whatever woke it, and for a heartbeat, which keeps its own time.
+func (s situation) mayFollow(w *write) bool {
 	op := s.op
 	return op.Verb == operation.Update && op.Write.Class != record.NoOp && op.Write.Cause != record.Heartbeat && !w.by.Is(op.By) && !w.by.IsUnknown()
 }
@@ -107,7 +107,7 @@ func (s situation) reportsOnDependents() bool {
 	if op.By.IsControlPlane() && op.Verb != operation.Create && !op.GenerationMoved {
 		return s.since(d.at) <= rolloutTime
 	}
-	return op.StatusOnly && op.IsRealUpdate() && d.unanswered > 0 && s.since(d.at) <= promptly
+	return op.StatusOnly && op.IsRealUpdate() && d.unreported > 0 && s.since(d.at) <= promptly
 }
 
 // isPrompted leaves out a party that writes far more often, since any write at all comes soon after one of its.

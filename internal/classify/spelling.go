@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"churn-exporter/internal/words"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -30,7 +32,7 @@ func (d *differ) sameQuantity(x, y string) bool {
 		// The keys of a ConfigMap or of annotations have no schema behind them.
 		slices.Contains(quantityFields, d.path.Field(0)) && !d.path.Under("data") && !d.path.Under("metadata")
 	// Only CPUs are counted in bare fractions. Elsewhere 1.10 and 1.1 are versions.
-	if isFraction := func(s string) bool { return strings.Contains(s, ".") && allDigits(s[len(s)-1:]) }; isFraction(x) && isFraction(y) {
+	if isFraction := func(s string) bool { return strings.Contains(s, ".") && words.AllDigits(s[len(s)-1:]) }; isFraction(x) && isFraction(y) {
 		isQuantity = isQuantity && strings.HasSuffix(d.path.Field(0), "cpu")
 	}
 	if !isQuantity || d.isIdentifier() || !plainQuantity.MatchString(x) || !plainQuantity.MatchString(y) {

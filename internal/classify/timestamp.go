@@ -57,14 +57,10 @@ func differsOnlyInEpochs(x, y string) bool {
 func epochDigits(number string) int {
 	whole, fraction, _ := strings.Cut(number, ".")
 	n := len(whole)
-	if n != 10 && n != 13 && n != 16 && n != 19 || !allDigits(whole) || !allDigits(fraction) {
+	if n != 10 && n != 13 && n != 16 && n != 19 || !words.AllDigits(whole) || !words.AllDigits(fraction) {
 		return 0
 	}
 	return n
-}
-
-func allDigits(text string) bool {
-	return strings.Trim(text, "0123456789") == ""
 }
 
 var (

@@ -90,6 +90,9 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // Err is the command's exit status, once it has Exited.
 func (p *Process) Err() error { return p.err }
 
+// Outlived reports whether any process is left, once the command has Exited.
+func (p *Process) Outlived() bool { return p.isAlive() }
+
 // Stop asks all the processes to end, and kills those that do not. It must be called once.
 func (p *Process) Stop() {
 	p.terminate()

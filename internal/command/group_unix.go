@@ -55,7 +55,11 @@ func (p *Process) members() (inGroup bool, strays []int, err error) {
 
 // guard leaves a shell waiting on a pipe from this program, to clean up if the program is killed. Where there is no shell, nobody does.
 func (p *Process) guard() (dismiss func()) {
-	shell := exec.Command("/bin/sh", "-c", `read -r dismissed || { kill -s KILL -- "-$0"; rm -rf -- "$1"; }`, strconv.Itoa(p.cmd.Process.Pid), p.command.Litter)
+	const script = `read -r dismissed || {
+		kill -s KILL -- "-$0" $(grep -lsxzF -- "$2" /proc/[0-9]*/environ | cut -d/ -f3)
+		rm -rf -- "$1"
+	}`
+	shell := exec.Command("/bin/sh", "-c", script, strconv.Itoa(p.cmd.Process.Pid), p.command.Litter, p.mark)
 	pipe, err := shell.StdinPipe()
 	if err != nil || startGroup(shell) != nil {
 		return func() {}

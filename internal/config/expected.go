@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // Expected describes normal churn. A part that is left out matches everything.
@@ -46,7 +47,7 @@ func (u *Until) UnmarshalYAML(node *yaml.Node) (err error) {
 // HoldsAt reports whether the entry has not lapsed by then.
 func (e *Expected) HoldsAt(now time.Time) bool { return e.Until.IsZero() || now.Before(e.Until.Time) }
 
-// anyControlPlane stands for every name that IsControlPlane accepts.
+// anyControlPlane stands for every name that writer.IsControlPlane accepts.
 const anyControlPlane = "_control-plane"
 
 // Runaway narrows an entry's pattern to the kind of recreate-loop in which objects pile up.
@@ -63,7 +64,7 @@ func (e *Expected) Covers(object *record.Object, path, controller string, patter
 	coversPattern := e.Pattern.match(string(pattern)) || pattern == Runaway && e.Pattern.match(string(record.RecreateLoop))
 	return coversPattern && e.coversPath(path) &&
 		e.Namespace.match(object.Namespace) && e.Name.match(object.Name) &&
-		(e.Controller.match(controller) || slices.Contains(e.Controller, anyControlPlane) && IsControlPlane(controller))
+		(e.Controller.match(controller) || slices.Contains(e.Controller, anyControlPlane) && writer.IsControlPlane(controller))
 }
 
 func (e *Expected) coversPath(path string) bool {

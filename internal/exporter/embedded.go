@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/rs/zerolog"
@@ -13,7 +12,6 @@ import (
 	"churn-exporter/internal/config"
 	ui "churn-exporter/internal/http"
 	"churn-exporter/internal/pipeline"
-	"churn-exporter/internal/report"
 	"churn-exporter/internal/sources"
 )
 
@@ -21,7 +19,7 @@ import (
 // The watches outlast ctx, so that use can still read the API after Ctrl-C.
 func Embed(ctx context.Context, opts Options, use func(api http.Handler) error) error {
 	cfg, configErr := config.Load(opts.ConfigFile)
-	state, counter := pipeline.NewState(cfg, pipeline.StateOptions{}), report.New(io.Discard, report.JSON, false)
+	state, counter := pipeline.NewState(cfg, pipeline.StateOptions{}), pipeline.Discard{}
 	// A log would tear the screen. What cannot be watched shows in the API.
 	log := zerolog.Nop()
 	from, sourcesErr := sources.New(opts.Sources, pipeline.New(state, counter, opts.ShowValues), sources.Counters{Shed: counter.Shed}, log)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/record"
 )
 
@@ -95,7 +96,7 @@ func (d *disputes) add(key uint64, now, until time.Time, describe func() record.
 	at := slices.IndexFunc(d.all, func(known dispute) bool { return known.key == key })
 	if at < 0 {
 		if len(d.all) == maxDisputes {
-			d.shedUntil = later(d.shedUntil, until)
+			d.shedUntil = instant.Later(d.shedUntil, until)
 			over := slices.IndexFunc(d.all, func(known dispute) bool { return known.until.Before(now) })
 			if over < 0 {
 				return nil
@@ -125,10 +126,4 @@ func (d *disputes) since(at time.Time) (found []record.Dispute, areMore bool) {
 		}
 	}
 	return found, d.shedUntil.After(at)
-}
-
-// mayHaveMeaning holds for a new order, spelling or time that is not known to be harmless.
-func mayHaveMeaning(t turn) bool {
-	return t.Field != nil && t.Field.IsRewrite() &&
-		slices.ContainsFunc(t.Write.Changes, func(c record.Change) bool { return c.Cause == t.Field.Cause && !c.Class.Wasted() })
 }

@@ -23,7 +23,7 @@ var (
 	newValues = []record.Pattern{record.VolatileValue, record.Growth}
 )
 
-const followOnReason = "It only answers other writes."
+const followOnReason = "Its writes are only follow-ons."
 
 var excuses = []excuse{
 	{nil, isFollowOn, followOnReason},
@@ -59,7 +59,7 @@ func excuseFor(t turn) *excuse {
 	return nil
 }
 
-// isFollowOn does not hold for an answer that undoes a write, unless both answer a third party, nor for a loop that was going anyway.
+// isFollowOn does not hold for a write that undoes another, unless both follow from a third party, nor for a loop that was going anyway.
 func isFollowOn(t turn) bool {
 	return t.Link.FollowOn && !t.spins && (t.Pattern != record.Fight || t.Before.Previous.FollowOn)
 }
@@ -144,11 +144,11 @@ func retakesLock(t turn) bool {
 func followsOwner(t turn) bool { return t.Family.NewOwner }
 
 func replacesWithOther(t turn) bool {
-	return t.IsPod() && t.By.IsControlPlane() && t.Family.SameName && !t.Family.Copy
+	return t.Object.IsPod() && t.By.IsControlPlane() && t.Family.SameName && !t.Family.Copy
 }
 
 func replacesOnce(t turn) bool {
-	return t.IsPod() && t.replaces() && !t.Family.SameName && !t.Family.Replaces.Again
+	return t.Object.IsPod() && t.replaces() && !t.Family.SameName && !t.Family.Replaces.Again
 }
 
 // succeeds does not hold for one name, which may be run again in a tight loop. Its harm is then load alone.
@@ -162,7 +162,7 @@ func fillsReplicas(t turn) bool {
 	if f.SameName || t.Member.IsRevision || f.Replaces.Outcome == operation.Failed || f.Replaces.Outcome == operation.Evicted {
 		return false
 	}
-	if t.IsPod() && t.replaces() {
+	if t.Object.IsPod() && t.replaces() {
 		// Long after a deletion, it is a scale-up after a scale-down.
 		return t.By.IsControlPlane() && t.Time.Sub(f.Replaces.At) > afterLoss
 	}
@@ -187,4 +187,4 @@ func startsWorkers(t turn) bool {
 
 func installs(t turn) bool { return differs(t) && (t.By.IsByHand() || t.By.IsGitOps()) }
 
-func differs(t turn) bool { return !t.Family.Copy && !t.Family.SameName && !t.IsEvent() }
+func differs(t turn) bool { return !t.Family.Copy && !t.Family.SameName && !t.Object.IsEvent() }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/pattern"
 	"churn-exporter/internal/record"
@@ -98,7 +99,7 @@ func (f *finding) take(v *verdict, order uint64) {
 	if l.claim.controller == "" || !t.By.IsUnknown() || isFight(t) {
 		l.about, l.claim = *t.Object, claimOf(t)
 	}
-	f.until = later(f.until, l.until)
+	f.until = instant.Later(f.until, l.until)
 	f.disputes.take(v)
 	f.MayHaveMeaning = f.MayHaveMeaning || mayHaveMeaning(t)
 
@@ -178,7 +179,7 @@ func (f *finding) count(op *operation.Operation, startsRollout bool) {
 	}
 	f.names.Add(bounded.Hash(op.Object.Name))
 	f.namespaces.Add(bounded.Hash(op.Object.Namespace))
-	f.LastSeen, f.Owner, f.Refusal = later(f.LastSeen, op.Time), op.Owner, op.Status
+	f.LastSeen, f.Owner, f.Refusal = instant.Later(f.LastSeen, op.Time), op.Owner, op.Status
 	f.GenerationClimbs = f.GenerationClimbs || op.GenerationMoved
 	f.Timeline = bounded.Append(f.Timeline, record.Turn{Time: op.Time, Controller: op.By.Controller}, maxTimeline)
 	if op.Write != nil {
@@ -247,11 +248,4 @@ func union(sorted, names []string) []string {
 		}
 	}
 	return sorted
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

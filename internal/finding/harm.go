@@ -5,7 +5,7 @@ import "churn-exporter/internal/record"
 // restartsPods holds for a pod template that changes, unless a new image makes that a release, and for a Pod that is replaced by its like.
 func restartsPods(t turn) bool {
 	if t.Family != nil {
-		return t.IsPod() && t.replaces() && t.Family.Copy && !t.Family.Succeeds
+		return t.Object.IsPod() && t.replaces() && t.Family.Copy && !t.Family.Succeeds
 	}
 	return startsRollout(t) && !t.newImage
 }
@@ -46,7 +46,7 @@ func reusesName(t turn) bool { return t.Family != nil && t.Family.SameName && !t
 // isLoad holds for all but what adds to a collection or a family. Those may be a scale-up, and are judged by what they store.
 func isLoad(t turn) bool {
 	if t.Family != nil {
-		return t.Family.SameName || t.replaces() || t.IsEvent()
+		return t.Family.SameName || t.replaces() || t.Object.IsEvent()
 	}
 	return !grows(t)
 }

@@ -48,13 +48,15 @@ func reasonFor(op *operation.Operation, link cause.Link) reason {
 	case op.Verb == operation.Unclassified && op.Write != nil:
 		return reason{text: "Its writes could not be classified, as the old versions were given up for lack of memory. Raise the exporter's memory limit."}
 	case op.Verb == operation.Unclassified:
-		return reason{text: "Its writes could not be classified, as the versions before and after were not both logged. A watch, or churn-exporter run, would show the field."}
+		return reason{text: "Its writes could not be classified, as the versions before and after were not both seen. A watch of the cluster would show the field, as would churn-exporter run if the controller reads them."}
 	case link.FollowOn:
 		return reason{followOnReason, excused}
 	case op.Verb == operation.Create:
 		return reason{text: "What it creates differs, and does not pile up."}
 	case op.Verb == operation.Delete:
 		return reason{text: "Deletions count only when the object is created again."}
+	case op.Verb == operation.Drop || op.Verb == operation.Refusal:
+		return reason{text: "Its requests store nothing, but are too few to be a loop."}
 	default:
 		return reason{text: "No pattern fits: each write changes something else."}
 	}

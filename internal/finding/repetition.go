@@ -8,6 +8,7 @@ import (
 
 	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/record"
 )
 
@@ -84,7 +85,7 @@ func (s *Store) reopened(id string, began time.Time) *finding {
 	f := &finding{Finding: record.Finding{ID: id, FirstSeen: began.UTC()}}
 	if old := first(s.cleared, hasID); old != nil {
 		f.Episodes = bounded.Append(old.Episodes, record.Episode{FirstSeen: old.FirstSeen, LastSeen: old.LastSeen}, maxEpisodes)
-		f.FirstSeen, s.cleared = later(f.FirstSeen, old.until), slices.DeleteFunc(s.cleared, hasID)
+		f.FirstSeen, s.cleared = instant.Later(f.FirstSeen, old.until), slices.DeleteFunc(s.cleared, hasID)
 	}
 	s.open = append(s.open, f)
 	return f

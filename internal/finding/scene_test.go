@@ -27,13 +27,6 @@ type scene struct {
 	evicted  map[pipeline.Store]int
 }
 
-type noCounter struct{}
-
-func (noCounter) Write(*record.Write)    {}
-func (noCounter) Created(record.Object)  {}
-func (noCounter) Deleted(record.Object)  {}
-func (noCounter) Shed(record.ShedReason) {}
-
 const (
 	second = time.Second
 	minute = time.Minute
@@ -72,7 +65,7 @@ func newSceneWith(tb testing.TB, yaml string, whole bool) *scene {
 		Changed: func(f record.Finding) { s.log = append(s.log, pick(f.Open, "cleared", "opened")) },
 		Evicted: func(from pipeline.Store) { s.evicted[from]++ },
 	})
-	s.sink = pipeline.New(s.State, noCounter{}, false)
+	s.sink = pipeline.New(s.State, pipeline.Discard{}, false)
 	return s
 }
 
@@ -141,7 +134,7 @@ func (s *scene) live(creator, deleter, name, json string, during func(uid string
 func (s *scene) drop(controller, name string) { s.sink.Dropped(s.event(controller, name, "")) }
 
 func (s *scene) refuse(controller, name, status string) {
-	s.sink.Rejected(record.Rejection{Event: s.event(controller, name, ""), Status: status})
+	s.sink.Refused(record.Refusal{Event: s.event(controller, name, ""), Status: status})
 }
 
 // member creates an object that later writes can change.

@@ -128,9 +128,9 @@ func (s *Store) judge(l *loop, t turn) (verdict, reason) {
 	v := s.thresholds.reached(l, t, counts)
 	spreads := s.spreads.takes(l, t, &s.thresholds)
 	if v.severity == "" && !spreads {
-		return v, s.thresholds.nearest(counts)
+		return v, s.thresholds.nearest(l, counts)
 	}
-	entry, why := s.expected.entryFor(l, t), s.thresholds.nearest(counts)
+	entry, why := s.expected.entryFor(l, t), s.thresholds.nearest(l, counts)
 	if v.accepted = accepting(entry, l); v.accepted != nil {
 		if why = (reason{expectedReason(entry), accepted}); entry.BuiltIn {
 			return verdict{}, why

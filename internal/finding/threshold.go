@@ -45,7 +45,7 @@ type thresholds struct {
 	maxMarks   int
 }
 
-type thresholdSet uint16
+type thresholdSet uint32
 
 func newThresholds(cfg config.Thresholds) thresholds {
 	const warning, info = record.Warning, record.Info
@@ -153,7 +153,7 @@ func keyOf(t turn) string {
 	switch {
 	case t.Family == nil || t.Family.SameName:
 		return string(t.Pattern)
-	case t.replaces() || t.IsEvent():
+	case t.replaces() || t.Object.IsEvent():
 		return ""
 	default:
 		return string(config.Runaway)
@@ -176,8 +176,7 @@ func (all *thresholds) reached(l *loop, t turn, counts thresholdSet) (v verdict)
 	mayRaise := !all.given[key]
 	for i := range all.list {
 		th := &all.list[i]
-		span := all.minSpan * time.Duration(max(1, th.spans))
-		if counts&(1<<i) == 0 || !l.reaches(1<<i, th.limit, span) || th.requires != nil && !th.requires(l, t) {
+		if counts&(1<<i) == 0 || !l.reaches(1<<i, th.limit, all.spanOf(th)) || th.requires != nil && !th.requires(l, t) {
 			continue
 		}
 		mayRaise = mayRaise || th.key == key
@@ -192,8 +191,19 @@ func (all *thresholds) reached(l *loop, t turn, counts thresholdSet) (v verdict)
 	return v
 }
 
+func (all *thresholds) spanOf(th *threshold) time.Duration {
+	return all.minSpan * time.Duration(max(1, th.spans))
+}
+
+const tooShortReason = "It is frequent enough, but has not gone on for long enough to tell a loop from a burst."
+
 // nearest says why turns that count toward these thresholds have not been raised.
-func (all *thresholds) nearest(counts thresholdSet) reason {
+func (all *thresholds) nearest(l *loop, counts thresholdSet) reason {
+	for i := range all.list {
+		if th := &all.list[i]; counts&(1<<i) != 0 && th.requires == nil && l.reaches(1<<i, th.limit, 0) && !l.reaches(1<<i, th.limit, all.spanOf(th)) {
+			return reason{tooShortReason, belowThreshold}
+		}
+	}
 	why := reason{loadReason, belowThreshold}
 	for i := len(all.list) - 1; i >= 0; i-- {
 		if th := &all.list[i]; counts&(1<<i) != 0 && th.below != "" {

@@ -143,7 +143,7 @@ func (t turn) recreation() record.Recreation {
 		return record.AfterFailure
 	case f.SameName:
 		return record.SameName
-	case t.IsEvent():
+	case t.Object.IsEvent():
 		return record.RepeatedEvent
 	case t.Member.IsRevision:
 		return record.Revision
@@ -172,4 +172,10 @@ func (t turn) remover() string {
 		return deleter.Controller
 	}
 	return ""
+}
+
+// mayHaveMeaning holds for a new order, spelling or time that is not known to be harmless.
+func mayHaveMeaning(t turn) bool {
+	return t.Field != nil && t.Field.IsRewrite() &&
+		slices.ContainsFunc(t.Write.Changes, func(c record.Change) bool { return c.Cause == t.Field.Cause && !c.Class.Wasted() })
 }

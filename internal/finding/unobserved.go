@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/record"
 )
 
@@ -55,4 +56,6 @@ func (f *finding) restartQuiet(now time.Time) {
 	}
 }
 
-func (f *finding) clearsAfter() time.Duration { return f.until.Sub(later(f.LastSeen, f.blindAt)) }
+func (f *finding) clearsAfter() time.Duration {
+	return f.until.Sub(instant.Later(f.LastSeen, f.blindAt))
+}

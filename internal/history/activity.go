@@ -25,8 +25,8 @@ type Tally struct {
 	Wasted int
 	// Dropped counts the no-ops that the API server did not store.
 	Dropped int
-	// Bytes is the size of what was stored, and WastedBytes that of the wasted part.
-	Bytes, WastedBytes int
+	// WastedBytes is the size of what was stored in vain.
+	WastedBytes int
 }
 
 // Writes counts all classes.
@@ -38,7 +38,6 @@ func (t *Tally) add(other Tally) {
 	}
 	t.Wasted += other.Wasted
 	t.Dropped += other.Dropped
-	t.Bytes += other.Bytes
 	t.WastedBytes += other.WastedBytes
 }
 
@@ -123,7 +122,7 @@ func stepNumber(at time.Time) int64 { return at.Unix() / int64(ActivityStep/time
 
 // Add counts a write.
 func (l *Rates) Add(w *record.Write) {
-	tally := Tally{Bytes: w.Bytes}
+	var tally Tally
 	classes := record.Classes()
 	tally.ByClass[slices.Index(classes[:], w.Class)] = 1
 	if w.IsWaste() {

@@ -1,12 +1,12 @@
 package history
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/operation"
 	"churn-exporter/internal/record"
 )
@@ -60,14 +60,12 @@ func (u *usage) add(op *operation.Operation, general []uint64) {
 	}
 }
 
-var listItem = regexp.MustCompile(`\[(?:[^"\]]|=?"(?:[^"\\]|\\.)*")*\]`)
-
 // addPath keeps the most frequent: with no room, a newcomer wears every count down by one.
 func (u *usage) addPath(p pathCount) {
 	for i := range u.paths {
 		if known := &u.paths[i]; known.general == p.general {
 			if known.count += p.count; !known.isStarred && known.path != p.path {
-				known.path, known.isStarred = listItem.ReplaceAllStringFunc(p.path, star), true
+				known.path, known.isStarred = fieldset.AnyItem(p.path), true
 			}
 			return
 		}
@@ -80,14 +78,6 @@ func (u *usage) addPath(p pathCount) {
 		u.paths[i].count--
 	}
 	u.paths = slices.DeleteFunc(u.paths, func(known pathCount) bool { return known.count == 0 })
-}
-
-// star leaves a quoted key, and a condition's type, as they are.
-func star(brackets string) string {
-	if strings.HasPrefix(brackets, `["`) || strings.HasPrefix(brackets, "[type=") {
-		return brackets
-	}
-	return "[*]"
 }
 
 // plus returns the sum of a stretch and the next.

@@ -9,7 +9,7 @@ import (
 
 	"churn-exporter/internal/history"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/words"
 )
 
 // Charts are placed in percentages, so that they fill any width without stretching their text or hatching.
@@ -98,7 +98,7 @@ func (w window) chart(s *history.Series) chart {
 				height := 100 * rate / top
 				y -= height
 				col.Bars = append(col.Bars, bar{Class: class, Y: y, Height: height})
-				col.Title += fmt.Sprintf("\n%s: %s", class, report.Rate(rate))
+				col.Title += fmt.Sprintf("\n%s: %s", class, words.Rate(rate))
 			}
 		}
 		if col.Bars != nil {

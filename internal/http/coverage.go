@@ -39,7 +39,7 @@ type grant struct {
 func (s *server) coverageOf(resource string) []record.Coverage {
 	var found []record.Coverage
 	for _, c := range s.Coverage() {
-		if resource == "" || resource == c.Resource || resource == record.Qualified(c.Group, c.Resource) {
+		if (record.Filter{Resource: resource}).CoversResource(c.Group, c.Resource) {
 			found = append(found, c)
 		}
 	}

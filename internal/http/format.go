@@ -41,13 +41,6 @@ func duration(d time.Duration) string {
 	}
 }
 
-func namespaced(namespace, name string) string {
-	if namespace == "" {
-		return name
-	}
-	return namespace + "/" + name
-}
-
 // pathParts cuts a path where a line may break.
 func pathParts(path string) []string { return strings.SplitAfter(report.Printable(path), ".") }
 

@@ -51,7 +51,7 @@ func (p *page) ObjectURL(group, resource, namespace, name string) string {
 		// A folded finding's examples come with their namespaces.
 		namespace = ""
 	}
-	return p.URL("/object", "id", record.Qualified(group, resource)+"/"+namespaced(namespace, name))
+	return p.URL("/object", "id", record.Qualified(group, resource)+"/"+record.Namespaced(namespace, name))
 }
 
 // LongestURL links to this page with its lists at their longest, or is empty if they are.

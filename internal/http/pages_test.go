@@ -131,6 +131,8 @@ func TestObjectPageHoldsOneObject(t *testing.T) {
 	s.update(record.Object{Group: "b.example.com", Resource: "services", Namespace: "shop", Name: "a"}, "other-writer", stamped(1), stamped(2))
 	expect(t, s.text("/object?id=services/shop/a"), "core-writer")
 	reject(t, s.text("/object?id=services/shop/a"), "other-writer")
+	s.update(widget("shop", "a"), "widget-writer", stamped(1), stamped(2))
+	expect(t, s.text("/object?id=widgets/shop/a"), "widget-writer")
 }
 
 func TestCoverageGivesTheRule(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
+	"churn-exporter/internal/words"
 )
 
 //go:embed templates assets
@@ -18,8 +19,8 @@ var files embed.FS
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "size": report.Size, "share": share, "duration": duration, "namespaced": namespaced, "pathParts": pathParts,
-		"count": report.Count, "rate": report.Rate, "printable": report.Printable, "qualified": record.Qualified,
+		"number": number, "size": words.Size, "share": share, "duration": duration, "namespaced": record.Namespaced, "pathParts": pathParts,
+		"count": words.Count, "rate": words.Rate, "printable": report.Printable, "qualified": record.Qualified,
 		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
 		"harm": report.Harm, "cost": report.Cost, "acceptance": report.Acceptance, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
 		"doubt": report.Doubt, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,

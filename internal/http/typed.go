@@ -67,6 +67,22 @@ func (s *server) resourceCalled(word string) (resource string, isKnown bool) {
 	return pickResource(written, word)
 }
 
+// oneResourceCalled also adds the group to a bare plural, which as a filter would stand for that of any group.
+func (s *server) oneResourceCalled(word string) string {
+	resource, _ := s.resourceCalled(word)
+	var groups []string
+	for _, c := range s.coverageOf(resource) {
+		groups = append(groups, c.Group)
+	}
+	for _, w := range s.State.Writes(record.Filter{Resource: resource}, maxLimit) {
+		groups = append(groups, w.Group)
+	}
+	if strings.Contains(resource, ".") || groups == nil {
+		return resource
+	}
+	return record.Qualified(slices.Min(groups), resource)
+}
+
 // pickResource prefers a plural to any other name, and then the first group: the core group sorts first, as it does for kubectl.
 func pickResource(among []record.Coverage, word string) (resource string, isKnown bool) {
 	lower := strings.ToLower(word)

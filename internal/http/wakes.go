@@ -51,7 +51,7 @@ func (s *server) filteredWakes(filter record.Filter) record.Wakes {
 	}
 	fails := func(w record.Wake) bool {
 		return !filter.Covers(w.Group, w.Resource, w.Namespace) || !filter.CoversController(w.Writer) && !filter.CoversController(w.Watcher) ||
-			filter.Name != "" && !slices.Contains(w.Examples, namespaced(w.Namespace, filter.Name))
+			filter.Name != "" && !slices.Contains(w.Examples, record.Namespaced(w.Namespace, filter.Name))
 	}
 	wakes.Items = slices.DeleteFunc(slices.Clone(wakes.Items), fails)
 	wakes.Queues = slices.DeleteFunc(slices.Clone(wakes.Queues), func(q record.Queue) bool {

@@ -106,7 +106,7 @@ func (s *server) object(p *page, _ *http.Request) view {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
 	}
 	object := record.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
-	object.Resource, _ = s.resourceCalled(object.Resource)
+	object.Resource = s.oneResourceCalled(object.Resource)
 	if len(parts) == 3 {
 		object.Namespace = parts[1]
 	}

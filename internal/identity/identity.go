@@ -1,5 +1,5 @@
 // Package identity joins the names under which one program shows: its field manager, its service
-// account, and what --config calls it. It only describes. No count and no label value depends on it.
+// account, and what --config calls it. No count, and no value of the controller label, depends on it.
 package identity
 
 import (

@@ -25,8 +25,8 @@ func (r *watched) lingers(served []resource, now time.Time) bool {
 	return now.Sub(r.missingSince) < r.timing.Missing && !slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.health.isNotFound() })
 }
 
-// legacy is what a stopped resource leaves to its successor, which counts gaps against it.
-type legacy struct {
+// handover is what a stopped resource leaves to its successor, which counts gaps against it.
+type handover struct {
 	gaps *atomic.Uint64
 	// versions holds feed.versions for each feed's namespace.
 	versions map[string]map[string]string
@@ -35,9 +35,9 @@ type legacy struct {
 }
 
 // retire stops r.
-func (r *watched) retire() *legacy {
+func (r *watched) retire() *handover {
 	r.stop()
-	l := &legacy{gaps: r.gaps, versions: map[string]map[string]string{}, left: time.Now()}
+	l := &handover{gaps: r.gaps, versions: map[string]map[string]string{}, left: time.Now()}
 	for _, f := range r.feeds {
 		l.versions[f.namespace] = f.versions()
 		l.objects += len(l.versions[f.namespace])
@@ -46,9 +46,9 @@ func (r *watched) retire() *legacy {
 }
 
 // departures holds the legacies of resources that may come back, by name.
-type departures map[string]*legacy
+type departures map[string]*handover
 
-func (d departures) add(name string, l *legacy) {
+func (d departures) add(name string, l *handover) {
 	if len(d) >= maxDepartures {
 		return
 	}
@@ -69,7 +69,7 @@ func (d departures) add(name string, l *legacy) {
 }
 
 // take returns nil for a resource that has not been seen lately.
-func (d departures) take(name string) *legacy {
+func (d departures) take(name string) *handover {
 	l := d[name]
 	delete(d, name)
 	return l

@@ -8,8 +8,8 @@ import (
 
 func TestDeparturesAreBounded(t *testing.T) {
 	now := time.Now()
-	leave := func(objects int) *legacy {
-		return &legacy{versions: map[string]map[string]string{"": {"a": "1"}}, objects: objects, left: now}
+	leave := func(objects int) *handover {
+		return &handover{versions: map[string]map[string]string{"": {"a": "1"}}, objects: objects, left: now}
 	}
 	d := departures{}
 	d.add("fits", leave(maxDepartedObjects))

@@ -75,3 +75,21 @@ func (r *watched) coverage() record.Coverage {
 	}
 	return c
 }
+
+// Covers reports whether a write to o now would be seen.
+func (w *Watcher) Covers(o record.Object) bool {
+	f := w.feedOf(o)
+	if f == nil || o.Namespace != "" && w.filter.excludesNamespace(o.Namespace) {
+		return false
+	}
+	state, _ := f.health.current()
+	return state == record.Watching
+}
+
+// Unavailable returns the API versions, such as metrics.k8s.io/v1beta1, that have not answered
+// discovery and may hold something that was asked for. Their resources are unknown, so Coverage has no row for them.
+func (w *Watcher) Unavailable() []string {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return slices.Clone(w.unavailable)
+}

@@ -17,7 +17,7 @@ const inList watch.EventType = ""
 // decode returns an object and its JSON, which lives no longer than v, or nil for one in an excluded namespace.
 func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
 	json := view(v.raw)
-	o, kin := identify(json)
+	o, family := identify(json)
 	if f.filter.excludesNamespace(o.namespace()) {
 		return nil, ""
 	}
@@ -32,7 +32,7 @@ func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
 		json = f.hasher.Secret(json)
 	}
 	if kind != watch.Deleted {
-		f.keep(o, json, kin, kind)
+		f.keep(o, json, family, kind)
 	}
 	if kind == inList {
 		f.listing.add(o)
@@ -44,7 +44,7 @@ func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
 }
 
 // keep gives o its body: whole once the object has been written, and until then with digests.
-func (f *feed) keep(o *object, json string, kin uint64, kind watch.EventType) {
+func (f *feed) keep(o *object, json string, family uint64, kind watch.EventType) {
 	var earlier *pack.Text
 	previous := f.cachedAt(o.key())
 	if previous != nil && previous.uid() == o.uid() {
@@ -59,6 +59,6 @@ func (f *feed) keep(o *object, json string, kin uint64, kind watch.EventType) {
 	if earlier != nil && previous.version() == o.version() && f.packer.Unpack(earlier) == json {
 		o.body.Store(earlier) // or a relist would double the memory held
 	} else {
-		o.body.Store(f.packer.Pack(json, kin, earlier))
+		o.body.Store(f.packer.Pack(json, family, earlier))
 	}
 }

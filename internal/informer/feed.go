@@ -83,7 +83,9 @@ func (f *feed) countMissing(ctx context.Context, firstList cache.DoneChecker) {
 }
 
 // cached returns the newest version that the informer has taken in, or nil.
-func (f *feed) cached(namespace, name string) *object { return f.cachedAt(storeKey(namespace, name)) }
+func (f *feed) cached(namespace, name string) *object {
+	return f.cachedAt(record.Namespaced(namespace, name))
+}
 
 func (f *feed) cachedAt(key string) *object {
 	store := f.store.Load()

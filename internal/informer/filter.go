@@ -197,3 +197,14 @@ func resolve(pattern string, served []resource) (matches []*resource, byName boo
 	}
 	return where(func(r *resource) bool { return slices.Contains(r.categories, name) }), false
 }
+
+// undiscovered picks those API versions from a catalog.
+func (f *filter) undiscovered(c catalog, unmatched []string) []string {
+	return slices.DeleteFunc(slices.Clone(c.unavailable), func(groupVersion string) bool {
+		group, _, _ := strings.Cut(groupVersion, "/")
+		takesAll := func(pattern string) bool { return globMatches(pattern, "*."+group) }
+		isWanted := len(f.resources) == 0 || len(unmatched) > 0 || slices.ContainsFunc(f.resources, takesAll)
+		isKnown := slices.ContainsFunc(c.resources, func(r resource) bool { return r.GroupVersion().String() == groupVersion })
+		return isKnown || !isWanted || slices.ContainsFunc(f.excludedResources, takesAll)
+	})
+}

@@ -88,26 +88,19 @@ func (m *objectMeta) GetAnnotations() map[string]string {
 	return nil
 }
 
-func storeKey(namespace, name string) string {
-	if namespace == "" {
-		return name
-	}
-	return namespace + "/" + name
-}
-
-// identify reads an object's metadata. kin is equal for objects that probably share a template.
-func identify(json string) (o *object, kin uint64) {
+// identify reads an object's metadata. family is equal for objects that probably share a template.
+func identify(json string) (o *object, family uint64) {
 	// In built-in kinds, managedFields come last in the metadata and are most of it.
 	if head, _, found := strings.Cut(json, `,"managedFields":[`); found {
-		if o, kin = readMetadata(head); o.namespace() != "" && o.name() != "" && o.uid() != "" && o.version() != "" {
-			return o, kin
+		if o, family = readMetadata(head); o.namespace() != "" && o.name() != "" && o.uid() != "" && o.version() != "" {
+			return o, family
 		}
 	}
 	return readMetadata(json)
 }
 
 // readMetadata takes what it finds, also in a text that is cut short.
-func readMetadata(json string) (o *object, kin uint64) {
+func readMetadata(json string) (o *object, family uint64) {
 	var namespace, name, uid, version, owner, prefix, labels string
 	gjson.Get(json, "metadata").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {

@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"time"
 
+	"churn-exporter/internal/record"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -100,8 +101,7 @@ func (l *listWatch) rewound(ctx context.Context, seen string) bool {
 	if err != nil {
 		return false
 	}
-	order, err := resourceversion.CompareResourceVersion(list.Metadata.Version, seen)
-	return err == nil && order < 0
+	return record.IsOlder(list.Metadata.Version, seen)
 }
 
 // patience is spread, so that quiet watches do not all reopen at once.

@@ -75,13 +75,13 @@ type shared struct {
 	buffers     bufferPool
 	spareEvents eventPool
 	scratch     pack.Pool
-	// suspect asks for an early look at discovery.
-	suspect chan struct{}
+	// rediscovery asks for an early look at discovery.
+	rediscovery chan struct{}
 }
 
 func (s *shared) rediscover() {
 	select {
-	case s.suspect <- struct{}{}:
+	case s.rediscovery <- struct{}{}:
 	default:
 	}
 }
@@ -156,12 +156,12 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 				Missing:   cmp.Or(opts.Timing.Missing, 10*time.Second),
 				Stuck:     cmp.Or(opts.Timing.Stuck, 3*time.Minute),
 			},
-			digester: digest.New(),
-			started:  time.Now(),
-			pacer:    newPacer(),
-			backlog:  semaphore.NewWeighted(maxBacklog),
-			hasher:   redact.NewHasher(),
-			suspect:  make(chan struct{}, 1),
+			digester:    digest.New(),
+			started:     time.Now(),
+			pacer:       newPacer(),
+			backlog:     semaphore.NewWeighted(maxBacklog),
+			hasher:      redact.NewHasher(),
+			rediscovery: make(chan struct{}, 1),
 		},
 		prober:    prober,
 		roots:     [2]discoveryRoot{{path: "/api"}, {path: "/apis"}},
@@ -203,7 +203,7 @@ func (w *Watcher) pause(ctx context.Context) {
 	defer timer.Stop()
 	select {
 	case <-timer.C:
-	case <-w.suspect:
+	case <-w.rediscovery:
 	case <-ctx.Done():
 	}
 }
@@ -249,10 +249,10 @@ func (w *Watcher) discover(ctx context.Context) {
 }
 
 // start begins to watch res, taking over from an earlier watch if there was one.
-func (w *Watcher) start(ctx context.Context, res resource, predecessor *legacy) *watched {
+func (w *Watcher) start(ctx context.Context, res resource, predecessor *handover) *watched {
 	ctx, cancel := context.WithCancel(ctx)
 	if predecessor == nil {
-		predecessor = &legacy{gaps: &atomic.Uint64{}}
+		predecessor = &handover{gaps: &atomic.Uint64{}}
 	}
 	r := &watched{shared: &w.shared, resource: &res, packer: pack.NewPacker(&w.scratch), gaps: predecessor.gaps, cancel: cancel}
 	for _, namespace := range w.filter.scopes(&res) {

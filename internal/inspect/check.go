@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
 	"churn-exporter/internal/sources"
 	"churn-exporter/internal/terminal"
 	"churn-exporter/internal/trial"
+	"churn-exporter/internal/words"
 )
 
 // CheckOptions say what to watch, and for how long once the first lists are in.
@@ -90,7 +90,7 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 		return nil, nothingWatched(watcher, coverage)
 	}
 	start := time.Now()
-	fmt.Fprintf(c.Messages, "Watching %s for %s.\n", report.Count(countState(watcher.Coverage(), record.Watching), "resource"), duration)
+	fmt.Fprintf(c.Messages, "Watching %s for %s.\n", words.Count(countState(watcher.Coverage(), record.Watching), "resource"), duration)
 	stop := terminal.ShowProgress(c.Messages, 30*time.Second, func() string {
 		return fmt.Sprintf("%s of %s: %s", time.Since(start).Round(time.Second), duration, c.status())
 	})

@@ -6,7 +6,7 @@ import (
 
 	"churn-exporter/internal/informer"
 	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/words"
 )
 
 func countState(coverage []record.Coverage, state record.State) int {
@@ -42,7 +42,7 @@ func coverageNotes(watcher *informer.Watcher, coverage []record.Coverage) []stri
 		}
 	}
 	if shown := min(len(unseen), 5); shown > 0 {
-		notes = append(notes, fmt.Sprintf("%s could not be watched, among them %s.", report.Count(len(unseen), "resource"), strings.Join(unseen[:shown], ", ")))
+		notes = append(notes, fmt.Sprintf("%s could not be watched, among them %s.", words.Count(len(unseen), "resource"), strings.Join(unseen[:shown], ", ")))
 	}
 	if unavailable := watcher.Unavailable(); len(unavailable) > 0 {
 		notes = append(notes, strings.Join(unavailable, ", ")+" did not answer discovery, so nothing there was watched.")

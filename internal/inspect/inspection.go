@@ -14,6 +14,7 @@ import (
 	"churn-exporter/internal/pipeline"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
+	"churn-exporter/internal/words"
 )
 
 // ErrFindings ends an inspection whose report fails it.
@@ -79,7 +80,7 @@ func newInspection(opts Options) (*inspection, error) {
 
 func (in *inspection) status() string {
 	updates, _ := in.report.Counts()
-	return report.Count(updates, "update") + ", " + report.Count(len(in.state.Raised()), "finding")
+	return words.Count(updates, "update") + ", " + words.Count(len(in.state.Raised()), "finding")
 }
 
 func (in *inspection) findings() []record.Finding {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,6 +21,7 @@ import (
 	"churn-exporter/internal/tap"
 	"churn-exporter/internal/trial"
 	"churn-exporter/internal/wake"
+	"churn-exporter/internal/words"
 )
 
 // RunOptions say what to run behind the tap, and how often.
@@ -79,15 +81,18 @@ func (r *Run) Run(ctx context.Context) error {
 	r.state.Advance(began)
 	result, err := r.runBehind(ctx, proxy)
 	r.state.Advance(time.Now())
-	r.report.Cover(began, time.Now(), proxy.Unclassified(), r.filter.LeavesOutAll())
+	r.report.Cover(began, time.Now(), proxy.Unclassified(), false)
 
 	r.controller = report.Controller{Requests: r.activity.Requests(), AfterRestart: r.activity.AfterRestart(), Unsettled: result.Unsettled, Wakes: new(r.wakes.Refresh())}
 	if r.options.Strict {
 		r.controller.Wasted = r.activity.Wasted()
 	}
 	if !r.controller.Fails() && len(r.findings()) == 0 {
-		// "No findings" is not said of a command that failed.
-		if err := errors.Join(err, result.Excused); err != nil {
+		// "No findings" is not said of a command that failed, or was not looked at.
+		if err == nil && r.filter.LeavesOutAll() {
+			err = errors.New(strings.Join(r.filter.Notes(), "\n"))
+		}
+		if err := errors.Join(err, result.Doubt); err != nil {
 			return err
 		}
 	}
@@ -107,7 +112,7 @@ func (r *Run) notes(unclassified int) (notes []string) {
 		notes = append(notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for. --restarts and --strict need no time.", span))
 	}
 	if unclassified > 0 {
-		notes = append(notes, fmt.Sprintf("%s could not be classified, as the command had not read the version before. --restarts shows what it sends again.", report.Count(unclassified, "update")))
+		notes = append(notes, fmt.Sprintf("%s could not be classified, as the command had not read the version before. --restarts shows what it sends again.", words.Count(unclassified, "update")))
 	}
 	return notes
 }

@@ -12,7 +12,7 @@ import (
 func holdSignals(ctx context.Context) (_ context.Context, hurry <-chan struct{}, release func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	signals, second, released := make(chan os.Signal, 2), make(chan struct{}), make(chan struct{})
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	go func() {
 		for _, respond := range []func(){cancel, func() { close(second) }} {
 			select {

@@ -4,12 +4,12 @@ package latest
 import (
 	"bytes"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/record"
 )
 
@@ -44,8 +44,7 @@ type Store[State any] struct {
 // NewStore returns a store of at most maxBytes, counted after compression.
 func NewStore[State any](maxBytes int) *Store[State] {
 	s := &Store[State]{maxBytes: maxBytes}
-	// The only error is for a size below one.
-	s.byName, _ = simplelru.NewLRU(math.MaxInt32, func(_ string, v *Version[State]) { s.bytes -= len(v.packed) + entryBytes })
+	s.byName = bounded.NewLRU(math.MaxInt32, func(_ string, v *Version[State]) { s.bytes -= len(v.packed) + entryBytes })
 	return s
 }
 
@@ -82,15 +81,3 @@ func (s *Store[State]) All() []*Version[State] { return s.byName.Values() }
 
 // Forgotten counts the objects that had to make room.
 func (s *Store[State]) Forgotten() int { return s.forgotten }
-
-// Number is zero for a resourceVersion that is no number, which an aggregated API may have.
-func Number(resourceVersion string) uint64 {
-	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
-	return n
-}
-
-// IsOlder is false unless both resourceVersions are numbers.
-func IsOlder(resourceVersion, than string) bool {
-	n := Number(resourceVersion)
-	return n != 0 && n < Number(than)
-}

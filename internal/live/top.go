@@ -11,6 +11,7 @@ import (
 
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/report"
+	"churn-exporter/internal/words"
 )
 
 // snapshot is also the JSON output.
@@ -31,7 +32,7 @@ func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 		return err
 	}
 	if wait > 0 {
-		v.say("Watching %s for %s.", report.Count(len(status.Resources), "resource"), wait)
+		v.say("Watching %s for %s.", words.Count(len(status.Resources), "resource"), wait)
 		// Ctrl-C only cuts the wait short.
 		sleep(ctx, wait)
 		ctx = context.WithoutCancel(ctx)

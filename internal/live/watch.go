@@ -27,7 +27,7 @@ func (v *View) Watch(ctx context.Context) error {
 		subject += " in " + v.where(&status)
 	}
 	v.say("Watching %s, from %s.", subject, v.Client.Name)
-	if !status.Admission {
+	if !status.Admission && !status.Tap {
 		v.say("Admission is off, so no-op writes that the API server drops do not show.")
 	}
 	health := health{gaps: status.Resources[0].Gaps}

@@ -6,25 +6,25 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// Verdicts is what has been made of the writes.
-type Verdicts interface {
+// FindingSource is what has been made of the writes.
+type FindingSource interface {
 	Findings(record.Filter) []record.Finding
 	Accepted(record.Filter) []record.Finding
 	ExpectedShares() []record.ExpectedShare
 }
 
-// Findings is a collector of the verdicts at the time of a scrape. The cap on findings bounds its series.
+// Findings is a collector of the source at the time of a scrape. The cap on findings bounds its series.
 type Findings struct {
-	verdicts Verdicts
+	source FindingSource
 
 	open, rollouts, info, restarts, unobserved, redetection, accepted, expected *prometheus.Desc
 }
 
-// NewFindings returns a collector that asks for the verdicts on each scrape.
-func NewFindings(verdicts Verdicts) *Findings {
+// NewFindings returns a collector that asks for the source on each scrape.
+func NewFindings(source FindingSource) *Findings {
 	byID := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, []string{"id"}, nil) }
 	return &Findings{
-		verdicts: verdicts,
+		source:   source,
 		open:     desc("churn_findings", "Open findings, counted once for each party.", "namespace", "controller", "pattern"),
 		rollouts: desc("churn_rollout_findings", "Open findings whose writes start rollouts, counted once for each party.", "namespace", "controller", "pattern"),
 		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
@@ -54,7 +54,7 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 	}
 	type tally struct{ open, rollouts float64 }
 	byParty := map[[5]string]tally{}
-	for _, f := range c.verdicts.Findings(record.Filter{}) {
+	for _, f := range c.source.Findings(record.Filter{}) {
 		restarts := 0.0
 		if f.Harm == record.PodsRestart {
 			restarts = 1
@@ -80,13 +80,13 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 			gauge(c.rollouts, t.rollouts, party[:]...)
 		}
 	}
-	for _, f := range c.verdicts.Accepted(record.Filter{}) {
+	for _, f := range c.source.Accepted(record.Filter{}) {
 		for _, controller := range f.Controllers {
 			party := partyOf(&f, controller)
 			gauge(c.accepted, 1, append(party[:], f.ID, firstPath(&f))...)
 		}
 	}
-	for _, s := range c.verdicts.ExpectedShares() {
+	for _, s := range c.source.ExpectedShares() {
 		gauge(c.expected, s.Share, s.Group, s.Resource, s.Namespace, s.Controller, string(s.Class))
 	}
 }

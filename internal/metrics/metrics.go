@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/record"
 )
 
@@ -32,16 +32,12 @@ type Metrics struct {
 
 // New registers the counters.
 func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
-	candidates, err := simplelru.NewLRU[key, int](maxCandidates, nil)
-	if err != nil {
-		return nil, fmt.Errorf("making the series cache: %w", err)
-	}
 	auto := promauto.With(registry)
 	counterVec := func(name, help, label string) *prometheus.CounterVec {
 		return auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
 	c := &counters{
-		limit: opts.MaxSeries, ttl: opts.IdleAfter, now: opts.Now, series: map[key]*series{}, candidates: candidates,
+		limit: opts.MaxSeries, ttl: opts.IdleAfter, now: opts.Now, series: map[key]*series{}, candidates: bounded.NewLRU[key, int](maxCandidates, nil),
 		folded: counterVec("churn_exporter_folded_total", "Increments counted under _other for this label, because of the series cap.", "label"),
 	}
 	c.descs[writes] = desc("churn_writes_total", "Updates, by what they changed. The cause identical counts those that the API server dropped.",

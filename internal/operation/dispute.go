@@ -46,11 +46,10 @@ func (op *Operation) FieldDispute(f *Field) record.Dispute {
 	if at := slices.Index(op.paths, f.Path); at >= 0 {
 		was, is = op.changes[at].Old, op.changes[at].New
 	}
-	isStructure := func(v rawjson.Value) bool { return v.Kind() == rawjson.Array || v.Kind() == rawjson.Object }
 	switch {
 	case f.IsCollection():
 		d.Shape = record.NewEntries
-	case f.Cause == record.Reorder, isStructure(was), isStructure(is):
+	case f.Cause == record.Reorder, was.IsComposite(), is.IsComposite():
 		d.Shape = record.Arrangement
 	case areDocuments(was, is):
 		d.Shape = record.PartOfText

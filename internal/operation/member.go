@@ -55,19 +55,19 @@ func memberOf(op *Operation, v fieldset.Version) Member {
 		}
 	}
 	switch {
-	case op.IsEvent() && v.Object.Exists():
+	case op.Object.IsEvent() && v.Object.Exists():
 		about := cmp.Or(v.Object.Get("involvedObject"), v.Object.Get("regarding"))
 		family = bounded.Hash(op.Object.Namespace, about.Get("kind").Text(), about.Get("name").Text(), v.Object.Get("reason").Text())
 		// A routine Event that reports something new is no copy. A warning is the same complaint, whatever ids and counts it quotes.
 		if m.Content = 1; v.Object.Get("type").Text() != "Warning" {
 			m.Content += c.ofText(cmp.Or(v.Object.Get("message"), v.Object.Get("note")).Text())
 		}
-	case revision != "" && isNumber(revision):
+	case revision != "" && words.AllDigits(revision):
 		// A revision's record holds its number and its time, and is often compressed. Only its pace tells whether it was needed.
 		m.Content, m.IsRevision = bounded.Hash("revision", stem), true
 	case v.Object.Exists():
 		// What was chosen of the name is content too, or all ServiceAccounts would be copies.
-		m.Content, m.IsRevision = bounded.Hash(stem)+c.ofObject(v), c.hash != "" && !op.IsPod()
+		m.Content, m.IsRevision = bounded.Hash(stem)+c.ofObject(v), c.hash != "" && !op.Object.IsPod()
 	}
 	requester := ""
 	if op.Object.Resource == "certificatesigningrequests" {
@@ -119,8 +119,6 @@ func revisionIn(suffix string) string {
 
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
-
 // content hashes what a creator asked for, in any order, without what differs between any two copies.
 type content struct {
 	name, uid string
@@ -142,7 +140,7 @@ func (c content) ofObject(v fieldset.Version) (sum uint64) {
 	}
 	for note := range v.Metadata("annotations").Children() {
 		// A bare number there is a revision or a time.
-		if !isNumber(note.Text()) {
+		if !words.AllDigits(note.Text()) {
 			sum += c.of(note.Key(), note)
 		}
 	}

@@ -85,13 +85,5 @@ func Key(uid string) uint64 { return bounded.Hash(uid) }
 // IsStored reports whether the operation reached etcd, and so may have woken someone.
 func (op *Operation) IsStored() bool { return op.Verb != Drop && op.Verb != Refusal }
 
-// IsPod reports whether the object is a Pod.
-func (op *Operation) IsPod() bool { return op.Object.Group == "" && op.Object.Resource == "pods" }
-
-// IsEvent reports whether the object is an Event, in either of its groups.
-func (op *Operation) IsEvent() bool {
-	return op.Object.Resource == "events" && (op.Object.Group == "" || op.Object.Group == "events.k8s.io")
-}
-
 // IsRealUpdate reports whether the operation changed more than a spelling, an order or a time.
 func (op *Operation) IsRealUpdate() bool { return op.Verb == Update && !isRewrite(op.Write.Cause) }

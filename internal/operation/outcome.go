@@ -89,9 +89,9 @@ func shortestInterval(schedule string) time.Duration {
 	}
 	const withSeconds = 6
 	switch {
-	case len(fields) == 1 && strings.HasPrefix(schedule, "@"), len(fields) == 5 && isNumber(fields[0]):
+	case len(fields) == 1 && strings.HasPrefix(schedule, "@"), len(fields) == 5 && words.AllDigits(fields[0]):
 		return time.Hour
-	case len(fields) >= withSeconds && !isNumber(fields[0]):
+	case len(fields) >= withSeconds && !words.AllDigits(fields[0]):
 		return time.Second
 	default:
 		return time.Minute

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"churn-exporter/internal/bounded"
-	"churn-exporter/internal/config"
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/writer"
 )
 
 // Party is a writer under all of its names.
@@ -20,7 +20,7 @@ type Party struct {
 
 // NewParty takes the name in managedFields, if there is one, and the user, if a request showed it.
 func NewParty(controller, manager, user string) Party {
-	p := Party{Controller: controller, controlPlane: config.IsControlPlane(controller)}
+	p := Party{Controller: controller, controlPlane: writer.IsControlPlane(controller)}
 	if manager != "" && manager != record.Unknown {
 		p.manager = bounded.Hash(manager)
 	}
@@ -32,7 +32,7 @@ func NewParty(controller, manager, user string) Party {
 
 // OperatorAccount is empty for Kubernetes' own controllers, which are one program with dozens of accounts.
 func OperatorAccount(controller, user string) string {
-	if user == "" || config.IsControlPlane(controller) {
+	if user == "" || writer.IsControlPlane(controller) {
 		return ""
 	}
 	return record.AccountOf(user)
@@ -57,9 +57,9 @@ func (p Party) IsUnknown() bool { return p.Controller == record.Unknown }
 func (p Party) IsControlPlane() bool { return p.controlPlane }
 
 // IsGitOps reports whether the writer applies the same manifests again at an interval.
-func (p Party) IsGitOps() bool { return config.ToolOf(p.Controller) != 0 }
+func (p Party) IsGitOps() bool { return writer.ToolOf(p.Controller) != 0 }
 
 // IsByHand reports whether the writer is a person, or a tool that one runs.
 func (p Party) IsByHand() bool {
-	return p.Controller == "_user" || p.Controller == "helm" || strings.HasPrefix(p.Controller, "kubectl")
+	return p.Controller == record.Person || p.Controller == "helm" || strings.HasPrefix(p.Controller, "kubectl")
 }

@@ -6,5 +6,5 @@ import "churn-exporter/internal/record"
 // Each new Event says the same thing again, or the one before would have been counted up.
 var recreate = detector{record.RecreateLoop, func(s *Subject) bool {
 	f := s.Family
-	return f != nil && (f.SameName || f.Copy || f.Piles || s.IsEvent())
+	return f != nil && (f.SameName || f.Copy || f.Piles || s.Object.IsEvent())
 }}

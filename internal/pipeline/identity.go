@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"slices"
 
 	"churn-exporter/internal/record"
@@ -50,13 +49,4 @@ func (s *State) identifyHotspots(ranked []record.Hotspot) []record.Hotspot {
 		}
 	}
 	return ranked
-}
-
-// Follow returns the writes since a cursor, as feed.Feeds.Read does.
-func (s *State) Follow(ctx context.Context, filter record.Filter, cursor string) (record.Batch, error) {
-	batch, err := s.feeds.Read(ctx, filter, cursor)
-	for i, e := range batch.Items {
-		batch.Items[i].Identity = s.Identify(e.Identity.Controller, e.Identity.Account)
-	}
-	return batch, err
 }

@@ -16,7 +16,7 @@ func (p *Pipeline) noteOverwrites(w *record.Write, before, after fieldset.Versio
 		if !p.showValues {
 			o.Path = redact.Path(before.Object, after.Object, o.Path)
 		}
-		name := keep(o.Manager)
+		name := record.Keep(o.Manager)
 		w.Overwritten = append(w.Overwritten, record.Overwrite{Manager: name, Path: spellPath(o.Path), MaybeOwn: o.MaybeOwn})
 		w.Overwrote = append(w.Overwrote, name)
 	}

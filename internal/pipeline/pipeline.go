@@ -3,8 +3,8 @@
 package pipeline
 
 import (
-	"strings"
 	"sync"
+	"time"
 
 	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/classify"
@@ -21,6 +21,21 @@ type Counter interface {
 	Deleted(record.Object)
 	Shed(record.ShedReason)
 }
+
+// Discard is a Counter for those who read only the State.
+type Discard struct{}
+
+// Write does nothing.
+func (Discard) Write(*record.Write) {}
+
+// Created does nothing.
+func (Discard) Created(record.Object) {}
+
+// Deleted does nothing.
+func (Discard) Deleted(record.Object) {}
+
+// Shed does nothing.
+func (Discard) Shed(record.ShedReason) {}
 
 // Pipeline is a record.Sink.
 type Pipeline struct {
@@ -52,11 +67,11 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	w := newWrite(u.Event, after)
 	w.Class, w.Cause, w.Rollout, w.Bytes = result.Class, result.Cause, result.Rollout, len(u.JSON)
 	if u.By == nil {
-		w.Controller, w.Evidence, w.Suspects = keep(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
+		w.Controller, w.Evidence, w.Suspects = record.Keep(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
 	}
 	if record.IsAccount(w.Controller) && writer.Evidence == record.ByManagedFields {
 		// Admission saw the account, and the stored object shows the manager.
-		p.state.identities.Learn(keep(writer.Controller), w.Controller)
+		p.state.identities.Learn(record.Keep(writer.Controller), w.Controller)
 	}
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
@@ -98,9 +113,9 @@ func (p *Pipeline) Deleted(e record.Event) {
 	p.observe(operation.Delete, e, "")
 }
 
-// Rejected notes a write that the API server refused.
-func (p *Pipeline) Rejected(r record.Rejection) {
-	p.observe(operation.Refusal, r.Event, keep(r.Status))
+// Refused notes a write that the API server refused.
+func (p *Pipeline) Refused(r record.Refusal) {
+	p.observe(operation.Refusal, r.Event, record.Keep(r.Status))
 }
 
 // Listed takes an object that was there before its watch began, for the dependents that it asks for.
@@ -120,7 +135,7 @@ func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
 			controller, user = e.By.Controller, e.By.User
 		}
 		object := keepObject(e.Object)
-		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(keep(controller), manager, user), ownerOf(v), v)
+		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(record.Keep(controller), manager, user), ownerOf(v), v)
 		if op.Status = status; verb == operation.Create || verb == operation.Unclassified {
 			op.Bytes = len(e.JSON)
 		}
@@ -151,11 +166,11 @@ func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldset.Ver
 
 func newWrite(e record.Event, v fieldset.Version) *record.Write {
 	w := &record.Write{
-		Time: e.Time.UTC(), Object: keepObject(e.Object), ResourceVersion: keep(e.ResourceVersion),
+		Time: e.Time.UTC(), Object: keepObject(e.Object), ResourceVersion: record.Keep(e.ResourceVersion),
 		Controller: record.Unknown, Evidence: record.NoEvidence, Owner: ownerOf(v),
 	}
 	if e.By != nil {
-		w.Controller, w.Evidence, w.User = keep(e.By.Controller), record.ByRequest, keep(e.By.User)
+		w.Controller, w.Evidence, w.User = record.Keep(e.By.Controller), record.ByRequest, record.Keep(e.By.User)
 	}
 	return w
 }
@@ -163,31 +178,30 @@ func newWrite(e record.Event, v fieldset.Version) *record.Write {
 func ownerOf(v fieldset.Version) *record.Owner {
 	for ref := range v.Metadata("ownerReferences").Children() {
 		if ref.Get("controller").Raw() == "true" {
-			text := func(key string) string { return keep(ref.Get(key).Text()) }
+			text := func(key string) string { return record.Keep(ref.Get(key).Text()) }
 			return &record.Owner{APIVersion: text("apiVersion"), Kind: text("kind"), Name: text("name"), UID: text("uid")}
 		}
 	}
 	return nil
 }
 
-// maxName is above the 253 bytes of the longest names that the API server validates.
-const maxName = 320
-
-// keep makes a name fit to be held: short, valid as a label, and no longer a part of its object's memory.
-func keep(name string) string {
-	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), maxName)], "\uFFFD"))
-}
-
 func keepAll(names []string) []string {
 	for i, name := range names {
-		names[i] = keep(name)
+		names[i] = record.Keep(name)
 	}
 	return names
 }
 
 func keepObject(o record.Object) record.Object {
 	return record.Object{
-		Group: keep(o.Group), Resource: keep(o.Resource), Kind: keep(o.Kind),
-		Namespace: keep(o.Namespace), Name: keep(o.Name), UID: keep(o.UID),
+		Group: record.Keep(o.Group), Resource: record.Keep(o.Resource), Kind: record.Keep(o.Kind),
+		Namespace: record.Keep(o.Namespace), Name: record.Keep(o.Name), UID: record.Keep(o.UID),
 	}
+}
+
+// Measured takes the latest measure of a controller's reads or wakes. They are no operations, and make no hotspot.
+func (p *Pipeline) Measured(r *record.Repetition, now time.Time) {
+	p.state.mu.Lock()
+	defer p.state.unlockAndTell()
+	p.state.findings.Measured(r, now)
 }

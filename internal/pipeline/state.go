@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -219,11 +220,11 @@ func (s *State) Finding(id string) (record.Finding, bool) {
 // Hotspots returns the busiest writers, raised or not, ranked.
 func (s *State) Hotspots(filter record.Filter) []record.Hotspot {
 	filter = s.withAliases(filter)
-	return locked(s, func() []record.Hotspot {
+	return s.identifyHotspots(locked(s, func() []record.Hotspot {
 		ranked := s.hotspots.Ranked(filter)
 		s.findings.Explain(ranked, filter.Namespace, s.options.Whole)
-		return s.identifyHotspots(ranked)
-	})
+		return ranked
+	}))
 }
 
 // Writes returns up to limit recent writes, newest first. They must not be changed.
@@ -248,4 +249,13 @@ func (s *State) Targets(filter record.Filter, now time.Time) []history.Target {
 func (s *State) Activity(filter record.Filter, now time.Time, limit int) *history.Activity {
 	filter = s.withAliases(filter)
 	return locked(s, func() *history.Activity { return s.rates.Activity(filter, now, limit) })
+}
+
+// Follow returns the writes since a cursor, as feed.Feeds.Read does.
+func (s *State) Follow(ctx context.Context, filter record.Filter, cursor string) (record.Batch, error) {
+	batch, err := s.feeds.Read(ctx, filter, cursor)
+	for i, e := range batch.Items {
+		batch.Items[i].Identity = s.Identify(e.Identity.Controller, e.Identity.Account)
+	}
+	return batch, err
 }

@@ -1,6 +1,9 @@
 package rawjson
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // Kind is a value's JSON type.
 type Kind uint8
@@ -183,3 +186,14 @@ func (v Value) after(child Value) Value {
 	}
 	return Value{}
 }
+
+// Holds reports whether inner is v or lies inside it. A value of another document never does.
+func (v Value) Holds(inner Value) bool {
+	return v.doc != nil && v.doc == inner.doc && v.at <= inner.at && inner.at < v.doc.nodes[v.at].next
+}
+
+// IsComposite reports whether v is an object or an array.
+func (v Value) IsComposite() bool { return v.Kind() == Object || v.Kind() == Array }
+
+// CloneText returns a member's Text, apart from the document's memory.
+func (v Value) CloneText(key string) string { return strings.Clone(v.Get(key).Text()) }

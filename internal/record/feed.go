@@ -37,6 +37,7 @@ type Status struct {
 	Ready         bool   `json:"ready"`
 	UptimeSeconds int    `json:"uptimeSeconds"`
 	Admission     bool   `json:"admission"`
+	Tap           bool   `json:"tap"`
 	// SomeNamespaces is true when the exporter's flags leave out any namespace.
 	SomeNamespaces bool `json:"someNamespaces,omitempty"`
 	// NamespaceExcluded is true when the exporter's flags leave out the namespace that was asked about.

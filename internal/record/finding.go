@@ -239,8 +239,8 @@ func (a Advice) MarshalJSON() ([]byte, error) {
 	return json.Marshal(strings.Join(parts, "\n\n"))
 }
 
-// Rejection is a write that the API server refused.
-type Rejection struct {
+// Refusal is a write that the API server refused.
+type Refusal struct {
 	Event
 	// Status is the code and its reason. The server's message is left out: it may quote values.
 	Status string
@@ -249,4 +249,12 @@ type Rejection struct {
 // Concerns reports whether a changed path is one of the finding's, or an item of one.
 func (f *Finding) Concerns(path string) bool {
 	return slices.ContainsFunc(f.Paths, func(own string) bool { return path == own || strings.HasPrefix(path, own+"[") })
+}
+
+// InNamespace spells one of the finding's Examples with its namespace.
+func (f *Finding) InNamespace(name string) string {
+	if f.Namespace == Other {
+		return name
+	}
+	return Namespaced(f.Namespace, name)
 }

@@ -41,6 +41,9 @@ func (id Identity) String() string {
 // IsBare reports whether nothing is known beyond the controller's name.
 func (id Identity) IsBare() bool { return id.String() == id.Controller }
 
+// Person stands for a user whose name must not be a label.
+const Person = "_user"
+
 const accountPrefix = "sa:"
 
 // AccountOf gives sa:NAMESPACE/NAME for a service account. It is empty for any other user, who may be a person.

@@ -43,6 +43,8 @@ type Request struct {
 	Outcome Outcome
 	// Effect is set for a write that was answered 2xx.
 	Effect
+	// IsUnjudgedRepeat marks a patch, of an object that was written before, whose effect cannot be told.
+	IsUnjudgedRepeat bool
 	// Election marks the reads, writes and Events of leader election.
 	Election bool
 	// LeaseDuration is set on a read of a Lease that someone holds.

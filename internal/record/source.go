@@ -1,5 +1,4 @@
-// Package record holds the values that pass from the sources to the views.
-// It has no behaviour beyond naming them.
+// Package record holds the values that pass from the sources to the views, and spells, orders and filters them.
 package record
 
 import "time"
@@ -14,12 +13,12 @@ type Object struct {
 	UID       string `json:"uid"`
 }
 
-// Qualified spells a resource as kubectl does: "pods", "deployments.apps".
-func Qualified(group, resource string) string {
-	if group == "" {
-		return resource
-	}
-	return resource + "." + group
+// IsPod reports whether the object is a Pod.
+func (o Object) IsPod() bool { return o.Group == "" && o.Resource == "pods" }
+
+// IsEvent reports whether the object is an Event, in either of its groups.
+func (o Object) IsEvent() bool {
+	return o.Resource == "events" && (o.Group == "" || o.Group == "events.k8s.io")
 }
 
 // MayOwn is false for the core group, whose objects are many and, but for ReplicationControllers, ask for no dependents.

@@ -34,7 +34,7 @@ func Mask(before, after rawjson.Value, changes []classify.Change) []Values {
 	values, anyShown := make([]Values, len(changes)), false
 	for i, c := range changes {
 		values[i] = m.change(before, after, c)
-		anyShown = anyShown || !values[i].Masked || isComposite(c.Old) || isComposite(c.New)
+		anyShown = anyShown || !values[i].Masked || c.Old.IsComposite() || c.New.IsComposite()
 	}
 	if !anyShown || len(m.found.texts) == 0 {
 		return values
@@ -45,10 +45,6 @@ func Mask(before, after rawjson.Value, changes []classify.Change) []Values {
 		values[i] = m.change(before, after, c)
 	}
 	return values
-}
-
-func isComposite(v rawjson.Value) bool {
-	return v.Kind() == rawjson.Object || v.Kind() == rawjson.Array
 }
 
 type masker struct {
@@ -75,7 +71,7 @@ func isMaskable(v rawjson.Value) bool {
 	if v.Kind() == rawjson.String {
 		return v.Raw() != `""` && !instant.Whole(v.Text())
 	}
-	return v.Kind() == rawjson.Number || isComposite(v)
+	return v.Kind() == rawjson.Number || v.IsComposite()
 }
 
 // isSecret judges a scalar by its text alone.
@@ -85,7 +81,7 @@ func (m *masker) isSecret(v rawjson.Value) bool {
 }
 
 func (m *masker) side(v rawjson.Value, place meaning) string {
-	if place == 0 && !isComposite(v) {
+	if place == 0 && !v.IsComposite() {
 		return v.Raw()
 	}
 	wasMasked := m.masked

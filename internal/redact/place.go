@@ -16,7 +16,7 @@ func placeOf(root rawjson.Value, path fieldset.Path, value rawjson.Value) meanin
 	for i, step := range path {
 		isLast := i == len(path)-1
 		if !step.Item.Exists() {
-			if isLast && i > 0 && path[i-1].Item.Exists() && isItemLabel(step.Field) && !isComposite(value) {
+			if isLast && i > 0 && path[i-1].Item.Exists() && isItemLabel(step.Field) && !value.IsComposite() {
 				return 0
 			}
 			if !isEnvironmentLabel(path[:i].Field(0), step.Field) {

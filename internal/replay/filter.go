@@ -61,7 +61,7 @@ func (f *Filter) takes(o record.Object, notes *notes) bool {
 		isTaken = true
 	case redact.IsSecret(o.Group, o.Resource):
 		notes.count(skippedSecrets)
-	case o.Resource == "events" && (o.Group == "" || o.Group == "events.k8s.io"):
+	case o.IsEvent():
 		notes.count(skippedEvents)
 	default:
 		isTaken = inNamespace

@@ -7,19 +7,15 @@ import (
 	"time"
 
 	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/instant"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
 )
 
-// field returns a member's text, apart from the document's memory.
-func field(v rawjson.Value, key string) string { return strings.Clone(v.Get(key).Text()) }
-
 func identify(object rawjson.Value, doc document) (record.Object, error) {
 	metadata := object.Get("metadata")
 	o := record.Object{
-		Kind:      cmp.Or(field(object, "kind"), doc.kind),
-		Namespace: field(metadata, "namespace"), Name: field(metadata, "name"), UID: field(metadata, "uid"),
+		Kind:      cmp.Or(object.CloneText("kind"), doc.kind),
+		Namespace: metadata.CloneText("namespace"), Name: metadata.CloneText("name"), UID: metadata.CloneText("uid"),
 	}
 	switch {
 	case o.Kind == "Table":
@@ -29,7 +25,7 @@ func identify(object rawjson.Value, doc document) (record.Object, error) {
 	case o.Kind == "" || o.Name == "":
 		return o, errors.New("this is no watch event, audit event or object: it lacks kind or metadata.name")
 	}
-	if group, _, ok := strings.Cut(cmp.Or(field(object, "apiVersion"), doc.apiVersion), "/"); ok {
+	if group, _, ok := strings.Cut(cmp.Or(object.CloneText("apiVersion"), doc.apiVersion), "/"); ok {
 		o.Group = group
 	}
 	o.Resource = plural(o.Kind)
@@ -59,29 +55,8 @@ func plural(kind string) string {
 	}
 }
 
-// timeOf also takes what date(1) prints, with a space for the T or no colon in the offset.
-func timeOf(v rawjson.Value) time.Time {
-	for m := range instant.All(v.Text()) {
-		if m.Zoned {
-			return m.Time
-		}
-	}
-	return time.Time{}
-}
-
 // newestEntry returns the time of the latest write that left one in managedFields.
 func newestEntry(v fieldset.Version) time.Time {
-	newest := ""
-	for _, e := range v.Entries {
-		newest = max(newest, e.Time)
-	}
-	t, _ := time.Parse(time.RFC3339, newest)
+	t, _ := time.Parse(time.RFC3339, fieldset.Newest(v.Entries))
 	return t
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

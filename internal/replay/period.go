@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/request"
 )
@@ -56,7 +57,7 @@ func (p *period) cover(t time.Time) {
 	if !t.IsZero() && (p.first.IsZero() || t.Before(p.first)) {
 		p.first = t
 	}
-	p.last = later(p.last, t)
+	p.last = instant.Later(p.last, t)
 }
 
 // holds also cuts the event's time to the period's precision.
@@ -95,9 +96,9 @@ func (p *period) Dropped(e record.Event) {
 	}
 }
 
-func (p *period) Rejected(r record.Rejection) {
+func (p *period) Refused(r record.Refusal) {
 	if p.holds(&r.Event) {
-		p.sink.Rejected(r)
+		p.sink.Refused(r)
 	}
 }
 
@@ -138,7 +139,7 @@ func (p *period) explain(notes *notes) (from, to time.Time) {
 		notes.say(fmt.Sprintf("--since and --until leave out every write, so nothing was looked at. The input runs from %s to %s.", stamp(p.first), stamp(p.last)))
 		return time.Time{}, time.Time{}
 	}
-	if from, to = later(p.first, p.since), p.last; !p.until.IsZero() && p.until.Before(to) {
+	if from, to = instant.Later(p.first, p.since), p.last; !p.until.IsZero() && p.until.Before(to) {
 		to = p.until
 	}
 	if p.first.IsZero() || from.After(to) {

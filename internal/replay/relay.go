@@ -46,9 +46,9 @@ func (r *relay) finish() {
 	<-r.done
 }
 
-func (r *relay) Updated(u record.Update)      { r.send(u.Event, func() { r.sink.Updated(u) }) }
-func (r *relay) Created(e record.Event)       { r.send(e, func() { r.sink.Created(e) }) }
-func (r *relay) Deleted(e record.Event)       { r.send(e, func() { r.sink.Deleted(e) }) }
-func (r *relay) Dropped(e record.Event)       { r.send(e, func() { r.sink.Dropped(e) }) }
-func (r *relay) Unclassified(e record.Event)  { r.send(e, func() { r.sink.Unclassified(e) }) }
-func (r *relay) Rejected(no record.Rejection) { r.send(no.Event, func() { r.sink.Rejected(no) }) }
+func (r *relay) Updated(u record.Update)     { r.send(u.Event, func() { r.sink.Updated(u) }) }
+func (r *relay) Created(e record.Event)      { r.send(e, func() { r.sink.Created(e) }) }
+func (r *relay) Deleted(e record.Event)      { r.send(e, func() { r.sink.Deleted(e) }) }
+func (r *relay) Dropped(e record.Event)      { r.send(e, func() { r.sink.Dropped(e) }) }
+func (r *relay) Unclassified(e record.Event) { r.send(e, func() { r.sink.Unclassified(e) }) }
+func (r *relay) Refused(no record.Refusal)   { r.send(no.Event, func() { r.sink.Refused(no) }) }

@@ -32,10 +32,10 @@ func (t *transcript) add(what string, e record.Event) {
 func (t *transcript) Updated(u record.Update) {
 	t.add(fmt.Sprintf("%s %s>%s", u.Resource, gjson.Get(u.OldJSON, "spec.replicas"), gjson.Get(u.JSON, "spec.replicas")), u.Event)
 }
-func (t *transcript) Created(e record.Event)      { t.add("created", e) }
-func (t *transcript) Deleted(e record.Event)      { t.add("deleted", e) }
-func (t *transcript) Dropped(e record.Event)      { t.add("dropped", e) }
-func (t *transcript) Rejected(r record.Rejection) { t.add(r.Status, r.Event) }
+func (t *transcript) Created(e record.Event)   { t.add("created", e) }
+func (t *transcript) Deleted(e record.Event)   { t.add("deleted", e) }
+func (t *transcript) Dropped(e record.Event)   { t.add("dropped", e) }
+func (t *transcript) Refused(r record.Refusal) { t.add(r.Status, r.Event) }
 
 // Unclassified shows in the notes.
 func (t *transcript) Unclassified(record.Event) {}

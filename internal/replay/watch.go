@@ -11,6 +11,7 @@ import (
 
 	"churn-exporter/internal/auditlog"
 	"churn-exporter/internal/fieldset"
+	"churn-exporter/internal/instant"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/rawjson"
 	"churn-exporter/internal/record"
@@ -62,7 +63,7 @@ func sight(doc document) (sighting, error) {
 	}
 	s, object := sighting{listed: doc.listed}, doc.value
 	if inner := object.Get("object"); inner.Exists() && !object.Get("metadata").Exists() {
-		s.eventType = field(object, "type")
+		s.eventType = object.CloneText("type")
 		switch {
 		case !isEventType(s.eventType):
 			return s, fmt.Errorf("the watch event's type is %.40q, not ADDED, MODIFIED or DELETED", s.eventType)
@@ -70,7 +71,7 @@ func sight(doc document) (sighting, error) {
 			return s, nil
 		}
 		if stamp := object.Get("time"); stamp.Kind() > rawjson.Null {
-			if s.Time, s.hasTime = timeOf(stamp), true; s.Time.IsZero() {
+			if s.Time, s.hasTime = instant.Zoned(stamp.Text()), true; s.Time.IsZero() {
 				return s, errors.New(`the watch event's time is not RFC 3339, such as "2026-03-01T10:00:00Z"`)
 			}
 		}
@@ -89,17 +90,17 @@ func (w *watchReader) take(s sighting) {
 	if s.Name == "" || !w.filter.takes(s.Object, w.notes) {
 		return
 	}
-	s.ResourceVersion, s.JSON = field(s.version.Object.Get("metadata"), "resourceVersion"), s.version.Object.Raw()
+	s.ResourceVersion, s.JSON = s.version.Object.Get("metadata").CloneText("resourceVersion"), s.version.Object.Raw()
 	if redact.IsSecret(s.Group, s.Resource) {
 		s.JSON = w.hasher.Secret(s.JSON)
 	}
 	w.see(s)
-	w.newestVersion = max(w.newestVersion, latest.Number(s.ResourceVersion))
+	w.newestVersion = max(w.newestVersion, record.VersionNumber(s.ResourceVersion))
 }
 
 func (w *watchReader) see(s sighting) {
 	before := w.objects.Get(s.Object)
-	if before != nil && latest.IsOlder(s.ResourceVersion, before.ResourceVersion) {
+	if before != nil && record.IsOlder(s.ResourceVersion, before.ResourceVersion) {
 		w.notes.count(olderVersion)
 		return
 	}
@@ -139,12 +140,12 @@ func (w *watchReader) see(s sighting) {
 // time there takes the latest of the stream.
 func (w *watchReader) date(s *sighting, before *known) {
 	if !s.hasTime {
-		s.Time = later(newestEntry(s.version), timeOf(s.version.Metadata("creationTimestamp")))
+		s.Time = instant.Later(newestEntry(s.version), instant.Zoned(s.version.Metadata("creationTimestamp").Text()))
 		if before != nil && !s.Time.After(before.Time) {
-			s.Time = later(before.Time, w.clock)
+			s.Time = instant.Later(before.Time, w.clock)
 		}
 	}
-	w.clock = later(w.clock, s.Time)
+	w.clock = instant.Later(w.clock, s.Time)
 }
 
 // first tells a new object from one that was there when the watch began.
@@ -158,9 +159,9 @@ func (w *watchReader) first(s sighting) {
 	}
 	// The recorder's clock need not be the server's.
 	const fresh = 2 * time.Minute
-	isFresh := s.Time.Sub(timeOf(s.version.Metadata("creationTimestamp"))).Abs() <= fresh
+	isFresh := s.Time.Sub(instant.Zoned(s.version.Metadata("creationTimestamp").Text())).Abs() <= fresh
 	// Without a time of receipt, only its place in the stream shows that it is new.
-	isNewest := w.newestVersion > 0 && latest.Number(s.ResourceVersion) > w.newestVersion
+	isNewest := w.newestVersion > 0 && record.VersionNumber(s.ResourceVersion) > w.newestVersion
 	if isFresh && !s.listed && (s.hasTime || isNewest) {
 		w.sink.Created(s.Event)
 	}

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
 )
 
 // Controller is what the tap, --strict and --workqueue.metrics-url add to a report. A nil member was not looked for.
@@ -51,7 +52,7 @@ func (c Controller) verdict() (text string) {
 			writes += row.Count
 		}
 		if writes > 0 && l.verdict != "" {
-			text += " " + Count(writes, "write") + " " + l.verdict + "."
+			text += " " + words.Count(writes, "write") + " " + l.verdict + "."
 		}
 	}
 	return text
@@ -90,7 +91,7 @@ func (c Controller) printTable(out io.Writer) {
 	if sentences := c.wakeSentences(); len(sentences) > 0 {
 		fmt.Fprintln(out, "Wakes:")
 		for _, sentence := range sentences {
-			wrap(out, "  ", "    ", Printable(sentence))
+			printWrapped(out, "  ", "    ", Printable(sentence))
 		}
 		fmt.Fprintln(out)
 	}
@@ -135,7 +136,7 @@ func (c Controller) wakeSentences() (sentences []string) {
 		}
 	}
 	if rest := len(c.Wakes.Items) - shown; rest > 0 {
-		sentences = append(sentences, fmt.Sprintf("Not shown: %s of event. The JSON report also lists those that do not repeat.", Count(rest, "kind")))
+		sentences = append(sentences, fmt.Sprintf("Not shown: %s of event. The JSON report also lists those that do not repeat.", words.Count(rest, "kind")))
 	}
 	return sentences
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"time"
+
+	"churn-exporter/internal/words"
 )
 
 // Covered says how much a report rests on.
@@ -19,7 +21,7 @@ type Covered struct {
 
 // String is a report's opening line.
 func (c Covered) String() string {
-	counts := fmt.Sprintf("%d of %s classified.", c.Classified, Count(c.Writes, "update"))
+	counts := fmt.Sprintf("%d of %s classified.", c.Classified, words.Count(c.Writes, "update"))
 	if c.From.IsZero() {
 		return "Covers no known period: " + counts
 	}

@@ -101,9 +101,7 @@ func parties(f *record.Finding) string {
 func objectNames(f *record.Finding) string {
 	names := slices.Clone(f.Examples)
 	for i, name := range names {
-		if f.Namespace != "" && f.Namespace != record.Other {
-			names[i] = f.Namespace + "/" + name
-		}
+		names[i] = f.InNamespace(name)
 	}
 	text := strings.Join(names, ", ")
 	if more := f.Objects - len(names); more > 0 && len(names) > 0 {

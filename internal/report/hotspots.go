@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
 )
 
 // A person is shown a few hotspots, and a program more.
@@ -20,7 +21,7 @@ func Load(h *record.Hotspot) []string {
 	var parts []string
 	for i, rate := range []float64{h.WritesPerMinute, h.CreatedPerMinute, h.DeletedPerMinute, h.RefusedPerMinute} {
 		if rate > 0 {
-			parts = append(parts, Rate(rate)+" "+[]string{"writes", "created", "deleted", "refused"}[i])
+			parts = append(parts, words.Rate(rate)+" "+[]string{"writes", "created", "deleted", "refused"}[i])
 		}
 	}
 	if parts == nil {
@@ -31,7 +32,7 @@ func Load(h *record.Hotspot) []string {
 
 // stored says so if a hotspot is the one of several that stores the most.
 func stored(shown []record.Hotspot, at int) string {
-	text := Size(int(shown[at].BytesPerMinute))
+	text := words.Size(int(shown[at].BytesPerMinute))
 	if len(shown) > 1 && record.Heaviest(shown) == at {
 		text += ", the most"
 	}
@@ -61,12 +62,12 @@ func printHotspots(out io.Writer, s summary) {
 	fmt.Fprintln(out, "HOTSPOTS")
 	for i := range shown {
 		h := &shown[i]
-		wrap(out, "  ", indent, Printable(fmt.Sprintf("%s on %s of %s", h.Who(), Count(h.Objects, "object"), record.Qualified(h.Group, h.Resource))))
-		wrap(out, indent, indent, fmt.Sprintf("A minute: %s; %s. Drive: %s.", strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds)))
+		printWrapped(out, "  ", indent, Printable(fmt.Sprintf("%s on %s of %s", h.Who(), words.Count(h.Objects, "object"), record.Qualified(h.Group, h.Resource))))
+		printWrapped(out, indent, indent, fmt.Sprintf("A minute: %s; %s. Drive: %s.", strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds)))
 		if len(h.Paths) > 0 {
-			wrap(out, indent, indent, Printable("Fields: "+strings.Join(h.Paths, ", ")))
+			printWrapped(out, indent, indent, Printable("Fields: "+strings.Join(h.Paths, ", ")))
 		}
-		wrap(out, indent, indent, Printable(outcome(h, s.findings)))
+		printWrapped(out, indent, indent, Printable(outcome(h, s.findings)))
 	}
 	if more := len(s.hotspots) - len(shown); more > 0 {
 		fmt.Fprintf(out, "  and %d more; see --output json\n", more)

@@ -69,3 +69,12 @@ func writeJSON(out io.Writer, text []byte, err error) {
 		text = text[at+len(string(r)):]
 	}
 }
+
+// WriteJSON prints a value and a newline, safely for a terminal. It takes one line if indent is empty.
+func WriteJSON[T any](out io.Writer, value T, indent string) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	writeJSON(out, text.Bytes(), err)
+}

@@ -1,4 +1,4 @@
-// Package report writes the result of analyze and check for a terminal, a program or a bug tracker.
+// Package report writes findings, hotspots and writes for a terminal, a program or a bug tracker.
 package report
 
 import (
@@ -102,7 +102,7 @@ func New(out io.Writer, format Format, listWrites bool) *Report {
 	return r
 }
 
-// Write counts an update.
+// Write counts an update. It prints under the lock, which keeps the writes whole and in order.
 func (r *Report) Write(w *record.Write) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -72,10 +73,10 @@ func printFinding(out io.Writer, f *record.Finding) {
 	const indent = "             "
 	labelled := func(label, text string) {
 		if text != "" {
-			wrap(out, fmt.Sprintf("  %-*s", len(indent)-2, label), indent, Printable(text))
+			printWrapped(out, fmt.Sprintf("  %-*s", len(indent)-2, label), indent, Printable(text))
 		}
 	}
-	wrap(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
+	printWrapped(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
 	labelled("State", standing(f))
 	labelled("Severity", Judgement(f))
 	labelled("Writer", Writers(f))
@@ -108,17 +109,16 @@ func printFinding(out io.Writer, f *record.Finding) {
 	fmt.Fprintln(out)
 }
 
-func wrap(out io.Writer, first, indent, text string) {
-	line, isEmpty := first, true
-	for word := range strings.FieldsSeq(text) {
-		if !isEmpty && len(line)+1+len(word) > lineWidth {
-			fmt.Fprintln(out, line)
-			line, isEmpty = indent, true
-		}
-		if !isEmpty {
-			line += " "
-		}
-		line, isEmpty = line+word, false
+// WriteEntry prints one write of a feed with its diff, as --writes does.
+func WriteEntry(out io.Writer, e record.Entry, isFirst bool) {
+	w := *e.Write
+	if w.Controller = e.Identity.String(); w.User != "" && record.AccountOf(w.User) == "" {
+		w.Controller += " as " + w.User
 	}
-	fmt.Fprintln(out, line)
+	if w.User = ""; e.Verb != record.VerbUpdate {
+		w.Class, w.Cause = record.Class(e.Verb), record.Cause(cmp.Or(e.Refusal, "-"))
+	}
+	// These come from another process.
+	w.Class, w.Cause = record.Class(Printable(string(w.Class))), record.Cause(Printable(string(w.Cause)))
+	tableRenderer{}.write(out, &w, isFirst)
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,34 +25,6 @@ func Printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// Count gives "1 object" or "2 objects".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Rate spells writes a minute with as many digits as mean something.
-func Rate(perMinute float64) string {
-	if perMinute >= 10 {
-		return strconv.FormatFloat(perMinute, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(perMinute, 'g', 2, 64)
-}
-
-// Size spells bytes in decimal units.
-func Size(bytes int) string {
-	if bytes < 1000 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	value, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
-	for value >= 999.95 && len(units) > 1 {
-		value, units = value/1000, units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", value, units[0])
 }
 
 // Harm says in a few words what a finding damages.
@@ -82,10 +55,10 @@ func Judgement(f *record.Finding) string {
 }
 
 func extent(f *record.Finding) string {
-	text := fmt.Sprintf("%s a minute on %s, for %s from %s", Rate(f.WritesPerMinute), Count(f.Objects, "object"),
+	text := fmt.Sprintf("%s a minute on %s, for %s from %s", words.Rate(f.WritesPerMinute), words.Count(f.Objects, "object"),
 		f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
 	if f.Pattern == record.ReadLoop {
-		text = fmt.Sprintf("None. It reads %s times a minute, for %s from %s", Rate(f.WritesPerMinute),
+		text = fmt.Sprintf("None. It reads %s times a minute, for %s from %s", words.Rate(f.WritesPerMinute),
 			f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
 	}
 	if f.Remaining != nil {
@@ -103,7 +76,7 @@ func Remaining(f *record.Finding) string {
 	if r == nil {
 		return ""
 	}
-	text := fmt.Sprintf("Part of it has stopped. At its end it made %s writes a minute on %s", Rate(r.WritesPerMinute), Count(r.Objects, "object"))
+	text := fmt.Sprintf("Part of it has stopped. At its end it made %s writes a minute on %s", words.Rate(r.WritesPerMinute), words.Count(r.Objects, "object"))
 	if len(r.Paths) > 0 {
 		text += ", to " + strings.Join(r.Paths, ", ")
 	}
@@ -123,7 +96,7 @@ func objectName(w *record.Write) string {
 	if kind == "" {
 		kind = record.Qualified(w.Group, w.Resource)
 	}
-	return kind + " " + strings.TrimPrefix(w.Namespace+"/"+w.Name, "/")
+	return kind + " " + record.Namespaced(w.Namespace, w.Name)
 }
 
 // values returns a change's two sides in about width bytes each.
@@ -160,16 +133,35 @@ func closing(s summary) string {
 	if s.covered != nil && s.covered.FilteredOut {
 		return "Nothing was looked at: the filters leave out all that there was."
 	}
-	updates := Count(s.updates, "update")
+	updates := words.Count(s.updates, "update")
 	if s.covered != nil && s.covered.Classified < s.covered.Writes {
 		updates = fmt.Sprintf("%s (%d more could not be classified)", updates, s.covered.Writes-s.covered.Classified)
 	}
 	if len(s.findings) == 0 {
 		return "No findings in " + updates + "."
 	}
-	text := Count(len(s.findings), "finding") + " in " + updates
+	text := words.Count(len(s.findings), "finding") + " in " + updates
 	if minor := slices.IndexFunc(s.findings, func(f record.Finding) bool { return f.Severity == record.Info }); minor >= 0 {
-		text += fmt.Sprintf(": %s, %d info", Count(minor, "warning"), len(s.findings)-minor)
+		text += fmt.Sprintf(": %s, %d info", words.Count(minor, "warning"), len(s.findings)-minor)
 	}
 	return text + "."
+}
+
+// wrap breaks text between words. The first line begins with first, and the others with indent.
+func wrap(first, indent, text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(Printable(text)) {
+		switch last := len(lines) - 1; {
+		case last < 0:
+			lines = append(lines, first+word)
+		case len(lines[last])+1+len(word) > cmp.Or(width, lineWidth):
+			lines = append(lines, indent+word)
+		default:
+			lines[last] += " " + word
+		}
+	}
+	return lines
+}
+
+func printWrapped(out io.Writer, first, indent, text string) {
+	fmt.Fprintln(out, strings.Join(wrap(first, indent, text, lineWidth), "\n"))
 }

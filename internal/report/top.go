@@ -2,15 +2,12 @@ package report
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
 )
 
 // Top is one screen of the top command.
@@ -68,7 +65,7 @@ func findingLines(f *record.Finding, width int) []string {
 	const indent = "    "
 	lines := fold("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
 	for _, text := range []string{
-		fmt.Sprintf("%s, %s a minute, id %s", Judgement(f), Rate(f.WritesPerMinute), f.ID),
+		fmt.Sprintf("%s, %s a minute, id %s", Judgement(f), words.Rate(f.WritesPerMinute), f.ID),
 		standing(f), labelled("Writer: ", Writers(f)), Doubt(f), labelled("Fix: ", f.Fix),
 	} {
 		if text != "" {
@@ -97,7 +94,7 @@ func hotspotLines(hotspots []record.Hotspot, findings []record.Finding, width in
 			field = h.Paths[0]
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", Printable(h.Who().Name()), Printable(record.Qualified(h.Group, h.Resource)),
-			h.Objects, strings.Join(Load(h), ", "), Size(int(h.BytesPerMinute)), Printable(field))
+			h.Objects, strings.Join(Load(h), ", "), words.Size(int(h.BytesPerMinute)), Printable(field))
 	}
 	table.Flush()
 	var blocks [][]string
@@ -120,52 +117,5 @@ func hotspotLines(hotspots []record.Hotspot, findings []record.Finding, width in
 	return blocks
 }
 
-// fold breaks text between words. The lines after the first are indented further.
-func fold(indent, text string, width int) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(Printable(text)) {
-		switch last := len(lines) - 1; {
-		case last < 0:
-			lines = append(lines, indent+word)
-		case len(lines[last])+1+len(word) > cmp.Or(width, lineWidth):
-			lines = append(lines, indent+"  "+word)
-		default:
-			lines[last] += " " + word
-		}
-	}
-	return lines
-}
-
-// Writers names a finding's parties in full. It is empty when nothing is known beyond the names in the summary.
-func Writers(f *record.Finding) string {
-	var names []string
-	for _, id := range f.Identities {
-		if name := id.String(); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " and ")
-}
-
-// WriteEntry prints one write of a feed with its diff, as --writes does.
-func WriteEntry(out io.Writer, e record.Entry, isFirst bool) {
-	w := *e.Write
-	if w.Controller = e.Identity.String(); w.User != "" && record.AccountOf(w.User) == "" {
-		w.Controller += " as " + w.User
-	}
-	if w.User = ""; e.Verb != record.VerbUpdate {
-		w.Class, w.Cause = record.Class(e.Verb), record.Cause(cmp.Or(e.Refusal, "-"))
-	}
-	// These come from another process.
-	w.Class, w.Cause = record.Class(Printable(string(w.Class))), record.Cause(Printable(string(w.Cause)))
-	tableRenderer{}.write(out, &w, isFirst)
-}
-
-// WriteJSON prints a value and a newline, safely for a terminal. It takes one line if indent is empty.
-func WriteJSON[T any](out io.Writer, value T, indent string) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", indent)
-	err := encoder.Encode(value)
-	writeJSON(out, text.Bytes(), err)
-}
+// fold indents the lines after the first further.
+func fold(indent, text string, width int) []string { return wrap(indent, indent+"  ", text, width) }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"churn-exporter/internal/operation"
@@ -40,4 +41,15 @@ func Doubt(f *record.Finding) string {
 	}
 	return "The writer is inferred, not known: a reorder leaves no trace, and " + strings.Join(f.Inferred, " and ") +
 		" owns the list. Another client may be reordering it. Admission or an audit log would tell."
+}
+
+// Writers names a finding's parties in full. It is empty when nothing is known beyond the names in the summary.
+func Writers(f *record.Finding) string {
+	var names []string
+	for _, id := range f.Identities {
+		if name := id.String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " and ")
 }

@@ -39,7 +39,7 @@ func (j *judge) settle(group []*Request) {
 		if before := j.objects.Get(group[0].Object); before != nil && before.ResourceVersion != group[0].ResourceVersion {
 			moved = j.movedManagers(before.JSON(), group[0])
 		}
-		storer := slices.MaxFunc(group, func(x, y *Request) int { return cmp.Compare(claim(x, moved), claim(y, moved)) })
+		storer := slices.MaxFunc(group, func(x, y *Request) int { return cmp.Compare(likelihood(x, moved), likelihood(y, moved)) })
 		copy(group[1:], group[:slices.Index(group, storer)])
 		group[0] = storer
 	}
@@ -52,8 +52,8 @@ func (j *judge) settle(group []*Request) {
 	}
 }
 
-// claim ranks how likely a request is to have stored the version that it returned.
-func claim(q *Request, moved []string) int {
+// likelihood ranks how likely a request is to have stored the version that it returned.
+func likelihood(q *Request, moved []string) int {
 	switch {
 	case q.Created, q.BasedOn != "" && q.BasedOn != q.ResourceVersion:
 		return 3
@@ -73,7 +73,7 @@ func (j *judge) request(q *Request, before *known) {
 	switch {
 	case q.Refusal != "":
 		q.Name = cmp.Or(q.Name, "(generated name)")
-		j.sink.Rejected(record.Rejection{Event: q.Event, Status: q.Refusal})
+		j.sink.Refused(record.Refusal{Event: q.Event, Status: q.Refusal})
 	case q.Created:
 		if q.Name != "" {
 			j.sink.Created(q.Event)
@@ -105,7 +105,7 @@ func (j *judge) withResponse(q *Request, before *known) {
 		q.JSON = scaled(before, q)
 	}
 	isKnown := before != nil && before.ResourceVersion == q.ResourceVersion
-	isOld := before != nil && latest.IsOlder(q.ResourceVersion, before.ResourceVersion)
+	isOld := before != nil && record.IsOlder(q.ResourceVersion, before.ResourceVersion)
 	oldJSON := ""
 	if before != nil && !isKnown && !isOld && q.JSON != "" {
 		oldJSON = before.JSON()

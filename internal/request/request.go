@@ -38,9 +38,6 @@ type Request struct {
 	done bool
 }
 
-// field returns a member's text, apart from the document's memory.
-func field(v rawjson.Value, key string) string { return strings.Clone(v.Get(key).Text()) }
-
 // ReadStatus takes the reply's HTTP code, and the reason of its Status if it had one.
 // It is false where the server, not the client, was at fault: leave such a request out.
 func (q *Request) ReadStatus(code int, reason string) bool {
@@ -57,8 +54,8 @@ func (q *Request) ReadResponse(object rawjson.Value) {
 	if !metadata.Get("name").Exists() || !metadata.Get("resourceVersion").Exists() {
 		return
 	}
-	q.Name, q.UID, q.ResourceVersion, q.JSON = field(metadata, "name"), field(metadata, "uid"), field(metadata, "resourceVersion"), object.Raw()
-	switch kind := field(object, "kind"); {
+	q.Name, q.UID, q.ResourceVersion, q.JSON = metadata.CloneText("name"), metadata.CloneText("uid"), metadata.CloneText("resourceVersion"), object.Raw()
+	switch kind := object.CloneText("kind"); {
 	case kind == "PartialObjectMetadata" || kind == "Table":
 		// The client asked for less than the object, which would read as if the rest had been removed.
 		q.JSON = ""

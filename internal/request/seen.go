@@ -1,7 +1,6 @@
 package request
 
 import (
-	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 )
 
@@ -14,7 +13,7 @@ func (s *Sequencer) Saw(e record.Event) bool {
 		return true
 	}
 	isSame := before.ResourceVersion == e.ResourceVersion
-	isNew := !isSame && !latest.IsOlder(e.ResourceVersion, before.ResourceVersion)
+	isNew := !isSame && !record.IsOlder(e.ResourceVersion, before.ResourceVersion)
 	if isNew || isSame && !before.HasBody() {
 		s.judge.objects.Put(e)
 	}

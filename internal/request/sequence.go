@@ -12,7 +12,7 @@ import (
 // Sink also takes refused writes, which only a source of requests sees.
 type Sink interface {
 	record.Sink
-	Rejected(record.Rejection)
+	Refused(record.Refusal)
 	// Unclassified is an accepted update that lacks the version before it or, if it has no ResourceVersion, its response.
 	Unclassified(record.Event)
 }
@@ -56,7 +56,7 @@ func (s *Sequencer) Add(q *Request) {
 		key := latest.Key(q.Object)
 		list := s.byObject[key]
 		at, _ := slices.BinarySearchFunc(list, q, func(x, y *Request) int {
-			return cmp.Or(cmp.Compare(latest.Number(x.ResourceVersion), latest.Number(y.ResourceVersion)), x.Time.Compare(y.Time))
+			return cmp.Or(cmp.Compare(record.VersionNumber(x.ResourceVersion), record.VersionNumber(y.ResourceVersion)), x.Time.Compare(y.Time))
 		})
 		s.byObject[key] = slices.Insert(list, at, q)
 	}
@@ -83,7 +83,7 @@ func (s *Sequencer) Flush() {
 // Forgotten counts the objects that the store had no room for.
 func (s *Sequencer) Forgotten() int { return s.judge.objects.Forgotten() }
 
-func (q *Request) isOrderedByVersion() bool { return latest.Number(q.ResourceVersion) != 0 }
+func (q *Request) isOrderedByVersion() bool { return record.VersionNumber(q.ResourceVersion) != 0 }
 
 // releaseOldest first lets go the object's earlier versions, since a reply can be
 // logged after that of a later write.

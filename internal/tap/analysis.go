@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"churn-exporter/internal/bounded"
 	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
@@ -50,17 +51,12 @@ type analysis struct {
 func newAnalysis(opts Options) *analysis {
 	a := &analysis{
 		opts: opts, hasher: redact.NewHasher(), writing: map[*exchange]uint64{}, held: order{byObject: map[string][]*step{}},
-		resources: newLRU[string, *resourceState](maxResources), metadata: latest.NewStore[struct{}](maxMetadataBytes),
-		versions: newLRU[versionKey, *version](maxRemembered), written: newLRU[string, []attempt](maxRemembered),
+		resources: bounded.NewLRU[string, *resourceState](maxResources, nil), metadata: latest.NewStore[struct{}](maxMetadataBytes),
+		versions: bounded.NewLRU[versionKey, *version](maxRemembered, nil), written: bounded.NewLRU[string, []attempt](maxRemembered, nil),
 	}
 	// The tap does its own holding, since it orders reads and watches too.
 	a.sequencer = request.NewSequencer(&a.verdict, request.Limits{StoreBytes: maxStoreBytes})
 	return a
-}
-
-func newLRU[K comparable, V any](size int) *simplelru.LRU[K, V] {
-	lru, _ := simplelru.NewLRU[K, V](size, nil) // It fails only for a size below one.
-	return lru
 }
 
 func (a *analysis) run(q *queue) {

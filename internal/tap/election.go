@@ -18,7 +18,8 @@ const (
 func isElection(o record.Object, object []byte) bool {
 	switch record.Qualified(o.Group, o.Resource) {
 	case "leases.coordination.k8s.io", "leasecandidates.coordination.k8s.io":
-		return true
+		// Those of nodes are heartbeats, which monitors read.
+		return o.Namespace != "kube-node-lease"
 	case "configmaps", "endpoints":
 		return gjson.GetBytes(object, leaderAnnotation).Exists()
 	case "events", "events.events.k8s.io":

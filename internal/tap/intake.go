@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"churn-exporter/internal/latest"
 	"churn-exporter/internal/record"
 	"churn-exporter/internal/redact"
 )
@@ -53,7 +52,7 @@ func (e ended) deliver(a *analysis) {
 // admit notes a version's number, and leaves of its body what may be held and compared.
 func (a *analysis) admit(t target, e *record.Event) {
 	state := a.resource(t)
-	state.newest = max(state.newest, latest.Number(e.ResourceVersion))
+	state.newest = max(state.newest, record.VersionNumber(e.ResourceVersion))
 	if e.Kind == "" {
 		e.Kind = state.kind
 	}
@@ -79,19 +78,19 @@ func (a *analysis) sight(t target, object string) (sighting, bool) {
 	gjson.Get(object, "metadata").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "namespace":
-			s.Namespace = keep(value.Str)
+			s.Namespace = record.Keep(value.Str)
 		case "name":
-			s.Name = keep(value.Str)
+			s.Name = record.Keep(value.Str)
 		case "uid":
-			s.UID = keep(value.Str)
+			s.UID = record.Keep(value.Str)
 		case "resourceVersion":
-			s.ResourceVersion = keep(value.Str)
+			s.ResourceVersion = record.Keep(value.Str)
 		}
 		return true
 	})
 	kind := gjson.Get(object, "kind").Str
 	if s.partial = kind == "PartialObjectMetadata"; !s.partial {
-		s.Kind = keep(kind)
+		s.Kind = record.Keep(kind)
 	}
 	if s.UID == "" || s.ResourceVersion == "" || kind == "Scale" {
 		return s, false
@@ -127,12 +126,12 @@ func (x *exchange) intent() intent {
 		object.Name, object.ResourceVersion = metadata.Get("name").Str, metadata.Get("resourceVersion").Str
 	}
 	in := intent{
-		name: keep(object.Name), dryRun: len(options.DryRun) > 0,
+		name: record.Keep(object.Name), dryRun: len(options.DryRun) > 0,
 		aboutElection: x.Resource == "events" && bytes.Contains(x.requestBody, []byte(electionReason)),
 	}
 	// The API server takes "0" as no condition at all.
 	if x.verb == "update" && object.ResourceVersion != "0" {
-		in.basedOn = keep(object.ResourceVersion)
+		in.basedOn = record.Keep(object.ResourceVersion)
 	}
 	return in
 }

@@ -14,21 +14,21 @@ import (
 
 const serviceAccountToken = "/var/run/secrets/kubernetes.io/serviceaccount/token"
 
-// identity is the tap's self-signed certificate. client-go sends no credentials without TLS.
-type identity struct {
+// keyPair is the tap's self-signed certificate. client-go sends no credentials without TLS.
+type keyPair struct {
 	certificate tls.Certificate
 	// chain is PEM, and ends with the authority.
 	chain []byte
 }
 
-func loadIdentity(file, host string) (identity, error) {
+func loadKeyPair(file, host string) (keyPair, error) {
 	if kept, err := tls.LoadX509KeyPair(file, file); err == nil && kept.Leaf.VerifyHostname(host) == nil {
 		certificates, err := cert.CertsFromFile(file)
 		if err != nil {
-			return identity{}, err
+			return keyPair{}, err
 		}
 		chain, err := cert.EncodeCertificates(certificates...)
-		return identity{kept, chain}, err
+		return keyPair{kept, chain}, err
 	}
 	// It must outlast any Pod, since the operator reads it once.
 	const lifetime = 10 * 365 * 24 * time.Hour
@@ -37,10 +37,10 @@ func loadIdentity(file, host string) (identity, error) {
 		err = os.WriteFile(file, append(key, chain...), 0o600)
 	}
 	if err != nil {
-		return identity{}, fmt.Errorf("making the tap's certificate: %w", err)
+		return keyPair{}, fmt.Errorf("making the tap's certificate: %w", err)
 	}
 	certificate, err := tls.X509KeyPair(chain, key)
-	return identity{certificate, chain}, err
+	return keyPair{certificate, chain}, err
 }
 
 // WriteKubeconfig saves a kubeconfig that leads to the tap. It holds the token of a tap
@@ -54,7 +54,7 @@ func (t *Tap) WriteKubeconfig(file, context, namespace string) error {
 	const name = "churn-exporter-tap"
 	context = cmp.Or(context, name)
 	text, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + t.Address(), CertificateAuthorityData: t.identity.chain}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + t.Address(), CertificateAuthorityData: t.keyPair.chain}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 		Contexts:       map[string]*clientcmdapi.Context{context: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: context,

@@ -42,7 +42,7 @@ type order struct {
 
 func (o *order) add(e record.Event, rank rank, do func()) {
 	s := &step{
-		at: time.Now(), version: latest.Number(e.ResourceVersion), rank: rank, do: do,
+		at: time.Now(), version: record.VersionNumber(e.ResourceVersion), rank: rank, do: do,
 		key: latest.Key(e.Object), bytes: len(e.JSON) + messageBytes,
 	}
 	o.byTime, o.byObject[s.key], o.bytes = append(o.byTime, s), append(o.byObject[s.key], s), o.bytes+s.bytes

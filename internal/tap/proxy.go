@@ -15,6 +15,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"churn-exporter/internal/record"
 	"churn-exporter/internal/request"
 )
 
@@ -69,7 +70,7 @@ func (t *Tap) begin(r *http.Request) *flight {
 	query := r.URL.Query()
 	x := &exchange{
 		target:     parseTarget(r.Method, r.URL.Path, query),
-		controller: keep(request.FieldManager(query.Get("fieldManager"), r.UserAgent())),
+		controller: record.Keep(request.FieldManager(query.Get("fieldManager"), r.UserAgent())),
 		continues:  query.Get("continue") != "",
 		initial:    initialEventsOf(query),
 	}

@@ -46,10 +46,24 @@ func (a *analysis) get(x *exchange) {
 		r.LeaseDuration = heldFor(x.response)
 	}
 	if s, ok := a.sight(x.target, string(x.response)); ok {
-		r.Object = s.Object
-		a.held.add(s.Event, rankRead, func() { a.learn(s) })
+		r.Object, s.Time = s.Object, x.ended
+		a.held.add(s.Event, rankRead, func() { a.found(s) })
 	}
 	a.observe(r)
+}
+
+// found takes a version that a read has shown. If it is newer than the last, another party has written,
+// and a controller that watches nothing would otherwise seem to fight with itself.
+func (a *analysis) found(s sighting) {
+	u := record.Update{Event: s.Event}
+	u.OldResourceVersion, u.OldJSON = a.previous(s)
+	if !a.learn(s) || u.OldJSON == "" || u.JSON == "" || !a.passesOn(s.Object, s.partial) {
+		return
+	}
+	// Any number of writes may lie between the two versions, so what looks like waste need not be.
+	if w := a.opts.Sink.Describe(u); w != nil && !w.Class.Wasted() {
+		a.opts.Sink.Updated(u)
+	}
 }
 
 // list counts the pages of one LIST as one.

@@ -61,7 +61,7 @@ type Options struct {
 type Tap struct {
 	opts     Options
 	listener net.Listener
-	identity identity
+	keyPair  keyPair
 	token    string
 	upstream *upstream
 	queue    *queue
@@ -90,7 +90,7 @@ func (t *Tap) Listen(ctx context.Context) (err error) {
 		return err
 	}
 	host, _, _ := net.SplitHostPort(t.Address())
-	if t.identity, err = loadIdentity(t.opts.KeyFile, host); err != nil {
+	if t.keyPair, err = loadKeyPair(t.opts.KeyFile, host); err != nil {
 		t.listener.Close()
 	}
 	return err
@@ -110,7 +110,7 @@ func (t *Tap) Run(ctx context.Context) error {
 	quiet := stdlog.New(debugLog{t.opts.Log}, "", 0)
 	server := &http.Server{
 		Handler:   t.handler(quiet),
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{t.identity.certificate}},
+		TLSConfig: &tls.Config{Certificates: []tls.Certificate{t.keyPair.certificate}},
 		// No other timeout: the client and the API server have theirs.
 		ReadHeaderTimeout: 30 * time.Second,
 		// Close does not reach upgraded connections, but the end of their context does.

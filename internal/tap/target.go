@@ -16,14 +16,6 @@ type target struct {
 	verb, version, subresource string
 }
 
-// maxName is above the longest name that the API server takes.
-const maxName = 320
-
-// keep makes text from a client fit to be held and used as a label.
-func keep(text string) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), maxName)], "\uFFFD"))
-}
-
 // parseTarget reads /api/VERSION or /apis/GROUP/VERSION, then [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
 func parseTarget(method, path string, query url.Values) target {
 	t := target{verb: "get"}
@@ -33,9 +25,9 @@ func parseTarget(method, path string, query url.Values) target {
 	parts := strings.Split(strings.Trim(path, "/"), "/")
 	switch {
 	case parts[0] == "api" && len(parts) > 2:
-		t.version, parts = keep(parts[1]), parts[2:]
+		t.version, parts = record.Keep(parts[1]), parts[2:]
 	case parts[0] == "apis" && len(parts) > 3:
-		t.Group, t.version, parts = keep(parts[1]), keep(parts[2]), parts[3:]
+		t.Group, t.version, parts = record.Keep(parts[1]), record.Keep(parts[2]), parts[3:]
 	default:
 		return t
 	}
@@ -45,10 +37,10 @@ func parseTarget(method, path string, query url.Values) target {
 		parts = parts[1:]
 	}
 	if parts[0] == "namespaces" && len(parts) > 2 && parts[2] != "status" && parts[2] != "finalize" {
-		t.Namespace, parts = keep(parts[1]), parts[2:]
+		t.Namespace, parts = record.Keep(parts[1]), parts[2:]
 	}
 	parts = append(parts, "", "")
-	t.Resource, t.Name, t.subresource = keep(parts[0]), keep(parts[1]), keep(parts[2])
+	t.Resource, t.Name, t.subresource = record.Keep(parts[0]), record.Keep(parts[1]), record.Keep(parts[2])
 	switch {
 	case t.verb == "get" && (inOldStyle || watches && t.Name == ""):
 		t.verb = "watch"

@@ -53,10 +53,10 @@ func (m sighted) deliver(a *analysis) {
 	case m.verb == "deletecollection":
 		a.deletedWithOthers(m.exchange, s)
 	case eventType == "":
-		a.held.add(s.Event, rankRead, func() { a.learn(s) })
+		a.held.add(s.Event, rankRead, func() { a.found(s) })
 	default:
 		watcher, state := m.controller, a.resource(m.target)
-		state.watchedTo = max(state.watchedTo, latest.Number(s.ResourceVersion))
+		state.watchedTo = max(state.watchedTo, record.VersionNumber(s.ResourceVersion))
 		a.version(versionOf(s.Event)).sighted = true
 		a.held.add(s.Event, rankWatch, func() { a.watched(eventType, s, watcher) })
 	}
@@ -79,7 +79,7 @@ func (a *analysis) learn(s sighting) bool {
 		return a.sequencer.Saw(s.Event)
 	}
 	if before := a.metadata.Get(s.Object); before != nil && before.UID == s.UID &&
-		(before.ResourceVersion == s.ResourceVersion || latest.IsOlder(s.ResourceVersion, before.ResourceVersion)) {
+		(before.ResourceVersion == s.ResourceVersion || record.IsOlder(s.ResourceVersion, before.ResourceVersion)) {
 		return false
 	}
 	a.metadata.Put(s.Event)
@@ -128,15 +128,20 @@ func (a *analysis) watched(eventType string, s sighting, watcher string) {
 	}
 }
 
-// foreign describes another party's write. Where no informer would, it also passes it on if the controller
-// writes that object too: a fight has two sides, but the rest of the cluster is not this controller's doing.
+// passesOn reports whether another party's write goes to the sink. It does where no informer would bring it, if the
+// controller writes that object too: a fight has two sides, but the rest of the cluster is not this controller's doing.
+func (a *analysis) passesOn(o record.Object, partial bool) bool {
+	return a.covered == nil && !partial && a.written.Contains(latest.Key(o))
+}
+
+// foreign describes another party's write, and may pass it on.
 func (a *analysis) foreign(d *record.Delivery, u record.Update, partial bool) {
 	d.Writer, d.Effect = record.Unknown, changed(u.JSON)
-	passes := a.covered == nil && !partial && a.written.Contains(latest.Key(u.Object))
+	passes := a.passesOn(u.Object, partial)
 	switch {
 	case d.Type == record.DeliveredCreation:
 		if object, err := rawjson.Parse(u.JSON); err == nil {
-			d.Writer = keep(attribute.Creator(fieldset.NewVersion(object)))
+			d.Writer = record.Keep(attribute.Creator(fieldset.NewVersion(object)))
 		}
 	case d.Type == record.DeliveredDeletion:
 		if passes {
@@ -159,5 +164,5 @@ func (a *analysis) foreign(d *record.Delivery, u record.Update, partial bool) {
 // changed is the effect of a write that is not known to be harmless.
 func changed(object string) record.Effect {
 	owner := gjson.Get(object, "metadata.ownerReferences.#(controller==true).uid").Str
-	return record.Effect{Class: record.Real, Cause: record.Changed, Paths: []string{}, OwnerUID: keep(owner)}
+	return record.Effect{Class: record.Real, Cause: record.Changed, Paths: []string{}, OwnerUID: record.Keep(owner)}
 }

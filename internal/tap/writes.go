@@ -53,7 +53,7 @@ func (a *analysis) write(x *exchange) {
 	}
 	response := string(x.response)
 	switch {
-	case !q.ReadStatus(x.code, keep(gjson.Get(response, "reason").Str)):
+	case !q.ReadStatus(x.code, record.Keep(gjson.Get(response, "reason").Str)):
 	case x.verb == "deletecollection" && q.Refusal == "":
 		r.Outcome, r.Effect = record.Accepted, changed("")
 	default:
@@ -67,7 +67,8 @@ func (a *analysis) write(x *exchange) {
 				// It found this version there, as a read does.
 				rank = rankRead
 			}
-			a.held.add(q.Event, rank, func() { a.judge(q, r, x.date) })
+			date, state := x.date, a.resource(x.target)
+			a.held.add(q.Event, rank, func() { a.judge(q, r, date, state.watched) })
 			return
 		}
 	}
@@ -81,10 +82,10 @@ func (a *analysis) readResponse(x *exchange, q *request.Request, response string
 	}
 	q.ReadResponse(object)
 	if q.UID == "" && x.verb == "delete" {
-		q.UID = keep(object.Get("details").Get("uid").Text())
+		q.UID = record.Keep(object.Get("details").Get("uid").Text())
 	}
 	a.admit(x.target, &q.Event)
-	switch n, state := latest.Number(q.ResourceVersion), a.resource(x.target); {
+	switch n, state := record.VersionNumber(q.ResourceVersion), a.resource(x.target); {
 	case q.BasedOn != "" || n == 0 || x.code != http.StatusOK:
 	case n <= newestWhenSent:
 		// It is as if the request had named the version that it got back.
@@ -111,37 +112,29 @@ func (a *analysis) deletedWithOthers(x *exchange, s sighting) {
 type verdict struct {
 	updated                   *record.Update
 	created, deleted, dropped *record.Event
-	rejected                  *record.Rejection
+	refused                   *record.Refusal
 }
 
-func (v *verdict) Updated(u record.Update)     { v.updated = &u }
-func (v *verdict) Created(e record.Event)      { v.created = &e }
-func (v *verdict) Deleted(e record.Event)      { v.deleted = &e }
-func (v *verdict) Dropped(e record.Event)      { v.dropped = &e }
-func (v *verdict) Rejected(r record.Rejection) { v.rejected = &r }
+func (v *verdict) Updated(u record.Update)  { v.updated = &u }
+func (v *verdict) Created(e record.Event)   { v.created = &e }
+func (v *verdict) Deleted(e record.Event)   { v.deleted = &e }
+func (v *verdict) Dropped(e record.Event)   { v.dropped = &e }
+func (v *verdict) Refused(r record.Refusal) { v.refused = &r }
 
 // Unclassified is the verdict that is left when no other is set.
 func (v *verdict) Unclassified(record.Event) {}
 
-func (a *analysis) judge(q *request.Request, r record.Request, date string) {
-	switch a.verdict = (verdict{}); {
-	case !a.isOvertaken(q, date):
-		a.sequencer.Add(q)
-		a.sequencer.Flush()
-	case a.version(versionOf(q.Event)).sighted:
-		// The watch has brought every version, so the other party's write is all that lies between.
-		a.verdict.Dropped(q.Event)
-	default:
-		a.sequencer.Saw(q.Event)
-	}
+func (a *analysis) judge(q *request.Request, r record.Request, date string, isWatched bool) {
+	a.decide(q, date, isWatched)
 	v, sink := a.verdict, a.opts.Sink
 	r.Object, r.Outcome, r.Effect = q.Object, record.Stored, changed(q.JSON)
 	switch {
-	case v.rejected != nil:
+	case v.refused != nil:
 		r.Outcome, r.Effect = record.Refused, record.Effect{}
-		sink.Rejected(*v.rejected)
+		sink.Refused(*v.refused)
 	case v.dropped != nil && v.dropped.By == q.By:
-		r.Outcome, r.Class, r.Cause = record.Dropped, record.NoOp, record.Identical
+		// Each write of an election takes, renews or releases the lock.
+		r.Outcome, r.Class, r.Cause, r.Election = record.Dropped, record.NoOp, record.Identical, false
 		sink.Dropped(*v.dropped)
 	case v.updated != nil:
 		if w := sink.Describe(*v.updated); w != nil {
@@ -156,6 +149,7 @@ func (a *analysis) judge(q *request.Request, r record.Request, date string) {
 		// The version moved on from the one that was sent, though the one before is not at hand.
 		a.stored(versionOf(q.Event), q.Event, r.Effect, func() { a.unclassified(q) })
 	default:
+		r.IsUnjudgedRepeat = q.Verb == "patch" && a.written.Contains(latest.Key(q.Object))
 		if r.Outcome = record.Accepted; a.covered == nil || !a.covered(q.Object) {
 			a.unclassified(q)
 		}

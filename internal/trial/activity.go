@@ -39,6 +39,7 @@ type start struct {
 	leads map[string]bool
 
 	lastWrite record.Request
+	progress
 }
 
 // maxNames bounds the controllers, resources and Leases that are remembered.
@@ -55,7 +56,7 @@ func (a *Activity) starting(now time.Time) {
 	if !a.current.at.IsZero() && a.restarted.IsZero() {
 		a.restarted = now
 	}
-	a.current = start{at: now, filled: map[string]bool{}, leads: map[string]bool{}}
+	a.current = start{at: now, filled: map[string]bool{}, leads: map[string]bool{}, progress: progress{obstacles: map[string]obstacle{}}}
 	a.recent, a.recentSince = [2]*Tally{NewTally(), NewTally()}, now
 }
 
@@ -77,6 +78,7 @@ func (a *Activity) Request(r record.Request) {
 	if len(a.controllers) < maxNames {
 		a.controllers[r.Controller] = true
 	}
+	s.note(r)
 	if r.IsWaste() {
 		a.wasted.Add(r)
 	}
@@ -123,7 +125,11 @@ func (s *start) elect(r record.Request) {
 func leaseName(r record.Request) string { return r.Namespace + "/" + r.Name }
 
 // awaitsLease is false for a command that has read a Lease and not come back for it: a candidate asks again before it runs out.
-func (s start) awaitsLease(now time.Time) bool { return now.Sub(s.lease.Time) < s.lease.LeaseDuration }
+func (s start) awaitsLease(now time.Time) bool {
+	// OpenShift's operators, the slowest, ask every 26 to 57 s.
+	const longestRetry = 70 * time.Second
+	return now.Sub(s.lease.Time) < min(s.lease.LeaseDuration, longestRetry)
+}
 
 // Delivered implements tap.Observer. A controller that is still filling its caches has not yet had its chance to write.
 func (a *Activity) Delivered(d record.Delivery) {
@@ -150,6 +156,13 @@ func (a *Activity) Requests() []record.RequestCount { return a.all.Rows() }
 
 // AfterRestart returns its writes since it was first restarted.
 func (a *Activity) AfterRestart() []record.RequestCount { return a.afterRestart.Rows() }
+
+// inconclusive says why the current start may have done nothing wrong only for lack of the chance, or is nil.
+func (a *Activity) inconclusive() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current.doubt()
+}
 
 func (a *Activity) lastWrites() []record.RequestCount {
 	a.mu.Lock()

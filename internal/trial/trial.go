@@ -2,6 +2,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,9 +46,9 @@ type Result struct {
 	Restarted int
 	// Unsettled holds the last writes of a start that did not settle.
 	Unsettled []record.RequestCount
-	// Excused is a failure of the command that a write after a restart may explain.
-	Excused error
-	Notes   []string
+	// Doubt keeps a run that shows nothing wrong from passing: the command failed, or was held up.
+	Doubt error
+	Notes []string
 }
 
 type ending int
@@ -70,6 +71,9 @@ func (t *Trial) Run(ctx context.Context) (Result, error) {
 		}
 		end := t.await(ctx, process)
 		awaitedLease := t.Activity.snapshot().awaitsLease(time.Now())
+		if end == exited && process.Outlived() && result.Restarted == 0 {
+			result.Notes = append(result.Notes, "The command ended and left processes running, which were stopped. Only what runs in the foreground is tested.")
+		}
 		process.Stop()
 		t.Tap.Sync()
 
@@ -78,11 +82,12 @@ func (t *Trial) Run(ctx context.Context) (Result, error) {
 			if err = t.failure(s, process.Err()); t.Restarts == 0 || !isRepeat(s.lastWrite) {
 				return result, err
 			}
-			result.Excused = err
+			result.Doubt = err
 		}
 		if err := t.unseen(s, end, awaitedLease); err != nil {
 			return result, err
 		}
+		result.Doubt = cmp.Or(result.Doubt, t.Activity.inconclusive())
 		switch {
 		case end == interrupted && t.Restarts > 0:
 			return result, errors.New("interrupted before the last restart had settled")
@@ -112,6 +117,7 @@ func isRepeat(write record.Request) bool {
 func (t *Trial) await(ctx context.Context, process *command.Process) ending {
 	// A loop that has been raised and still runs after this long will not settle by the end of --for.
 	const hopeless = 30 * time.Second
+	const longestElection = 10 * time.Minute
 	poll := time.NewTicker(50 * time.Millisecond)
 	defer poll.Stop()
 	for announced := false; ; {
@@ -134,7 +140,7 @@ func (t *Trial) await(ctx context.Context, process *command.Process) ending {
 				t.Say(fmt.Sprintf("The command is waiting for Lease %s.", leaseName(s.lease)))
 			}
 			// The Lease of the last start has to run out first.
-			if now.Sub(s.began) > max(t.For, 3*s.lease.LeaseDuration) {
+			if now.Sub(s.began) > max(t.For, min(3*s.lease.LeaseDuration, longestElection)) {
 				return outOfTime
 			}
 		case t.Restarts > 0 && t.hasSettled(s, now):
@@ -180,7 +186,7 @@ func (t *Trial) unseen(s start, end ending, awaitedLease bool) error {
 	case !s.answered:
 		return t.unanswered()
 	case awaitedLease && end != exited && len(s.leads) == 0:
-		return fmt.Errorf("%s never won Lease %s; stop the copy that holds it, or turn leader election off", t.name(), leaseName(s.lease))
+		return fmt.Errorf("%s never won Lease %s; if it waits to lead, stop the copy that holds it, or turn leader election off", t.name(), leaseName(s.lease))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"churn-exporter/internal/fieldset"
 	"churn-exporter/internal/record"
 )
 
@@ -111,7 +112,7 @@ func (l *Log) Delivered(d record.Delivery) {
 func pathsOf(paths []string) []string {
 	general := make([]string, 0, len(paths))
 	for _, path := range paths {
-		general = append(general, listItem.ReplaceAllString(path, "[*]"))
+		general = append(general, fieldset.AnyItem(path))
 	}
 	slices.Sort(general)
 	return slices.Compact(general)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"churn-exporter/internal/record"
@@ -35,9 +36,15 @@ type Monitor struct {
 	opts    Options
 	scraper *Scraper
 
-	mu                  sync.Mutex
-	latest              record.Wakes
-	analyzed, countedTo time.Time
+	// analyzing lets one analysis run at a time. Readers take latest, and do not wait for it.
+	analyzing sync.Mutex
+	countedTo time.Time
+	latest    atomic.Pointer[analyzed]
+}
+
+type analyzed struct {
+	record.Wakes
+	at time.Time
 }
 
 // NewMonitor returns a monitor whose figures begin now.
@@ -68,19 +75,16 @@ func (m *Monitor) Run(ctx context.Context) error {
 
 // Wakes returns figures that are at most a few seconds old.
 func (m *Monitor) Wakes() record.Wakes {
-	m.mu.Lock()
-	latest, age := m.latest, time.Since(m.analyzed)
-	m.mu.Unlock()
-	if age > analyzeEvery {
-		return m.Refresh()
+	if latest := m.latest.Load(); latest != nil && time.Since(latest.at) <= analyzeEvery {
+		return latest.Wakes
 	}
-	return latest
+	return m.Refresh()
 }
 
 // Refresh analyses the log now.
 func (m *Monitor) Refresh() record.Wakes {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.analyzing.Lock()
+	defer m.analyzing.Unlock()
 	now := time.Now()
 	a := m.Analyze(now)
 	for i := range a.Repetitions {
@@ -92,9 +96,9 @@ func (m *Monitor) Refresh() record.Wakes {
 		}
 		m.countedTo = until
 	}
-	m.latest, m.analyzed = a.Wakes, now
-	m.latest.QueuesUnseen = m.queuesUnseen()
-	return m.latest
+	a.Wakes.QueuesUnseen = m.queuesUnseen()
+	m.latest.Store(&analyzed{a.Wakes, now})
+	return a.Wakes
 }
 
 func (m *Monitor) queuesUnseen() string {

@@ -152,7 +152,7 @@ func (f *queueFit) queue() record.Queue {
 	}
 	add := func(adds float64, share record.QueueShare) {
 		if adds >= 0.5 && adds >= f.allAdds/200 {
-			share.Share, share.AddsPerMinute = rounded(adds/f.allAdds), perMinute(adds, f.span())
+			share.Share, share.AddsPerMinute = record.Round(adds/f.allAdds), perMinute(adds, f.span())
 			q.Origins = append(q.Origins, share)
 		}
 	}
@@ -160,7 +160,7 @@ func (f *queueFit) queue() record.Queue {
 		if t.Type == record.DeliveredList {
 			add(t.adds(), record.QueueShare{Origin: record.FromStart})
 		} else {
-			add(t.adds(), record.QueueShare{Origin: record.FromWrites, Confidence: t.confidence, AddsPerEvent: rounded(t.fanOut), Wake: &t.Wake})
+			add(t.adds(), record.QueueShare{Origin: record.FromWrites, Confidence: t.confidence, AddsPerEvent: record.Round(t.fanOut), Wake: &t.Wake})
 		}
 	}
 	for _, origin := range slices.Sorted(maps.Keys(f.rest)) {

@@ -3,21 +3,13 @@ package wake
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"churn-exporter/internal/record"
+	"churn-exporter/internal/words"
 )
 
 func quoted(name string) string { return "`" + name + "`" }
-
-// figure has as many digits as mean something.
-func figure(x float64) string {
-	if x >= 9.95 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 2, 64)
-}
 
 // events reads: `syncer`'s writes to `metadata.annotations.at` of ConfigMap `shop/settings`.
 func events(w *record.Wake) string {
@@ -46,13 +38,6 @@ func events(w *record.Wake) string {
 	return fmt.Sprintf("%s writes to %s of %s", whose, paths, objects)
 }
 
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func led(w *record.Wake) string {
 	switch {
 	case w.MayBeOwn:
@@ -60,18 +45,18 @@ func led(w *record.Wake) string {
 	case w.Next.Stored == 0:
 		return "None led to a stored write."
 	}
-	return "They led to " + counted(w.Next.Stored, "stored write") + "."
+	return "They led to " + words.Count(w.Next.Stored, "stored write") + "."
 }
 
 func wakeSentence(w *record.Wake, tapped bool) string {
-	text := fmt.Sprintf("%s a minute: %s.", figure(w.EventsPerMinute), events(w))
+	text := fmt.Sprintf("%s a minute: %s.", words.Rate(w.EventsPerMinute), events(w))
 	if !tapped {
 		return text + " " + led(w)
 	}
 	var next []string
 	for i, n := range []int{w.Next.Stored, w.Next.Dropped, w.Next.Refused, w.Next.Reads} {
 		if n > 0 {
-			next = append(next, counted(n, []string{"stored write", "dropped write", "refused write", "uncached read"}[i]))
+			next = append(next, words.Count(n, []string{"stored write", "dropped write", "refused write", "uncached read"}[i]))
 		}
 	}
 	return text + " Followed by " + cmp.Or(strings.Join(next, ", "), "no request") + "."
@@ -86,7 +71,7 @@ var origins = map[record.Origin]string{
 
 func queueSentence(q *record.Queue) string {
 	const mostOrigins, leastShare = 3, 0.1
-	text := fmt.Sprintf("queue %s: %s adds a minute.", quoted(q.Name), figure(q.AddsPerMinute))
+	text := fmt.Sprintf("queue %s: %s adds a minute.", quoted(q.Name), words.Rate(q.AddsPerMinute))
 	for i, o := range q.Origins {
 		if i == mostOrigins || i > 0 && o.Share < leastShare {
 			break
@@ -94,7 +79,7 @@ func queueSentence(q *record.Queue) string {
 		if text += fmt.Sprintf(" %.0f%% ", 100*o.Share); o.Wake == nil {
 			text += origins[o.Origin] + "."
 		} else {
-			text += fmt.Sprintf("follow %s, %s each. %s Confidence: %s.", events(o.Wake), figure(o.AddsPerEvent), led(o.Wake), o.Confidence)
+			text += fmt.Sprintf("follow %s, %s each. %s Confidence: %s.", events(o.Wake), words.Rate(o.AddsPerEvent), led(o.Wake), o.Confidence)
 		}
 	}
 	return text

@@ -2,16 +2,11 @@ package wake
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"churn-exporter/internal/record"
 )
-
-// listItem is an index or a key in a path. A quoted name is a map's key, and stays.
-var listItem = regexp.MustCompile(`\[[^"\]][^\]]*\]`)
 
 // burstTime joins events that a queue or a scrape could not tell apart.
 const burstTime = 250 * time.Millisecond
@@ -63,7 +58,7 @@ func group(events []event, span time.Duration) []*source {
 		if s.Namespace != e.namespace {
 			s.Namespace = ""
 		}
-		if m := (member{s, strings.TrimPrefix(e.namespace+"/"+e.name, "/")}); !seen[m] {
+		if m := (member{s, record.Namespaced(e.namespace, e.name)}); !seen[m] {
 			if seen[m], s.Objects = true, s.Objects+1; s.Objects <= mostExamples {
 				s.Examples = append(s.Examples, m.name)
 			}
@@ -83,9 +78,9 @@ func group(events []event, span time.Duration) []*source {
 	return sources
 }
 
-func perMinute(count float64, span time.Duration) float64 { return rounded(count / span.Minutes()) }
-
-func rounded(x float64) float64 { return float64(int64(100*x+0.5)) / 100 }
+func perMinute(count float64, span time.Duration) float64 {
+	return record.Round(count / span.Minutes())
+}
 
 func byKind(sources []*source) map[*kind]*source {
 	index := make(map[*kind]*source, len(sources))

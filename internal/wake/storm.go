@@ -33,7 +33,7 @@ func (a *Analysis) storm(s *source) (record.Repetition, bool) {
 	if storm.Queue == "" {
 		wakes, fanOut = float64(s.requestsCaused), float64(s.requestsCaused)/float64(s.Events)
 	}
-	storm.WakesPerMinute, storm.WakesPerEvent = perMinute(wakes, storm.Span), rounded(fanOut)
+	storm.WakesPerMinute, storm.WakesPerEvent = perMinute(wakes, storm.Span), record.Round(fanOut)
 	return record.Repetition{
 		Pattern: record.WakeStorm, Controller: cmp.Or(s.Watcher, storm.Queue), Objects: s.Objects, Times: s.times, Storm: storm,
 		Object: record.Object{Group: s.Group, Resource: s.Resource, Kind: s.Kind, Namespace: s.Namespace, Name: strings.TrimPrefix(s.Examples[0], s.Namespace+"/")},

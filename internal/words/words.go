@@ -1,4 +1,4 @@
-// Package words takes keys and values apart, for the rules that judge by what they say.
+// Package words takes keys and values apart, for the rules that judge by what they say, and spells figures.
 package words
 
 import (
@@ -63,3 +63,6 @@ func CommonEnds(x, y string) (prefix, suffix int) {
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+
+// AllDigits is also true of an empty text.
+func AllDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }

@@ -106,9 +106,6 @@ func (cp *ControlPlane) APIServer() *process.Process { return cp.apiServer }
 // KillAPIServer ends the API server as a crash would. etcd keeps running.
 func (cp *ControlPlane) KillAPIServer() { cp.apiServer.Kill() }
 
-// SetAPIServerFlags replaces Options.APIServerFlags for the next StartAPIServer.
-func (cp *ControlPlane) SetAPIServerFlags(flags ...string) { cp.options.APIServerFlags = flags }
-
 // StartAPIServer brings the API server back after KillAPIServer, with the same
 // address, keys and data, and waits until it is ready.
 func (cp *ControlPlane) StartAPIServer(ctx context.Context) error {

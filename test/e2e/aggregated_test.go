@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"net"
 	"strings"
 	"testing"
 
@@ -21,22 +19,8 @@ func TestBrokenAggregatedAPI(t *testing.T) {
 	api := fixture.NewAPI(t, cp.Config())
 	closed, err := process.FreeAddress()
 	fixture.Must(t, err)
-	host, port, err := net.SplitHostPort(closed)
-	fixture.Must(t, err)
 	const group, broken = "broken.example.com", "broken.example.com/v1"
-	fixture.Must(t, cp.Apply(t.Context(), fmt.Sprintf(`
-apiVersion: v1
-kind: Service
-metadata: {name: broken, namespace: default}
-spec: {type: ExternalName, externalName: %q}
----
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1.%[2]s}
-spec:
-  {group: %[2]s, version: v1, groupPriorityMinimum: 100, versionPriority: 1, insecureSkipTLSVerify: true,
-   service: {name: broken, namespace: default, port: %[3]s}}
-`, host, group, port)))
+	fixture.Aggregate(t, cp, group, closed)
 	ns := api.Namespace()
 	path := api.ConfigMap(ns, "a")
 

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -70,21 +69,7 @@ func TestAggregatedAPINeverEndsItsListThenGoesDown(t *testing.T) {
 	cp := controlplane.New(t, controlplane.Options{})
 	api := fixture.NewAPI(t, cp.Config())
 	var backend gadgets
-	host, port, err := net.SplitHostPort(serveTLS(t, cp, &backend).Listener.Addr().String())
-	fixture.Must(t, err)
-	fixture.Must(t, cp.Apply(t.Context(), fmt.Sprintf(`
-apiVersion: v1
-kind: Service
-metadata: {name: gadgets, namespace: default}
-spec: {type: ExternalName, externalName: %q}
----
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1.%[2]s}
-spec:
-  {group: %[2]s, version: v1, groupPriorityMinimum: 100, versionPriority: 1, insecureSkipTLSVerify: true,
-   service: {name: gadgets, namespace: default, port: %[3]s}}
-`, host, gadgetGroup, port)))
+	fixture.Aggregate(t, cp, gadgetGroup, serveTLS(t, cp, &backend).Listener.Addr().String())
 	bystander := newCounter(api, "default", "a")
 	const resource = "gadgets." + gadgetGroup
 	opts := only("", "configmaps", resource)

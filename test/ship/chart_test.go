@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"churn-exporter/test/fixture"
+
 	"github.com/google/go-cmp/cmp"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
@@ -21,7 +23,7 @@ func manifests(t *testing.T, rendered string) map[string][]string {
 	byKind := map[string][]string{}
 	for document := range strings.SplitSeq(rendered, "\n---\n") {
 		var head struct{ Kind string }
-		must(t, yaml.Unmarshal([]byte(document), &head))
+		fixture.Must(t, yaml.Unmarshal([]byte(document), &head))
 		byKind[head.Kind] = append(byKind[head.Kind], document)
 	}
 	return byKind
@@ -123,7 +125,7 @@ func TestRBACFollowsTheClustersGroups(t *testing.T) {
 	rules := func(values string) []rbacv1.PolicyRule {
 		rendered := sh.template(values, "--api-versions=v1/Pod,a.io/v1,a.io/v1/Cat,no.io/v1,sub.no.io/v2beta1,casino.io/v1")
 		var role rbacv1.ClusterRole
-		must(t, yaml.UnmarshalStrict([]byte(manifests(t, rendered)["ClusterRole"][0]), &role))
+		fixture.Must(t, yaml.UnmarshalStrict([]byte(manifests(t, rendered)["ClusterRole"][0]), &role))
 		for _, rule := range role.Rules {
 			if !slices.Equal(rule.Verbs, []string{"list", "watch"}) {
 				t.Errorf("%s: verbs are %v", values, rule.Verbs)
@@ -182,7 +184,7 @@ func TestNoEmptyBlocks(t *testing.T) {
 		for kind, documents := range manifests(t, sh.template(values)) {
 			for _, document := range documents {
 				var tree any
-				must(t, yaml.UnmarshalStrict([]byte(document), &tree))
+				fixture.Must(t, yaml.UnmarshalStrict([]byte(document), &tree))
 				walk("", tree, func(path string, node any) bool {
 					_, isText := node.(string)
 					if !isText && slices.Contains([]string{"<nil>", "[]", "map[]"}, fmt.Sprint(node)) && !strings.HasSuffix(path, "apiGroups") {
@@ -201,7 +203,7 @@ func TestValuesTableIsCompleteAndCurrent(t *testing.T) {
 		documented[row[1]] = strings.ReplaceAll(row[2], `\|`, "|")
 	}
 	var defaults any
-	must(t, yaml.Unmarshal([]byte(readFile(t, chartDir+"/values.yaml")), &defaults))
+	fixture.Must(t, yaml.Unmarshal([]byte(readFile(t, chartDir+"/values.yaml")), &defaults))
 	walk("", defaults, func(path string, node any) bool {
 		text, found := documented[path]
 		if !found {
@@ -213,7 +215,7 @@ func TestValuesTableIsCompleteAndCurrent(t *testing.T) {
 		}
 		delete(documented, path)
 		var stated any
-		must(t, yaml.Unmarshal([]byte(text), &stated))
+		fixture.Must(t, yaml.Unmarshal([]byte(text), &stated))
 		if !cmp.Equal(stated, node) {
 			t.Errorf("README.md says that %s is %s, values.yaml %v", path, text, node)
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"churn-exporter/test/controlplane"
+	"churn-exporter/test/fixture"
 )
 
 // cluster is a shell with an administrator's access to a real API server.
@@ -29,13 +30,13 @@ func newCluster(t *testing.T, cp *controlplane.ControlPlane) cluster {
 func get[T any](c cluster, namespace, kind, name string) T {
 	c.t.Helper()
 	var object T
-	must(c.t, json.Unmarshal([]byte(c.run("kubectl", "get", "--namespace", namespace, kind, name, "--output=json")), &object))
+	fixture.Must(c.t, json.Unmarshal([]byte(c.run("kubectl", "get", "--namespace", namespace, kind, name, "--output=json")), &object))
 	return object
 }
 
 func (c cluster) apply(format string, args ...any) {
 	c.t.Helper()
-	must(c.t, c.cp.Apply(c.t.Context(), fmt.Sprintf(format, args...)))
+	fixture.Must(c.t, c.cp.Apply(c.t.Context(), fmt.Sprintf(format, args...)))
 }
 
 // namespaces makes namespaces that enforce the restricted Pod Security level.
@@ -60,7 +61,7 @@ spec:
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 `, kind, strings.ToLower(kind), group)
 	_, err := c.cp.AwaitKind(c.t.Context(), schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind})
-	must(c.t, err)
+	fixture.Must(c.t, err)
 }
 
 // admit has the API server admit a Pod, and shows that it would have refused a careless one.
@@ -73,7 +74,7 @@ func (c cluster) admit(namespace string, template corev1.PodTemplateSpec) {
 			ObjectMeta: metav1.ObjectMeta{Name: "trial", Labels: template.Labels, Annotations: template.Annotations},
 			Spec:       *spec,
 		})
-		must(c.t, err)
+		fixture.Must(c.t, err)
 		return string(content)
 	}
 	c.pipe(manifest(&template.Spec), "kubectl", create...)
@@ -96,12 +97,12 @@ func (c cluster) write(namespace, manager string) {
 func (c cluster) patch(resource schema.GroupVersionResource, namespace, name, patch string, options metav1.PatchOptions, subresources ...string) {
 	c.t.Helper()
 	_, err := c.cp.Client.Resource(resource).Namespace(namespace).Patch(c.t.Context(), name, "application/merge-patch+json", []byte(patch), options, subresources...)
-	must(c.t, err)
+	fixture.Must(c.t, err)
 }
 
 func (c cluster) adminClient() *http.Client {
 	c.t.Helper()
 	client, err := rest.HTTPClientFor(c.cp.Config())
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	return client
 }

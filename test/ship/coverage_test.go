@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -16,7 +17,7 @@ const uiPort = "9781"
 func (p *pod) offered(id string) string {
 	p.t.Helper()
 	page, err := process.Get(p.t.Context(), p.anonymous, "http://"+p.addresses[uiPort]+"/coverage")
-	must(p.t, err)
+	fixture.Must(p.t, err)
 	match := regexp.MustCompile(`(?s)<pre id="` + id + `"[^>]*>(.*?)</pre>`).FindSubmatch(page)
 	if match == nil {
 		p.t.Fatalf("Coverage offers no %s:\n%s", id, page)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"churn-exporter/test/fixture"
 )
 
 // panelQuery returns the first query of one of the overview's panels, with every variable at All.
@@ -17,7 +19,7 @@ func panelQuery(t *testing.T, title string) string {
 			Targets []struct{ Expr string }
 		}
 	}
-	must(t, json.Unmarshal([]byte(readFile(t, "../../dashboards/churn-overview.json")), &board))
+	fixture.Must(t, json.Unmarshal([]byte(readFile(t, "../../dashboards/churn-overview.json")), &board))
 	for _, panel := range board.Panels {
 		if panel.Title == title {
 			return strings.NewReplacer("$cluster", ".*", "$resource", ".*", "$apiserver", "apiserver", "$__rate_interval", "5m").Replace(panel.Targets[0].Expr)

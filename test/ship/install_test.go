@@ -17,6 +17,7 @@ import (
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -49,7 +50,7 @@ func (c cluster) helm(verb, namespace, values string, flags ...string) (notes st
 	c.t.Helper()
 	c.run("helm", "package", chartDir, "--destination", c.home)
 	packages, err := filepath.Glob(filepath.Join(c.home, "*.tgz"))
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	c.dir = c.home
 	if !c.servesPolicies() {
 		flags = append(flags, "--set=auditPolicy.enabled=false")
@@ -178,7 +179,7 @@ func testLifecycle(t *testing.T, cp *controlplane.ControlPlane, auditLog string)
 				t.Errorf("%s without a password: got %v, want 401", url, err)
 			}
 			_, err := process.Get(t.Context(), p.loggedIn, url)
-			must(t, err)
+			fixture.Must(t, err)
 		}
 		c.helm("upgrade", namespace, readFile(t, everything))
 		testWebhook(c, p, namespace)
@@ -196,7 +197,7 @@ func testLifecycle(t *testing.T, cp *controlplane.ControlPlane, auditLog string)
 
 func testAuditPolicy(c cluster, auditLog string) {
 	c.write("shop", "audited")
-	eventually(c.t, func() error {
+	fixture.Eventually(c.t, func() error {
 		c.patch(configMaps, "shop", "audited", `{}`, metav1.PatchOptions{FieldManager: "unchanged"})
 		if !strings.Contains(readFile(c.t, auditLog), `"churn-exporter/no-op":"true"`) {
 			return errors.New("no audit event has the annotation")
@@ -204,7 +205,7 @@ func testAuditPolicy(c cluster, auditLog string) {
 		return nil
 	})
 	c.patch(configMaps, "shop", "audited", `{"data":{"colour":"blue"}}`, metav1.PatchOptions{FieldManager: "changed"})
-	eventually(c.t, func() error {
+	fixture.Eventually(c.t, func() error {
 		for line := range strings.Lines(readFile(c.t, auditLog)) {
 			if strings.Contains(line, "fieldManager=changed") && strings.HasSuffix(line, "\n") {
 				if strings.Contains(line, "churn-exporter/no-op") {
@@ -217,7 +218,7 @@ func testAuditPolicy(c cluster, auditLog string) {
 	})
 
 	binary, err := daemon.Binary()
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	// Its exit status depends on how often the write above was repeated.
 	report, _ := exec.Command(binary, "analyze", "--writes", "--output=json", auditLog).CombinedOutput()
 	if !strings.Contains(string(report), `"identical"`) {
@@ -260,7 +261,7 @@ func testSidecar(c cluster) {
 			PodMetricsEndpoints []struct{ Port string }
 		}
 	}
-	must(c.t, yaml.Unmarshal([]byte(readFile(c.t, examples+"podmonitor.yaml")), &monitor))
+	fixture.Must(c.t, yaml.Unmarshal([]byte(readFile(c.t, examples+"podmonitor.yaml")), &monitor))
 	template := get[appsv1.Deployment](c, namespace, "deployment", "operator").Spec.Template
 	for key, value := range monitor.Spec.Selector.MatchLabels {
 		if template.Labels[key] != value {
@@ -268,7 +269,7 @@ func testSidecar(c cluster) {
 		}
 	}
 	_, err := process.Get(c.t.Context(), p.anonymous, "http://"+p.address(monitor.Spec.PodMetricsEndpoints[0].Port)+"/metrics")
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	if first := template.Spec.Containers[0].Name; first != "manager" {
 		c.t.Errorf("the first container is %s, no longer the operator", first)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"churn-exporter/test/demo"
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -18,7 +19,7 @@ func followLink(p prometheus, d *demo.Demo, link, controller string) {
 	if !isLocal {
 		p.t.Fatalf("the link for %s is %q", controller, link)
 	}
-	eventually(p.t, func() error {
+	fixture.Eventually(p.t, func() error {
 		page, err := process.Get(p.t.Context(), http.DefaultClient, d.Exporter.UIURL+"/"+query)
 		if err != nil {
 			return err

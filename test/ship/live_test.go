@@ -20,6 +20,7 @@ import (
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/demo"
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -56,7 +57,7 @@ func TestPrometheusOnTheDemo(t *testing.T) {
 	run("no alert names the innocent", func(p prometheus) { testInnocents(p, d) })
 	run("metrics pass promtool", func(p prometheus) {
 		exposition, err := process.Get(p.t.Context(), http.DefaultClient, d.Exporter.WebURL+"/metrics")
-		must(p.t, err)
+		fixture.Must(p.t, err)
 		newShell(p.t, "").pipe(string(exposition), "promtool", "check", "metrics")
 	})
 }
@@ -114,7 +115,7 @@ func testInnocents(p prometheus, d *demo.Demo) {
 		}
 	}
 	// One slow scrape makes ChurnExporterDown pending for a moment.
-	eventually(p.t, func() error {
+	fixture.Eventually(p.t, func() error {
 		if alerts := p.query(`ALERTS{controller=""}`); len(alerts) > 0 {
 			return fmt.Errorf("false alerts: %v", alerts)
 		}
@@ -135,7 +136,7 @@ func testInnocents(p prometheus, d *demo.Demo) {
 func testEstimate(p prometheus) {
 	// PriorityClasses have the pure loop. Deployments mix one with stored writes.
 	for _, resource := range []string{"priorityclasses", "deployments"} {
-		eventually(p.t, func() error {
+		fixture.Eventually(p.t, func() error {
 			estimate := p.await(fmt.Sprintf(`group_resource:churn_dropped_writes_estimate:rate5m{resource=%q}`, resource))[0].Value
 			counted := p.await(fmt.Sprintf(`sum(controller_namespace_resource:churn_writes:rate5m{resource=%q, cause="identical"}) > 0`, resource))[0].Value
 			report := fmt.Errorf("%s: estimated %.2f a second, admission counted %.2f", resource, estimate, counted)
@@ -172,7 +173,7 @@ func testDashboards(p prometheus) {
 				Targets []struct{ RefID, Expr string }
 			}
 		}
-		must(p.t, json.Unmarshal([]byte(readFile(p.t, path)), &board))
+		fixture.Must(p.t, json.Unmarshal([]byte(readFile(p.t, path)), &board))
 
 		// Each variable takes the value that Grafana would start with: All, or the first.
 		values := []string{"$__rate_interval", window}

@@ -50,7 +50,7 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 	configure := func(text string) { writeFile(t, dir, "config.yaml", quickFindings+text) }
 	configure("")
 	address, err := process.FreeAddress()
-	must(t, err)
+	fixture.Must(t, err)
 	options := daemon.Options{Kubeconfig: cp.Kubeconfig, WebAddress: address, Args: []string{"--resources=configmaps", "--config=" + filepath.Join(dir, "config.yaml")}}
 	exporter := daemon.New(t, options)
 	p := runPrometheus(t, fmt.Sprintf(overridingScrape, address), rules)
@@ -75,7 +75,7 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 
 	page := func(path string) string {
 		body, err := process.Get(t.Context(), http.DefaultClient, exporter.UIURL+path)
-		must(t, err)
+		fixture.Must(t, err)
 		return html.UnescapeString(string(body))
 	}
 	offered := regexp.MustCompile(`(?s)<pre id="entry">(.*?)</pre>`).FindStringSubmatch(page(link[1]))

@@ -21,6 +21,7 @@ import (
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -56,7 +57,7 @@ func (c cluster) runPod(namespace, name string) *pod {
 	c.admit(namespace, template)
 
 	kubeconfig, err := c.cp.ServiceAccountKubeconfig(t.Context(), namespace, template.Spec.ServiceAccountName)
-	must(t, err)
+	fixture.Must(t, err)
 	p := &pod{t: t, account: newShell(t, kubeconfig), addresses: map[string]string{}}
 	containers := slices.Concat(template.Spec.InitContainers, template.Spec.Containers)
 	p.container = containers[slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "churn-exporter" })]
@@ -66,7 +67,7 @@ func (c cluster) runPod(namespace, name string) *pod {
 	var env, replacements []string
 	for _, mount := range p.container.VolumeMounts {
 		volume := template.Spec.Volumes[slices.IndexFunc(template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
-		must(t, os.MkdirAll(filepath.Join(root, mount.MountPath), 0o700))
+		fixture.Must(t, os.MkdirAll(filepath.Join(root, mount.MountPath), 0o700))
 		for file, content := range c.volumeFiles(namespace, volume) {
 			writeFile(t, filepath.Join(root, mount.MountPath), file, content)
 		}
@@ -83,13 +84,13 @@ func (c cluster) runPod(namespace, name string) *pod {
 	for _, arg := range p.container.Args {
 		if match := listenFlag.FindStringSubmatch(arg); match != nil {
 			p.addresses[match[2]], err = process.FreeAddress()
-			must(t, err)
+			fixture.Must(t, err)
 			arg = match[1] + p.addresses[match[2]]
 		}
 		if flag := "--workqueue.metrics-url="; strings.HasPrefix(arg, flag) {
 			// No operator runs here, and its port on this machine may be anyone's.
 			address, err := process.FreeAddress()
-			must(t, err)
+			fixture.Must(t, err)
 			arg = flag + "http://" + address
 		}
 		args = append(args, strings.NewReplacer(replacements...).Replace(arg))
@@ -100,7 +101,7 @@ func (c cluster) runPod(namespace, name string) *pod {
 	cmd := exec.Command(binary, append(args, "--kubeconfig="+kubeconfig)...)
 	cmd.Env = env
 	p.Process, err = process.Start(cmd, filepath.Join(root, "log"))
-	must(t, err)
+	fixture.Must(t, err)
 	t.Cleanup(func() {
 		if err := p.Stop(time.Minute); err != nil {
 			t.Errorf("SIGTERM: %v", err)
@@ -165,7 +166,7 @@ func (p *pod) awaitProbes() {
 	ctx, cancel := context.WithTimeout(p.t.Context(), 3*time.Minute)
 	defer cancel()
 	await := func(client *http.Client, url string) {
-		must(p.t, p.Await(ctx, func(ctx context.Context) error {
+		fixture.Must(p.t, p.Await(ctx, func(ctx context.Context) error {
 			_, err := process.Get(ctx, client, url)
 			return err
 		}))
@@ -181,14 +182,14 @@ func (p *pod) awaitProbes() {
 func (p *pod) metrics() daemon.Metrics {
 	p.t.Helper()
 	metrics, err := daemon.Scrape(p.t.Context(), p.loggedIn, p.metricsURL())
-	must(p.t, err)
+	fixture.Must(p.t, err)
 	return metrics
 }
 
 // await waits until the series of one name that match add up to want.
 func (p *pod) await(name string, match daemon.Labels, want float64) {
 	p.t.Helper()
-	eventually(p.t, func() error {
+	fixture.Eventually(p.t, func() error {
 		if metrics := p.metrics(); metrics.Sum(name, match) != want {
 			return fmt.Errorf("%s%v is %v, want %v; all: %v", name, match, metrics.Sum(name, match), want, metrics[name])
 		}

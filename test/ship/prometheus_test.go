@@ -15,6 +15,7 @@ import (
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/demo"
+	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
 )
 
@@ -58,12 +59,12 @@ func runPrometheus(t *testing.T, scrapes, rules string) prometheus {
 	writeFile(t, dir, "rules.yaml", strings.NewReplacer("[5m]", "["+window+"]", "offset 5m", "offset "+window).Replace(rules))
 	config := writeFile(t, dir, "prometheus.yaml", scrapes)
 	address, err := process.FreeAddress()
-	must(t, err)
+	fixture.Must(t, err)
 	server, err := process.Start(exec.Command(controlplane.RequireTool(t, "prometheus"),
 		"--config.file="+config, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address), filepath.Join(dir, "log"))
-	must(t, err)
+	fixture.Must(t, err)
 	t.Cleanup(server.Kill)
-	eventually(t, func() error {
+	fixture.Eventually(t, func() error {
 		if _, err := process.Get(t.Context(), http.DefaultClient, "http://"+address+"/-/ready"); err != nil {
 			return fmt.Errorf("%w\n%s", err, server.LogTail())
 		}
@@ -75,9 +76,9 @@ func runPrometheus(t *testing.T, scrapes, rules string) prometheus {
 func fetch[T any](p prometheus, path string) T {
 	p.t.Helper()
 	body, err := process.Get(p.t.Context(), http.DefaultClient, p.api+path)
-	must(p.t, err)
+	fixture.Must(p.t, err)
 	var reply struct{ Data T }
-	must(p.t, json.Unmarshal(body, &reply))
+	fixture.Must(p.t, json.Unmarshal(body, &reply))
 	return reply.Data
 }
 
@@ -90,7 +91,7 @@ func (p prometheus) query(expr string) model.Vector {
 func (p prometheus) await(expr string) model.Vector {
 	p.t.Helper()
 	var result model.Vector
-	eventually(p.t, func() error {
+	fixture.Eventually(p.t, func() error {
 		if result = p.query(expr); len(result) == 0 {
 			return fmt.Errorf("no data for %s", expr)
 		}
@@ -108,7 +109,7 @@ type alert struct {
 // awaitAlert waits until an alert fires for a controller, with the given words in its description.
 func (p prometheus) awaitAlert(name, controller, words string) (found alert) {
 	p.t.Helper()
-	eventually(p.t, func() error {
+	fixture.Eventually(p.t, func() error {
 		alerts := fetch[struct{ Alerts []alert }](p, "alerts").Alerts
 		for _, found = range alerts {
 			if found.State == "firing" && found.Labels["alertname"] == name && found.Labels["controller"] == controller &&

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"churn-exporter/internal/writer"
+	"churn-exporter/test/fixture"
+
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
-
-	"churn-exporter/internal/config"
 )
 
 var update = flag.Bool("update", false, "rewrite deploy/prometheus/rules.yaml from the chart")
@@ -69,7 +70,7 @@ func TestRulesAndExporterAgreeOnTheControlPlane(t *testing.T) {
 	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/config/controlplane.go"), -1)
 	for _, word := range append(words, "aws-load-balancer", "system:unheard-of") {
 		for _, name := range []string{word, "sa:kube-system/" + word, "sa:kube-system/" + word + "-controller", "sa:shop/" + word} {
-			if got, want := inRules.MatchString(name), config.IsControlPlane(name); got != want {
+			if got, want := inRules.MatchString(name), writer.IsControlPlane(name); got != want {
 				t.Errorf("%s is part of the control plane: the rules say %t, the exporter %t", name, got, want)
 			}
 		}
@@ -85,7 +86,7 @@ func TestEveryAlertHasARunbookAndTests(t *testing.T) {
 			}
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(readFile(t, rulesFile)), &rules))
+	fixture.Must(t, yaml.Unmarshal([]byte(readFile(t, rulesFile)), &rules))
 	var suite struct {
 		Tests []struct {
 			Cases []struct {
@@ -94,7 +95,7 @@ func TestEveryAlertHasARunbookAndTests(t *testing.T) {
 			} `json:"alert_rule_test"`
 		}
 	}
-	must(t, yaml.Unmarshal([]byte(readFile(t, rulesDir+"/rules_test.yaml")), &suite))
+	fixture.Must(t, yaml.Unmarshal([]byte(readFile(t, rulesDir+"/rules_test.yaml")), &suite))
 	fires, silent := map[string]bool{}, map[string]bool{}
 	for _, test := range suite.Tests {
 		for _, c := range test.Cases {
@@ -125,7 +126,7 @@ func TestEveryAlertHasARunbookAndTests(t *testing.T) {
 		}
 	}
 	runbooks, err := filepath.Glob("../../docs/runbooks/*.md")
-	must(t, err)
+	fixture.Must(t, err)
 	slices.Sort(linked)
 	if diff := cmp.Diff(runbooks, linked); diff != "" {
 		t.Errorf("runbooks and alerts differ:\n%s", diff)

@@ -8,6 +8,7 @@ import (
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
+	"churn-exporter/test/fixture"
 )
 
 func testTappedSidecar(c cluster) {
@@ -26,14 +27,14 @@ func testTappedSidecar(c cluster) {
 	operator := get[appsv1.Deployment](c, namespace, "deployment", "operator").Spec.Template.Spec.Containers[0]
 	expect(c.t, "the operator's mounts", []string{operator.VolumeMounts[0].MountPath}, filepath.Dir(operator.Env[0].Value))
 	kubeconfig, err := clientcmd.LoadFromFile(filepath.Join(p.root, operator.Env[0].Value))
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	context := kubeconfig.Contexts[kubeconfig.CurrentContext]
 	expect(c.t, "the token file", []string{kubeconfig.AuthInfos[context.AuthInfo].TokenFile}, "/var/run/secrets/kubernetes.io/serviceaccount/token")
 	config, err := c.cp.ServiceAccountConfig(c.t.Context(), namespace, "operator")
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	config.Host, config.CAData = kubeconfig.Clusters[context.Cluster].Server, kubeconfig.Clusters[context.Cluster].CertificateAuthorityData
 	file, err := controlplane.WriteKubeconfig(c.t.TempDir(), config)
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	newShell(c.t, file).run("kubectl", "--namespace", elsewhere, "patch", "configmap", "neighbour", "--patch={}", "--field-manager=operator")
 	p.await("churn_writes_total", daemon.Labels{"controller": "operator", "cause": "identical"}, 1)
 }

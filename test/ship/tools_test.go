@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"churn-exporter/test/controlplane"
+	"churn-exporter/test/fixture"
 )
 
 const (
@@ -84,40 +84,17 @@ func (s shell) template(values string, extra ...string) string {
 	return s.pipe(values, "helm", templateArgs(extra...)...)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	fixture.Must(t, err)
 	return string(content)
 }
 
 func writeFile(t *testing.T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	must(t, os.MkdirAll(dir, 0o750))
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	fixture.Must(t, os.MkdirAll(dir, 0o750))
+	fixture.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-// eventually retries check until it passes. The limit is set for a loaded machine.
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(3 * time.Minute)
-	for {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-		time.Sleep(250 * time.Millisecond)
-	}
 }

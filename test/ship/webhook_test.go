@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"churn-exporter/test/daemon"
+	"churn-exporter/test/fixture"
 )
 
 // idleWebhook names a resource that nothing here writes. Until routeWebhook has run,
@@ -37,7 +38,7 @@ func TestWebhookRules(t *testing.T) {
 	} {
 		rendered := sh.template(c.values, "--set=admission.enabled=true,admission.certificate.source=certManager", "--api-versions=a.io/v1,sub.a.io/v1")
 		var configuration admissionv1.ValidatingWebhookConfiguration
-		must(t, yaml.UnmarshalStrict([]byte(manifests(t, rendered)["ValidatingWebhookConfiguration"][0]), &configuration))
+		fixture.Must(t, yaml.UnmarshalStrict([]byte(manifests(t, rendered)["ValidatingWebhookConfiguration"][0]), &configuration))
 		named := map[string]bool{}
 		for _, rule := range configuration.Webhooks[0].Rules {
 			for _, group := range rule.APIGroups {
@@ -64,7 +65,7 @@ func (c cluster) patchWebhook(namespace, operation string) {
 func (c cluster) apiServerMetrics() daemon.Metrics {
 	c.t.Helper()
 	metrics, err := daemon.Scrape(c.t.Context(), c.adminClient(), c.cp.URL()+"/metrics")
-	must(c.t, err)
+	fixture.Must(c.t, err)
 	return metrics
 }
 
@@ -73,7 +74,7 @@ func routeWebhook(c cluster, p *pod, namespace string) {
 	t := c.t
 	// Nothing routes a cluster IP here, so the Service becomes an alias of loopback.
 	_, port, err := net.SplitHostPort(p.address("admission"))
-	must(t, err)
+	fixture.Must(t, err)
 	if !slices.ContainsFunc(get[corev1.Service](c, namespace, "service", release).Spec.Ports, func(p corev1.ServicePort) bool {
 		return p.Port == 443 && p.TargetPort.StrVal == "admission"
 	}) {
@@ -88,7 +89,7 @@ func routeWebhook(c cluster, p *pod, namespace string) {
 // counted. A call that times out is ignored and not repeated, hence the retries.
 func countsDropped(c cluster, p *pod, namespace, manager string, resource schema.GroupVersionResource, subresources ...string) {
 	c.t.Helper()
-	eventually(c.t, func() error {
+	fixture.Eventually(c.t, func() error {
 		if p.metrics().Sum("churn_writes_total", daemon.Labels{"controller": manager, "resource": resource.Resource, "cause": "identical"}) > 0 {
 			return nil
 		}
@@ -163,7 +164,7 @@ func testNamespacedWebhook(c cluster) {
 	c.apply(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: %s, name: target}}`, namespace)
 	// An offline rendering is the shortest way to a certificate for the Service's name.
 	var issued corev1.Secret
-	must(c.t, yaml.Unmarshal([]byte(manifests(c.t, c.template(`admission: {enabled: true}`, "--namespace="+namespace))["Secret"][0]), &issued))
+	fixture.Must(c.t, yaml.Unmarshal([]byte(manifests(c.t, c.template(`admission: {enabled: true}`, "--namespace="+namespace))["Secret"][0]), &issued))
 	c.run("kubectl", "create", "secret", "tls", "mine", "--namespace", namespace,
 		"--cert="+writeFile(c.t, c.home, "tls.crt", string(issued.Data["tls.crt"])), "--key="+writeFile(c.t, c.home, "tls.key", string(issued.Data["tls.key"])))
 	c.helm("install", namespace, fmt.Sprintf(`{watch: {namespaces: [%s]},
@@ -180,7 +181,7 @@ func testNamespacedWebhook(c cluster) {
 		c.t.Errorf("ChurnWebhookFailing selects %s, and the webhook is called %s", selector, name)
 	}
 	c.patchWebhook(namespace, `{"op":"replace","path":"/webhooks/0/clientConfig/caBundle","value":"`+base64.StdEncoding.EncodeToString(c.cp.ServingCertificate().PEM)+`"}`)
-	eventually(c.t, func() error {
+	fixture.Eventually(c.t, func() error {
 		before := c.apiServerMetrics()
 		c.patch(configMaps, namespace, "target", `{}`, metav1.PatchOptions{})
 		after, own := c.apiServerMetrics(), daemon.Labels{"name": name}

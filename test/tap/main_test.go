@@ -117,6 +117,13 @@ func run(t *testing.T, code int, args ...string) result {
 	return start(t, cp.Kubeconfig, args...).wait(code)
 }
 
+func writeConfig(t *testing.T, text string) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "config.yaml")
+	fixture.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
 // hold starts a run whose command lasts until wait, and returns the configuration that the command was given.
 func hold(t *testing.T, args ...string) (*running, *rest.Config) {
 	t.Helper()

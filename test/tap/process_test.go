@@ -18,12 +18,15 @@ import (
 
 func TestARunThatShowsNothingIsAnError(t *testing.T) {
 	t.Parallel()
-	cp, _ := cluster.Use(t)
+	cp, api := cluster.Use(t)
 	address, err := process.FreeAddress()
 	fixture.Must(t, err)
 	unreachable, err := controlplane.WriteKubeconfig(t.TempDir(), &rest.Config{Host: "https://" + address, BearerToken: "none"})
 	fixture.Must(t, err)
 	stranger, err := cp.WriteKubeconfig(cp.TokenConfig("not-a-token"))
+	fixture.Must(t, err)
+	ns := api.Namespace()
+	forbidden, err := cp.ServiceAccountKubeconfig(t.Context(), ns, "powerless")
 	fixture.Must(t, err)
 	const careless = "kubectl get --raw /api/v1/namespaces; true"
 
@@ -35,6 +38,8 @@ func TestARunThatShowsNothingIsAnError(t *testing.T) {
 		"made no request within --for 1s":  {cp.Kubeconfig, "--for=1s", "sleep", "600"},
 		"connection refused":               {unreachable, "sh", "-c", careless},
 		"check the kubeconfig's credentia": {stranger, "sh", "-c", careless},
+		"list namespaces was answered 403": {forbidden, "sh", "-c", careless},
+		`"cofnigmaps" matched nothing`:     {cp.Kubeconfig, "--resources=cofnigmaps", "kubectl", "get", "configmaps", "-n", ns},
 		"--workqueue.metrics-url must be":  {cp.Kubeconfig, "--workqueue.metrics-url=:8080", "true"},
 	} {
 		t.Run(cause, func(t *testing.T) {
@@ -77,7 +82,8 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 	}{
 		"Ctrl-C, with a child in a session of its own": {"setsid", []os.Signal{os.Interrupt}, 0},
 		"two signals, with a child that ignores them":  {"trap '' TERM;", []os.Signal{os.Interrupt, syscall.SIGHUP}, 0},
-		"SIGKILL": {"", []os.Signal{os.Kill}, -1},
+		"SIGQUIT": {"setsid", []os.Signal{syscall.SIGQUIT}, 0},
+		"SIGKILL": {"setsid", []os.Signal{os.Kill}, -1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -90,4 +96,11 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 			awaitGone(t, pids)
 		})
 	}
+}
+
+func TestWhatIsLeftInTheBackgroundIsSaid(t *testing.T) {
+	t.Parallel()
+	const note, get = "left processes running", "kubectl get --raw /api/v1/namespaces"
+	contains(t, run(t, 0, "sh", "-c", get+"; sleep 600 &").stderr, note)
+	fixture.Equal(t, "said without cause", false, strings.Contains(run(t, 0, "sh", "-c", get).stderr, note))
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -196,9 +195,7 @@ func TestCountsAreExactUnderContention(t *testing.T) {
 	_, api := cluster.Use(t)
 	ns := api.Namespace()
 	// On a slow machine these writes last long enough to be a loop.
-	patient := filepath.Join(t.TempDir(), "config.yaml")
-	fixture.Must(t, os.WriteFile(patient, []byte("thresholds: {minSpan: 1h}"), 0o600))
-	r, config := hold(t, "--config", patient)
+	r, config := hold(t, "--config", writeConfig(t, "thresholds: {minSpan: 1h}"))
 	tapped := fixture.NewAPI(t, config)
 	watch := open(t.Context(), t, config, http.MethodGet, fixture.ConfigMaps(ns)+"?watch=true", "") //nolint:bodyclose // open does
 	caughtUp := make(chan struct{})

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 	"weak"
 
+	"churn-exporter/internal/bounded"
+
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/klauspost/compress/s2"
 )
@@ -46,23 +48,22 @@ type Packer struct {
 
 // NewPacker returns a Packer that borrows its working memory from pool.
 func NewPacker(pool *Pool) *Packer {
-	families, _ := simplelru.NewLRU[uint64, *family](maxFamilies, nil) // fails only for a size below 1
-	return &Packer{pool: pool, families: families}
+	return &Packer{pool: pool, families: bounded.NewLRU[uint64, *family](maxFamilies, nil)}
 }
 
-// Pack packs text. Texts with the same kin are expected to be alike; a wrong
+// Pack packs text. Texts with the same familyKey are expected to be alike; a wrong
 // guess costs only memory. previous is an earlier version of the text, or nil.
-func (p *Packer) Pack(plain string, kin uint64, previous *Text) *Text {
+func (p *Packer) Pack(plain string, familyKey uint64, previous *Text) *Text {
 	text := readOnly(plain)
 	s := p.pool.get()
 	defer p.pool.free.Put(s)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	f, known := p.families.Get(kin)
+	f, known := p.families.Get(familyKey)
 	if !known {
 		f = &family{replace: firstPatience}
-		p.families.Add(kin, f)
+		p.families.Add(familyKey, f)
 	}
 	base := f.base.Value()
 	if base == nil && previous != nil && previous.base != nil {

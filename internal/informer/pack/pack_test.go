@@ -47,14 +47,14 @@ func TestEveryTextComesBack(t *testing.T) {
 		var texts []string
 		var packed []*Text
 		for i := range 60 {
-			kin := r.IntN(len(families))
-			families[kin] = edit(r, families[kin], r.IntN(12))
+			familyKey := r.IntN(len(families))
+			families[familyKey] = edit(r, families[familyKey], r.IntN(12))
 			var previous *Text
 			if i > 0 && r.IntN(2) == 0 {
 				previous = packed[r.IntN(i)]
 			}
-			texts = append(texts, families[kin])
-			packed = append(packed, packer.Pack(families[kin], uint64(kin+r.IntN(2)*i), previous))
+			texts = append(texts, families[familyKey])
+			packed = append(packed, packer.Pack(families[familyKey], uint64(familyKey+r.IntN(2)*i), previous))
 		}
 		for i, want := range texts {
 			if got := packer.Unpack(packed[i]); got != want {

@@ -1,4 +1,5 @@
-package config
+// Package writer knows some writers by their names: Kubernetes' own, and the GitOps tools.
+package writer
 
 import (
 	"slices"

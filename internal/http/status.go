@@ -1,14 +1,10 @@
 package http
 
 import (
-	"context"
-	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
-	"churn-exporter/internal/feed"
 	"churn-exporter/internal/record"
 )
 
@@ -28,7 +24,7 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	status := record.Status{
-		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission,
+		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission, Tap: s.Tap,
 		Resources: []record.ResourceStatus{},
 	}
 	wanted := []string{q.Resource}
@@ -54,25 +50,3 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 
 // feedWait is under the time that the listener allows for a drain. Short replies also pass proxies that buffer.
 const feedWait = 2 * time.Second
-
-func (s *server) feed(w http.ResponseWriter, r *http.Request) {
-	filters := slices.DeleteFunc(strings.Split(r.URL.RawQuery, "&"), func(pair string) bool { return strings.HasPrefix(pair, "cursor=") })
-	q, err := s.parseQuery(strings.Join(filters, "&"), true)
-	if err == nil && (q.Controller != "" || q.limit != 0) {
-		err = errors.New("this route takes only namespace, resource, name and cursor")
-	}
-	var batch record.Batch
-	if err == nil {
-		ctx, cancel := context.WithTimeout(r.Context(), feedWait)
-		defer cancel()
-		batch, err = s.State.Follow(ctx, q.Filter, r.URL.Query().Get("cursor"))
-	}
-	switch {
-	case errors.Is(err, feed.ErrFull):
-		s.reply(w, http.StatusTooManyRequests, apiError{err.Error()})
-	case err != nil:
-		s.reply(w, http.StatusBadRequest, apiError{err.Error()})
-	default:
-		s.reply(w, http.StatusOK, batch)
-	}
-}
