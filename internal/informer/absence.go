@@ -22,13 +22,13 @@ func (r *watched) lingers(served []resource, now time.Time) bool {
 	if r.missingSince.IsZero() {
 		r.missingSince = now
 	}
-	return now.Sub(r.missingSince) < r.timing.Missing && !slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.health.isNotFound() })
+	return now.Sub(r.missingSince) < r.timing.Missing && !slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.isNotFound() })
 }
 
 // handover is what a stopped resource leaves to its successor, which counts gaps against it.
 type handover struct {
 	gaps *atomic.Uint64
-	// versions holds feed.versions for each feed's namespace.
+	// versions holds informer.versions for each informer's namespace.
 	versions map[string]map[string]string
 	objects  int
 	left     time.Time
@@ -38,7 +38,7 @@ type handover struct {
 func (r *watched) retire() *handover {
 	r.stop()
 	l := &handover{gaps: r.gaps, versions: map[string]map[string]string{}, left: time.Now()}
-	for _, f := range r.feeds {
+	for _, f := range r.informers {
 		l.versions[f.namespace] = f.versions()
 		l.objects += len(l.versions[f.namespace])
 	}

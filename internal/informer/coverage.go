@@ -19,7 +19,7 @@ func (w *Watcher) Ready() bool {
 		return false
 	}
 	for _, r := range w.resources {
-		if slices.ContainsFunc(r.feeds, func(f *feed) bool { return f.health.holdsUpReadiness() }) {
+		if slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.holdsUpReadiness() }) {
 			return false
 		}
 	}
@@ -62,7 +62,7 @@ func (r *watched) coverage() record.Coverage {
 		State: record.Watching, Gaps: r.gaps.Load(),
 	}
 	bestFirst := []record.State{record.Watching, record.Syncing, record.Forbidden, record.Failing}
-	for _, f := range r.feeds {
+	for _, f := range r.informers {
 		state, reason := f.health.current()
 		if slices.Index(bestFirst, state) > slices.Index(bestFirst, c.State) {
 			c.State, c.Reason = state, reason
@@ -78,7 +78,7 @@ func (r *watched) coverage() record.Coverage {
 
 // Covers reports whether a write to o now would be seen.
 func (w *Watcher) Covers(o record.Object) bool {
-	f := w.feedOf(o)
+	f := w.informerOf(o)
 	if f == nil || o.Namespace != "" && w.filter.excludesNamespace(o.Namespace) {
 		return false
 	}

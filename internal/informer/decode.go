@@ -15,7 +15,7 @@ import (
 const inList watch.EventType = ""
 
 // decode returns an object and its JSON, which lives no longer than v, or nil for one in an excluded namespace.
-func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
+func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	json := view(v.raw)
 	o, family := identify(json)
 	if f.filter.excludesNamespace(o.namespace()) {
@@ -44,7 +44,7 @@ func (f *feed) decode(v value, kind watch.EventType) (*object, string) {
 }
 
 // keep gives o its body: whole once the object has been written, and until then with digests.
-func (f *feed) keep(o *object, json string, family uint64, kind watch.EventType) {
+func (f *informer) keep(o *object, json string, family uint64, kind watch.EventType) {
 	var earlier *pack.Text
 	previous := f.cachedAt(o.key())
 	if previous != nil && previous.uid() == o.uid() {

@@ -17,7 +17,7 @@ const (
 	maxReason      = 512
 )
 
-// health is how one feed is doing. The zero value is syncing.
+// health is how one informer is doing. The zero value is syncing.
 type health struct {
 	mu        sync.Mutex
 	state     record.State
@@ -27,7 +27,7 @@ type health struct {
 	hasListed bool
 	// notFound is set while the latest request ended in 404.
 	notFound bool
-	// settled is set once the feed has watched or failed.
+	// settled is set once the informer has watched or failed.
 	settled bool
 }
 

@@ -25,7 +25,7 @@ const pageSize = 500
 // Lists are always consistent reads. One from a lagging API server's cache could
 // go back in time, and the watch after it would bring writes already counted.
 type listWatch struct {
-	*feed
+	*informer
 	// giveUp stops the informer.
 	giveUp   func()
 	readers  *sync.WaitGroup
@@ -141,12 +141,12 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 	return nil
 }
 
-func (f *feed) beginList() {
+func (f *informer) beginList() {
 	f.listing.reset()
 	f.health.listing()
 }
 
-func (f *feed) finishList() {
+func (f *informer) finishList() {
 	f.listing.reset()
 	f.health.listed()
 }

@@ -53,7 +53,7 @@ func (w *Watcher) supervise(ctx context.Context) {
 		case <-ticker.C:
 		}
 		var stuck *string
-		for _, f := range w.feeds() {
+		for _, f := range w.informers() {
 			if queueing, handling := f.queueing.look(), f.handling.look(); queueing || handling {
 				stuck = new(record.Qualified(f.resource.Group, f.resource.Resource))
 			}

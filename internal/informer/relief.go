@@ -37,7 +37,7 @@ func (l *listing) all() []*object {
 }
 
 // stored returns the objects in the informer's store.
-func (f *feed) stored() []*object {
+func (f *informer) stored() []*object {
 	store := f.store.Load()
 	if store == nil {
 		return nil
@@ -52,7 +52,7 @@ func (f *feed) stored() []*object {
 	return objects
 }
 
-func (f *feed) countGivenUp() {
+func (f *informer) countGivenUp() {
 	var count int64
 	for _, o := range f.stored() {
 		if !o.oversize && o.body.Load() == nil {
@@ -62,18 +62,18 @@ func (f *feed) countGivenUp() {
 	f.givenUp.Store(count)
 }
 
-func (w *Watcher) feeds() (all []*feed) {
+func (w *Watcher) informers() (all []*informer) {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	for _, r := range w.resources {
-		all = append(all, r.feeds...)
+		all = append(all, r.informers...)
 	}
 	return all
 }
 
 // GivenUp counts the objects whose contents are not held for lack of memory.
 func (w *Watcher) GivenUp() (count int) {
-	for _, f := range w.feeds() {
+	for _, f := range w.informers() {
 		count += int(f.givenUp.Load())
 	}
 	return count
@@ -82,13 +82,13 @@ func (w *Watcher) GivenUp() (count int) {
 // GiveUp frees about so many bytes, by forgetting the contents of the objects that have been quiet
 // for longest. The next write to one is reported with OldGivenUp. It returns the bytes freed.
 func (w *Watcher) GiveUp(bytes int64) int64 {
-	feeds := w.feeds()
+	informers := w.informers()
 	var objects []*object
-	for _, f := range feeds {
+	for _, f := range informers {
 		objects = append(append(objects, f.listing.all()...), f.stored()...)
 	}
 	freed := giveUp(objects, bytes)
-	for _, f := range feeds {
+	for _, f := range informers {
 		f.countGivenUp()
 	}
 	w.hasGivenUp.Store(true)

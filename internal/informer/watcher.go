@@ -58,7 +58,7 @@ type Timing struct {
 	Stuck time.Duration
 }
 
-// shared is what all feeds have in common.
+// shared is what all informers have in common.
 type shared struct {
 	client      *client
 	filter      *filter
@@ -86,15 +86,15 @@ func (s *shared) rediscover() {
 	}
 }
 
-// watched is one resource and its feeds.
+// watched is one resource and its informers.
 type watched struct {
 	*shared
-	resource *resource
-	packer   *pack.Packer
-	gaps     *atomic.Uint64
-	feeds    []*feed
-	cancel   func()
-	running  sync.WaitGroup
+	resource  *resource
+	packer    *pack.Packer
+	gaps      *atomic.Uint64
+	informers []*informer
+	cancel    func()
+	running   sync.WaitGroup
 	// missingSince is set while discovery leaves the resource out. Only Run uses it.
 	missingSince time.Time
 }
@@ -256,20 +256,20 @@ func (w *Watcher) start(ctx context.Context, res resource, predecessor *handover
 	}
 	r := &watched{shared: &w.shared, resource: &res, packer: pack.NewPacker(&w.scratch), gaps: predecessor.gaps, cancel: cancel}
 	for _, namespace := range w.filter.scopes(&res) {
-		r.feeds = append(r.feeds, &feed{watched: r, namespace: namespace, inherited: predecessor.versions[namespace]})
+		r.informers = append(r.informers, &informer{watched: r, namespace: namespace, inherited: predecessor.versions[namespace]})
 	}
-	for _, f := range r.feeds {
+	for _, f := range r.informers {
 		r.running.Go(func() { f.run(ctx) })
 	}
 	return r
 }
 
-// feedFor returns the feed that covers a namespace, or nil. r may be nil.
-func (r *watched) feedFor(namespace string) *feed {
+// informerFor returns the informer that covers a namespace, or nil. r may be nil.
+func (r *watched) informerFor(namespace string) *informer {
 	if r == nil {
 		return nil
 	}
-	for _, f := range r.feeds {
+	for _, f := range r.informers {
 		if f.namespace == "" || f.namespace == namespace {
 			return f
 		}

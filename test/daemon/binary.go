@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"testing"
 
 	"churn-exporter/test/controlplane"
 )
@@ -23,6 +24,14 @@ func Binary() (string, error) {
 		return filepath.Abs(found)
 	}
 	return built()
+}
+
+// RequireBinary is Binary for a test, which fails without it.
+func RequireBinary(tb testing.TB) string {
+	tb.Helper()
+	binary, err := Binary()
+	controlplane.Require(tb, err)
+	return binary
 }
 
 var built = sync.OnceValues(func() (string, error) {

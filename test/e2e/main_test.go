@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"testing"
 
-	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
 )
@@ -109,8 +108,7 @@ type outcome struct {
 // command starts the binary. The function returned waits for it.
 func command(t *testing.T, args ...string) (wait func() outcome) {
 	t.Helper()
-	binary, err := daemon.Binary()
-	controlplane.Require(t, err)
+	binary := daemon.RequireBinary(t)
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), binary, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"churn-exporter/internal/record"
-	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
@@ -52,8 +51,7 @@ func TestABlockedLogStopsNeitherCountingNorTheExit(t *testing.T) {
 	cp, api := cluster.Use(t)
 	ns := api.Namespace()
 	path := api.ConfigMap(ns, "counted")
-	binary, err := daemon.Binary()
-	controlplane.Require(t, err)
+	binary := daemon.RequireBinary(t)
 	address, err := process.FreeAddress()
 	fixture.Must(t, err)
 

@@ -32,8 +32,7 @@ type terminal struct {
 
 func newTerminal(t *testing.T, name, kubeconfig string) terminal {
 	t.Helper()
-	binary, err := daemon.Binary()
-	fixture.Must(t, err)
+	binary := daemon.RequireBinary(t)
 	link := filepath.Join(t.TempDir(), name)
 	fixture.Must(t, os.Symlink(binary, link))
 	return terminal{t, link, kubeconfig}

@@ -19,7 +19,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
@@ -96,8 +95,7 @@ func (c cluster) runPod(namespace, name string) *pod {
 		args = append(args, strings.NewReplacer(replacements...).Replace(arg))
 	}
 
-	binary, err := daemon.Binary()
-	controlplane.Require(t, err)
+	binary := daemon.RequireBinary(t)
 	cmd := exec.Command(binary, append(args, "--kubeconfig="+kubeconfig)...)
 	cmd.Env = env
 	p.Process, err = process.Start(cmd, filepath.Join(root, "log"))

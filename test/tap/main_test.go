@@ -47,8 +47,7 @@ func start(t *testing.T, kubeconfig string, args ...string) *running {
 
 func startCommand(t *testing.T, args ...string) *running {
 	t.Helper()
-	binary, err := daemon.Binary()
-	controlplane.Require(t, err)
+	binary := daemon.RequireBinary(t)
 	kubectl := controlplane.RequireTool(t, "kubectl")
 	r := &running{t: t, output: t.TempDir(), temp: t.TempDir()}
 	r.Cmd = exec.CommandContext(t.Context(), binary, args...)
@@ -59,6 +58,7 @@ func startCommand(t *testing.T, args ...string) *running {
 		defer file.Close()
 		*stream = file
 	}
+	var err error
 	r.stdin, err = r.StdinPipe()
 	fixture.Must(t, err)
 	fixture.Must(t, r.Start())

@@ -32,8 +32,7 @@ func TestNotSeenIsNotFixed(t *testing.T) {
 	args := []string{"--config", config, "--namespaces", s.namespace, "--resources", "configmaps,services"}
 	s.Daemon = daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, Args: args})
 
-	binary, err := daemon.Binary()
-	fixture.Must(t, err)
+	binary := daemon.RequireBinary(t)
 	check, err := process.Start(exec.Command(binary, append([]string{"check", "--for", "1h", "--kubeconfig", kubeconfig}, args...)...), filepath.Join(t.TempDir(), "check.log"))
 	fixture.Must(t, err)
 	t.Cleanup(check.Kill)

@@ -13,15 +13,15 @@ import (
 	"churn-exporter/internal/record"
 )
 
-// feed is the shared informer on one resource, in one namespace or in all. It
-// turns the informer's notifications into writes and gaps.
-type feed struct {
+// informer runs a shared informer on one resource, in one namespace or in all, and
+// turns its notifications into writes and gaps.
+type informer struct {
 	*watched
 	namespace string
 	health    health
 	store     atomic.Pointer[cache.Store]
 	objects   atomic.Int64
-	// queued is this feed's share of the backlog.
+	// queued is this informer's share of the backlog.
 	queued atomic.Int64
 	// inherited holds the resourceVersions last seen by an earlier watch of the resource.
 	// Each is struck off as the first list brings its object.
@@ -36,7 +36,7 @@ type feed struct {
 }
 
 // run keeps an informer going until ctx ends.
-func (f *feed) run(ctx context.Context) {
+func (f *informer) run(ctx context.Context) {
 	// Failures are reported through health, in summary, not by each reflector.
 	ctx = logr.NewContext(ctx, logr.Discard())
 	retry := backoff{next: f.timing.Retry / 6, limit: 4 * f.timing.Retry}
@@ -49,23 +49,23 @@ func (f *feed) run(ctx context.Context) {
 	}
 }
 
-func (f *feed) inform(ctx context.Context) {
+func (f *informer) inform(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var readers sync.WaitGroup
-	source := &listWatch{feed: f, giveUp: stop, readers: &readers, selector: f.filter.fieldSelector(f.resource)}
-	informer := cache.NewSharedInformer(&cache.ListWatch{ListWithContextFunc: source.list, WatchFuncWithContext: source.watch}, &object{}, 0)
+	source := &listWatch{informer: f, giveUp: stop, readers: &readers, selector: f.filter.fieldSelector(f.resource)}
+	inner := cache.NewSharedInformer(&cache.ListWatch{ListWithContextFunc: source.list, WatchFuncWithContext: source.watch}, &object{}, 0)
 	// Both calls fail only on an informer that has already run.
-	_ = informer.SetWatchErrorHandlerWithContext(func(context.Context, *cache.Reflector, error) {})
-	handler, _ := informer.AddEventHandler(f)
+	_ = inner.SetWatchErrorHandlerWithContext(func(context.Context, *cache.Reflector, error) {})
+	handler, _ := inner.AddEventHandler(f)
 	f.timeline = timeline{dated: time.Now()}
-	store := informer.GetStore()
+	store := inner.GetStore()
 	f.store.Store(&store)
 	if f.inherited != nil {
 		readers.Go(func() { f.countMissing(ctx, handler.HasSyncedChecker()) })
 	}
 
-	informer.RunWithContext(ctx)
+	inner.RunWithContext(ctx)
 
 	readers.Wait()
 	f.listing.reset()
@@ -73,7 +73,7 @@ func (f *feed) inform(ctx context.Context) {
 }
 
 // countMissing counts a gap for each inherited object that the first list did not bring.
-func (f *feed) countMissing(ctx context.Context, firstList cache.DoneChecker) {
+func (f *informer) countMissing(ctx context.Context, firstList cache.DoneChecker) {
 	select {
 	case <-firstList.Done():
 		f.gaps.Add(uint64(len(f.inherited)))
@@ -83,11 +83,11 @@ func (f *feed) countMissing(ctx context.Context, firstList cache.DoneChecker) {
 }
 
 // cached returns the newest version that the informer has taken in, or nil.
-func (f *feed) cached(namespace, name string) *object {
+func (f *informer) cached(namespace, name string) *object {
 	return f.cachedAt(record.Namespaced(namespace, name))
 }
 
-func (f *feed) cachedAt(key string) *object {
+func (f *informer) cachedAt(key string) *object {
 	store := f.store.Load()
 	if store == nil {
 		return nil
@@ -97,8 +97,8 @@ func (f *feed) cachedAt(key string) *object {
 	return o
 }
 
-// versions returns the resourceVersion of every object of a feed that has stopped, or nil if it never listed.
-func (f *feed) versions() map[string]string {
+// versions returns the resourceVersion of every object of an informer that has stopped, or nil if it never listed.
+func (f *informer) versions() map[string]string {
 	if !f.health.listedOnce() {
 		return f.inherited
 	}
@@ -116,7 +116,7 @@ func weight(e *liveEvent) int64 {
 
 // enqueue waits until the backlog has room for an event. client-go's own queues have
 // no bound, so this is what makes a slow sink slow down the stream.
-func (f *feed) enqueue(ctx context.Context, e *liveEvent) error {
+func (f *informer) enqueue(ctx context.Context, e *liveEvent) error {
 	f.queueing.begin()
 	defer f.queueing.end()
 	if err := f.backlog.Acquire(ctx, weight(e)); err != nil {
@@ -126,7 +126,7 @@ func (f *feed) enqueue(ctx context.Context, e *liveEvent) error {
 	return nil
 }
 
-func (f *feed) dequeue(o *object) {
+func (f *informer) dequeue(o *object) {
 	f.queued.Add(-weight(o.live))
 	f.backlog.Release(weight(o.live))
 	f.spareEvents.put(o.live)
@@ -134,7 +134,7 @@ func (f *feed) dequeue(o *object) {
 }
 
 // OnAdd implements cache.ResourceEventHandler.
-func (f *feed) OnAdd(item any, inFirstList bool) {
+func (f *informer) OnAdd(item any, inFirstList bool) {
 	o, _ := item.(*object)
 	f.handling.begin()
 	defer f.handling.end()
@@ -157,7 +157,7 @@ func (f *feed) OnAdd(item any, inFirstList bool) {
 }
 
 // OnUpdate implements cache.ResourceEventHandler.
-func (f *feed) OnUpdate(oldItem, newItem any) {
+func (f *informer) OnUpdate(oldItem, newItem any) {
 	old, _ := oldItem.(*object)
 	o, _ := newItem.(*object)
 	f.handling.begin()
@@ -177,7 +177,7 @@ func (f *feed) OnUpdate(oldItem, newItem any) {
 	}
 }
 
-func (f *feed) updated(old, o *object) {
+func (f *informer) updated(old, o *object) {
 	body := old.body.Load()
 	if body == nil {
 		f.sink.Updated(record.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldGivenUp: true})
@@ -193,7 +193,7 @@ func (f *feed) updated(old, o *object) {
 }
 
 // OnDelete implements cache.ResourceEventHandler.
-func (f *feed) OnDelete(item any) {
+func (f *informer) OnDelete(item any) {
 	f.handling.begin()
 	defer f.handling.end()
 	f.objects.Add(-1)
@@ -207,7 +207,7 @@ func (f *feed) OnDelete(item any) {
 }
 
 // event takes a function that finds the time which the API server put on this very write.
-func (f *feed) event(o *object, stampIn func(json string) string) record.Event {
+func (f *informer) event(o *object, stampIn func(json string) string) record.Event {
 	json := view(o.live.json)
 	at := f.timeline.date(o.live.time, func() time.Time { return f.client.clock.local(stampIn(json)) })
 	return record.Event{Time: at, Object: f.identity(o), ResourceVersion: o.version(), JSON: json}
@@ -215,7 +215,7 @@ func (f *feed) event(o *object, stampIn func(json string) string) record.Event {
 
 func noStamp(string) string { return "" }
 
-func (f *feed) identity(o *object) record.Object {
+func (f *informer) identity(o *object) record.Object {
 	return record.Object{
 		Group: f.resource.Group, Resource: f.resource.Resource, Kind: f.resource.kind,
 		Namespace: o.namespace(), Name: o.name(), UID: o.uid(),
