@@ -96,7 +96,7 @@ func (m *Monitor) Refresh() record.Wakes {
 		}
 		m.countedTo = until
 	}
-	a.Wakes.QueuesUnseen = m.queuesUnseen()
+	a.QueuesUnseen = m.queuesUnseen()
 	m.latest.Store(&analyzed{a.Wakes, now})
 	return a.Wakes
 }
