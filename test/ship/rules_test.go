@@ -67,7 +67,7 @@ func TestRulesAndExporterAgreeOnTheControlPlane(t *testing.T) {
 	pattern := regexp.MustCompile(`controller=~"(.*?)"`).FindStringSubmatch(readFile(t, rulesFile))[1]
 	inRules := regexp.MustCompile("^(?:" + pattern + ")$")
 	// Every word of either list is tried in every form, so a name added to one alone shows.
-	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/config/controlplane.go"), -1)
+	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/writer/controlplane.go"), -1)
 	for _, word := range append(words, "aws-load-balancer", "system:unheard-of") {
 		for _, name := range []string{word, "sa:kube-system/" + word, "sa:kube-system/" + word + "-controller", "sa:shop/" + word} {
 			if got, want := inRules.MatchString(name), writer.IsControlPlane(name); got != want {
