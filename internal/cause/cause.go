@@ -66,7 +66,7 @@ func (t *Tracer) Trace(op *operation.Operation) Link {
 	own, _ := t.objects.Get(op.ObjectKey)
 	owner, _ := t.objects.Get(op.OwnerKey)
 	s := situation{op: op, own: orEmpty(own), owner: orEmpty(owner)}
-	link := Link{Origin: bounded.Mix(op.NameKey, bounded.Hash(op.By.Controller)), Prompted: s.isPrompted()}
+	link := Link{Origin: bounded.Mix(op.NameKey, bounded.Hash(op.By.Controller())), Prompted: s.isPrompted()}
 	by := s.trigger()
 	if by.rule != noRule {
 		link = Link{FollowOn: true, Prompted: true, Origin: by.origin}
@@ -133,7 +133,7 @@ func (p *past) noteFollowOn(op *operation.Operation, by trigger) {
 		// The object's own dependents follow from the same write.
 		p.steering = by.write
 	case by.rule == followsClosely:
-		p.followedBy = op.By.Controller
+		p.followedBy = op.By.Controller()
 	case by.rule == finishesFollowOn:
 		p.followedBy = ""
 	}

@@ -92,7 +92,7 @@ func (s situation) followsClosely(w *write) bool {
 
 // finishesFollowOn holds for the Ready that comes after a Working.
 func (s situation) finishesFollowOn(w *write) bool {
-	return s.mayFollow(w) && s.own.followedBy == s.op.By.Controller && s.since(w.at) < promptly
+	return s.mayFollow(w) && s.own.followedBy == s.op.By.Controller() && s.since(w.at) < promptly
 }
 
 // mayFollow is false for a no-op, whose writer had nothing to write whatever woke it, and for a heartbeat, which keeps its own time.

@@ -76,10 +76,18 @@ const MaxChanges = 64
 
 // Compare classifies the write that turned before into after.
 func Compare(object record.Object, before, after fieldset.Version) Result {
-	d := differ{
-		object: object, before: before, after: after,
-		path:   make(fieldset.Path, 0, 8),
-		result: Result{Verdict: bookkeeping, StatusOnly: true},
+	return new(Comparer).Compare(object, before, after)
+}
+
+// Comparer uses the same memory for each write. It is for one goroutine at a time.
+type Comparer struct{ differ differ }
+
+// Compare is like the function, but ends the life of the Result before.
+func (c *Comparer) Compare(object record.Object, before, after fieldset.Version) Result {
+	d := &c.differ
+	*d = differ{
+		object: object, before: before, after: after, path: d.path[:0], steps: d.steps[:0],
+		result: Result{Verdict: bookkeeping, StatusOnly: true, Changes: d.result.Changes[:0]},
 	}
 	d.members(before.Object, after.Object)
 	d.result.Rollout = d.touchedTemplate && replacesPods(object, before.Object, after.Object)

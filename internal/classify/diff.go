@@ -16,7 +16,9 @@ type differ struct {
 	// embedded counts the strings that enclose the documents being compared.
 	embedded int
 
-	result          Result
+	result Result
+	// steps holds the paths of the result's changes, end to end.
+	steps           []fieldset.Step
 	touchedTemplate bool
 }
 
@@ -159,7 +161,8 @@ func (d *differ) emit(c Change) {
 		r.Omitted++
 		return
 	}
-	c.Path = slices.Clone(d.path)
+	d.steps = append(d.steps, d.path...)
+	c.Path = slices.Clip(d.steps[len(d.steps)-len(d.path):])
 	r.Changes = append(r.Changes, c)
 }
 

@@ -90,7 +90,7 @@ func (r *reader) follows(o *record.Object) bool {
 }
 
 func entryOf(op *operation.Operation) (record.Entry, bool) {
-	entry := record.Entry{Verb: record.VerbUpdate, Write: op.Write, Identity: record.Identity{Controller: op.By.Controller, Account: op.By.Account}}
+	entry := record.Entry{Verb: record.VerbUpdate, Write: op.Write, Identity: record.Identity{Controller: op.By.Controller(), Account: op.By.Account()}}
 	switch op.Verb {
 	case operation.Update, operation.Drop:
 		return entry, true
@@ -103,7 +103,7 @@ func entryOf(op *operation.Operation) (record.Entry, bool) {
 	default:
 		return entry, false
 	}
-	entry.Write = &record.Write{Time: op.Time, Object: *op.Object, Controller: op.By.Controller, Owner: op.Owner, Changes: []record.Change{}}
+	entry.Write = &record.Write{Time: op.Time, Object: *op.Object, Controller: op.By.Controller(), Owner: op.Owner, Changes: []record.Change{}}
 	return entry, true
 }
 

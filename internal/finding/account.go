@@ -13,18 +13,19 @@ func (v *verdict) accounts() []record.Identity {
 	var found []record.Identity
 	var writes [maxWriters]int
 	for i, w := range v.loop.writers {
+		who := record.Identity{Controller: w.Controller(), Account: w.Account()}
 		if v.turn.By.Is(w) {
 			// The loop may have first met this writer through a watch, which shows no account.
-			w.Account = cmp.Or(w.Account, v.turn.By.Account)
+			who.Account = cmp.Or(who.Account, v.turn.By.Account())
 		}
-		if w.Account == "" || !slices.Contains(v.parties, w.Controller) {
+		if who.Account == "" || !slices.Contains(v.parties, who.Controller) {
 			continue
 		}
 		if writes == [maxWriters]int{} {
 			writes = v.loop.writesByWriter()
 		}
 		if isParty(writes, i) {
-			found = append(found, record.Identity{Controller: w.Controller, Account: w.Account})
+			found = append(found, who)
 		}
 	}
 	return found

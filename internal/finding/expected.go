@@ -45,12 +45,12 @@ type claim struct {
 }
 
 func claimOf(t turn) claim {
-	c := claim{path: t.Path(), controller: t.By.Controller, kind: t.Pattern}
+	c := claim{path: t.Path(), controller: t.By.Controller(), kind: t.Pattern}
 	switch remover := t.remover(); {
 	case keyOf(t) == string(config.Runaway):
 		c.kind = config.Runaway
 	case isFight(t):
-		c.rival = t.Before.Previous.By.Controller
+		c.rival = t.Before.Previous.By.Controller()
 	case remover != record.Unknown && t.replaces() && !t.Family.Replaces.By.IsByHand():
 		c.rival = remover
 	}

@@ -137,7 +137,7 @@ func (f *finding) open(v *verdict) {
 	f.Open, f.FirstSeen, f.loops, f.pace, f.Timeline = true, v.turn.Time, map[*loop]struct{}{}, l.rhythm.PerSecond, nil
 	marks, _ := l.streak()
 	for _, m := range marks[:len(marks)-1] {
-		f.Timeline = bounded.Append(f.Timeline, record.Turn{Time: time.Unix(0, m.At).UTC(), Controller: l.writers[m.Kind.writer].Controller}, maxTimeline)
+		f.Timeline = bounded.Append(f.Timeline, record.Turn{Time: time.Unix(0, m.At).UTC(), Controller: l.writers[m.Kind.writer].Controller()}, maxTimeline)
 	}
 	if l.rival != nil && v.pattern == record.Fight {
 		f.sample(l.rival)
@@ -181,7 +181,7 @@ func (f *finding) count(op *operation.Operation, startsRollout bool) {
 	f.namespaces.Add(bounded.Hash(op.Object.Namespace))
 	f.LastSeen, f.Owner, f.Refusal = instant.Later(f.LastSeen, op.Time), op.Owner, op.Status
 	f.GenerationClimbs = f.GenerationClimbs || op.GenerationMoved
-	f.Timeline = bounded.Append(f.Timeline, record.Turn{Time: op.Time, Controller: op.By.Controller}, maxTimeline)
+	f.Timeline = bounded.Append(f.Timeline, record.Turn{Time: op.Time, Controller: op.By.Controller()}, maxTimeline)
 	if op.Write != nil {
 		f.sample(op.Write)
 	}
@@ -208,7 +208,7 @@ func (f *finding) addFollowOn(op *operation.Operation) {
 		return
 	}
 	f.ledger.followOns, f.ledger.bytes = f.ledger.followOns+1, f.ledger.bytes+op.Bytes
-	key := record.FollowOn{Controller: op.By.Controller, Group: op.Object.Group, Resource: op.Object.Resource}
+	key := record.FollowOn{Controller: op.By.Controller(), Group: op.Object.Group, Resource: op.Object.Resource}
 	find := func() int {
 		return slices.IndexFunc(f.FollowOn, func(known record.FollowOn) bool {
 			known.Writes = 0

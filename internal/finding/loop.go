@@ -193,7 +193,7 @@ func (l *loop) partiesTo(p record.Pattern) []string {
 		case w.IsUnknown():
 			untraced = writes[i]
 		case isParty(writes, i):
-			names = append(names, w.Controller)
+			names = append(names, w.Controller())
 		}
 	}
 	switch {

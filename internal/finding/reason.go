@@ -79,7 +79,7 @@ func newReasons() *reasons {
 
 func (all *reasons) note(op *operation.Operation, why reason) {
 	const maxTexts, recent = 16, 256
-	key := bounded.Mix(op.ResourceKey, bounded.Hash(op.By.Controller))
+	key := bounded.Mix(op.ResourceKey, bounded.Hash(op.By.Controller()))
 	tallies, ok := all.byWriter.Get(key)
 	if !ok {
 		tallies = new([]tally)

@@ -101,7 +101,7 @@ func (all *spreads) add(l *loop, t turn, isAccepted bool) bool {
 	case drive == record.Timer:
 		perSecond, limit = 1/l.rhythm.Period.Seconds(), timerPasses
 	}
-	key := bounded.Mix(bounded.Mix(t.ResourceKey, uint64(t.Verb)), bounded.Hash(t.By.Controller, string(drive)))
+	key := bounded.Mix(bounded.Mix(t.ResourceKey, uint64(t.Verb)), bounded.Hash(t.By.Controller(), string(drive)))
 	if t.Field != nil {
 		key = bounded.Mix(key, t.Field.General())
 	}

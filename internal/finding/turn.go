@@ -73,7 +73,7 @@ func newProgressLog() *progressLog {
 }
 
 func (log *progressLog) note(op *operation.Operation, repeats []pattern.Repeat) progress {
-	key := bounded.Mix(op.ObjectKey, bounded.Hash(op.By.Controller))
+	key := bounded.Mix(op.ObjectKey, bounded.Hash(op.By.Controller()))
 	known, _ := log.byWriter.Peek(key)
 	p := known
 	for _, r := range repeats {
@@ -163,13 +163,13 @@ func (t turn) remover() string {
 		return ""
 	}
 	switch deleter := t.Family.Replaces.By; {
-	case deleter.Controller == "" || deleter.IsUnknown() || deleter.IsControlPlane():
+	case deleter.Controller() == "" || deleter.IsUnknown() || deleter.IsControlPlane():
 		// Kubernetes deletes on behalf of others, and only puts back what someone took away.
 		if t.By.IsControlPlane() {
 			return record.Unknown
 		}
-	case !deleter.SharesUser(t.By) && deleter.Controller != t.By.Controller:
-		return deleter.Controller
+	case !deleter.SharesUser(t.By) && deleter.Controller() != t.By.Controller():
+		return deleter.Controller()
 	}
 	return ""
 }

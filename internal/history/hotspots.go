@@ -74,7 +74,7 @@ func (h *Hotspots) Add(op *operation.Operation, link cause.Link) {
 	for i := range op.Fields {
 		h.general = append(h.general, op.Fields[i].General())
 	}
-	key := writerKey{controller: op.By.Controller, group: op.Object.Group, resource: op.Object.Resource}
+	key := writerKey{controller: op.By.Controller(), group: op.Object.Group, resource: op.Object.Resource}
 	h.add(h.inAll, key, op, link)
 	if key.namespace = op.Object.Namespace; key.namespace != "" {
 		h.add(h.byNamespace, key, op, link)
@@ -84,7 +84,7 @@ func (h *Hotspots) Add(op *operation.Operation, link cause.Link) {
 func (h *Hotspots) add(to *simplelru.LRU[writerKey, *hotspot], key writerKey, op *operation.Operation, link cause.Link) {
 	spot, ok := to.Get(key)
 	// A name's first account shares the hotspot of the writes that show none, since admission sees only some of them.
-	if account := op.By.Account; account != "" && (identity.IsGeneric(key.controller) || ok && spot.account != "" && spot.account != account) {
+	if account := op.By.Account(); account != "" && (identity.IsGeneric(key.controller) || ok && spot.account != "" && spot.account != account) {
 		key.account = account
 		spot, ok = to.Get(key)
 	}
@@ -93,7 +93,7 @@ func (h *Hotspots) add(to *simplelru.LRU[writerKey, *hotspot], key writerKey, op
 		to.Add(key, spot)
 	}
 	h.age(spot)
-	spot.account = cmp.Or(spot.account, op.By.Account)
+	spot.account = cmp.Or(spot.account, op.By.Account())
 	spot.current.add(op, h.general)
 	if op.Verb != operation.Delete {
 		spot.follow(cmp.Or(op.Member.Family, op.NameKey), op.Time, link.Prompted)

@@ -48,7 +48,7 @@ type batchingConn struct {
 
 func (c *batchingConn) Read(p []byte) (int, error) {
 	if c.steady && c.dry && c.bytes < batchBytes {
-		time.Sleep(batchInterval - time.Since(c.began))
+		c.rest(batchInterval - time.Since(c.began))
 	}
 	n, err := c.Conn.Read(p)
 	if now := time.Now(); now.Sub(c.began) >= batchInterval {
@@ -57,4 +57,14 @@ func (c *batchingConn) Read(p []byte) (int, error) {
 	c.bytes += n
 	c.dry = n < len(p)
 	return n, err
+}
+
+// rest sleeps. Go's poller would meanwhile be woken by each packet, although nobody is reading.
+func (c *batchingConn) rest(length time.Duration) {
+	if length <= 0 {
+		return
+	}
+	wakeFrom(c.Conn, batchBytes)
+	defer wakeFrom(c.Conn, 1)
+	time.Sleep(length)
 }

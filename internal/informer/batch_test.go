@@ -1,6 +1,7 @@
 package informer
 
 import (
+	"errors"
 	"io"
 	"net"
 	"testing"
@@ -49,5 +50,28 @@ func TestOnlyASteadyTrickleIsBatched(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestALastByteIsReadAfterARest(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	near, nearErr := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+	far, farErr := listener.Accept()
+	if err := errors.Join(nearErr, farErr); err != nil {
+		t.Fatal(err)
+	}
+	defer near.Close()
+	defer far.Close()
+
+	conn := &batchingConn{Conn: near, began: time.Now(), steady: true, dry: true}
+	// It must come while the reader waits in the poller, which a socket left at its high mark would never wake.
+	time.AfterFunc(2*batchInterval, func() { _, _ = far.Write([]byte{1}) })
+	deadlineErr := near.SetReadDeadline(time.Now().Add(time.Minute))
+	if n, err := conn.Read(make([]byte, 8)); n != 1 || errors.Join(err, deadlineErr) != nil {
+		t.Fatalf("read %d bytes: %v", n, errors.Join(err, deadlineErr))
 	}
 }

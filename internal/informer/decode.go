@@ -54,7 +54,8 @@ func (f *informer) keep(o *object, json string, family uint64, kind watch.EventT
 		o.written = 1 + uint32(time.Since(f.started)/time.Second)
 	}
 	if o.written == 0 {
-		json = f.digester.Shorten(json)
+		short := f.digester.Shorten(json)
+		json, o.hasDigests = short, short != json
 	}
 	if earlier != nil && previous.version() == o.version() && f.packer.Unpack(earlier) == json {
 		o.body.Store(earlier) // or a relist would double the memory held

@@ -184,7 +184,7 @@ func (f *informer) updated(old, o *object) {
 		return
 	}
 	f.packer.Lend(body, func(oldJSON string) {
-		if old.written == 0 {
+		if old.hasDigests {
 			oldJSON = f.digester.Restore(oldJSON, view(o.live.json))
 		}
 		event := f.event(o, func(json string) string { return newStamp(oldJSON, json) })

@@ -19,13 +19,13 @@ type object struct {
 	// names holds the store's key, the uid and the resourceVersion, in one allocation.
 	names                    string
 	nameAt, uidAt, versionAt uint32
-	// written is the second of the process's life, from 1, in which the object was last written. Until then, its body has digests.
+	// written is the second of the process's life, from 1, in which the object was last written. Until then, its body may have digests.
 	written uint32
 	// body is nil if the object was shed, or has been given up for lack of memory.
 	body atomic.Pointer[pack.Text]
 	// live is set on an object from a watch event until the handler takes it.
-	live     *liveEvent
-	oversize bool
+	live                 *liveEvent
+	oversize, hasDigests bool
 	// endsList marks the bookmark that closes a streaming list.
 	endsList bool
 }
@@ -60,7 +60,7 @@ func (*object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind
 
 // DeepCopyObject implements runtime.Object. What the copy shares is immutable.
 func (o *object) DeepCopyObject() runtime.Object {
-	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize}
+	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize, hasDigests: o.hasDigests}
 	c.body.Store(o.body.Load())
 	return c
 }

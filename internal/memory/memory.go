@@ -20,9 +20,14 @@ import (
 const (
 	garbageShare = 5
 	garbageTime  = 400 * time.Millisecond
-	leastGarbage = 4 << 20
+	calmGarbage  = 7 << 20
 	stormGarbage = 32 << 20
+	// The room for a storm is reviewed this often. After the storm, a trickle would slowly fill all of it.
+	stormReview = time.Second
 )
+
+// leastGarbage is what a memory limit must leave room for. It is also the least heap that Go applies GOGC to.
+const leastGarbage = 4 << 20
 
 // Live objects may fill highWater of the room under the limit, and are then cut back to lowWater.
 // Any nearer to it, the collector would run all the time.
@@ -48,11 +53,15 @@ type usage struct {
 	perSecond float64
 }
 
-// garbagePercent is the value for GOGC.
-func (u usage) garbagePercent() int {
-	garbage := max(u.live/garbageShare, leastGarbage, int64(min(u.perSecond*garbageTime.Seconds(), stormGarbage)))
-	return int(100 * garbage / max(u.live, leastGarbage))
+// garbage is how much may gather before the next collection.
+func (u usage) garbage() int64 {
+	return max(u.live/garbageShare, calmGarbage, int64(min(u.perSecond*garbageTime.Seconds(), stormGarbage)))
 }
+
+func (u usage) isStorm() bool { return u.garbage() > usage{live: u.live}.garbage() }
+
+// garbagePercent is the value for GOGC.
+func (u usage) garbagePercent() int { return int(100 * u.garbage() / max(u.live, leastGarbage)) }
 
 // excess is how much must be given up.
 func (u usage) excess(limit int64) int64 {
@@ -80,10 +89,14 @@ func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
 	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Minute})
 	var gauge gauge
 	var restUntil time.Time
-	for awaitCollection(ctx) {
+	var review <-chan time.Time
+	for awaitCollection(ctx, review) {
 		u := gauge.read()
-		if setsPercent {
+		if review = nil; setsPercent {
 			debug.SetGCPercent(u.garbagePercent())
+			if u.isStorm() {
+				review = time.After(stormReview)
+			}
 		}
 		if limit == math.MaxInt64 {
 			continue
@@ -104,13 +117,15 @@ func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
 	}
 }
 
-// awaitCollection returns false if ctx ends first.
-func awaitCollection(ctx context.Context) bool {
+// awaitCollection waits no longer than for review, which may be nil. It returns false if ctx ends first.
+func awaitCollection(ctx context.Context, review <-chan time.Time) bool {
 	collected := make(chan struct{})
 	// A pointer, as smaller things share an allocation with others.
 	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
 	select {
 	case <-collected:
+		return true
+	case <-review:
 		return true
 	case <-ctx.Done():
 		return false

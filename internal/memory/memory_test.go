@@ -1,6 +1,17 @@
 package memory
 
-import "testing"
+import (
+	"context"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+)
 
 const mib = 1 << 20
 
@@ -10,7 +21,7 @@ func TestGarbageIsSmallExceptInAStorm(t *testing.T) {
 		percent int
 	}{
 		"a large cache gets a fifth":         {usage{live: 200 * mib}, 20},
-		"a small one gets the least":         {usage{live: 8 * mib}, 50},
+		"a small one gets the least":         {usage{live: 14 * mib}, 50},
 		"a storm gets more":                  {usage{live: 16 * mib, perSecond: 40 * mib}, 100},
 		"but not without bound":              {usage{live: 16 * mib, perSecond: 4000 * mib}, 200},
 		"and a large cache already has that": {usage{live: 200 * mib, perSecond: 4000 * mib}, 20},
@@ -19,6 +30,30 @@ func TestGarbageIsSmallExceptInAStorm(t *testing.T) {
 			t.Errorf("%s: GOGC is %d, want %d", why, got, tc.percent)
 		}
 	}
+}
+
+func TestAStormsRoomIsTakenBackWithoutACollection(t *testing.T) {
+	t.Setenv("GOGC", "")
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
+	ctx, stop := context.WithCancel(t.Context())
+	var governing sync.WaitGroup
+	defer governing.Wait()
+	defer stop()
+	governing.Go(func() { Govern(ctx, nil, zerolog.Nop()) })
+
+	await := func(what string, holds func(percent uint64) bool, meanwhile func()) {
+		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); meanwhile() {
+			if metrics.Read(sample); holds(sample[0].Value.Uint64()) {
+				return
+			}
+		}
+		t.Fatalf("%s never got its room: GOGC is %d", what, sample[0].Value.Uint64())
+	}
+	const calm = 100 * calmGarbage / leastGarbage
+	await("the storm", func(percent uint64) bool { return percent > calm }, func() { runtime.KeepAlive(make([]byte, mib)) })
+	await("the calm", func(percent uint64) bool { return percent <= calm }, func() { time.Sleep(10 * time.Millisecond) })
 }
 
 func TestTheCollectorAlwaysHasRoom(t *testing.T) {

@@ -14,8 +14,7 @@ import (
 // Field is one difference of an update. All the items that join or leave one list make one
 // Field, on the list. The keys that join or leave a map make one too, beside their own.
 type Field struct {
-	Path string
-	// Steps is good only while the operation is being observed.
+	Path  string
 	Steps fieldset.Path
 	Class record.Class
 	Cause record.Cause
@@ -70,12 +69,12 @@ type Differences struct {
 	Spell func(fieldset.Path) string
 }
 
-// Describe fills in what an update changed.
-func (op *Operation) Describe(d Differences) {
+// Describe fills in what an update changed. It writes the Fields over spare, which may be nil.
+func (op *Operation) Describe(d Differences, spare []Field) {
 	op.StatusOnly = d.StatusOnly
 	op.GenerationMoved = d.Before.Metadata("generation").Raw() != d.After.Metadata("generation").Raw()
 	op.changes, op.paths = d.Changes, d.Paths
-	op.Fields = make([]Field, 0, len(d.Changes))
+	op.Fields = spare[:0]
 	var lastKey fieldset.Path
 	changesStatus := false
 	for i, c := range d.Changes {

@@ -44,7 +44,7 @@ type Operation struct {
 
 	// Write is set for an Update and a Drop.
 	Write *record.Write
-	// Fields and the next three describe an Update.
+	// Fields and the next three describe an Update. Fields is good only while the operation is being observed.
 	Fields          []Field
 	StatusOnly      bool
 	GenerationMoved bool

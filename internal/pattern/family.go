@@ -159,7 +159,7 @@ func (all *families) join(s Subject) Subject {
 	m := &member{family: s.Member.Family, content: s.Member.Content, owners: [2]uint64{s.OwnerKey, s.OwnerKey}}
 	s.Family = f.add(m, s.Time)
 	s.Family.Demand = all.demandOf(s.OwnerKey)
-	s.Key, s.EndsWith = bounded.Mix(s.Member.Family, bounded.Hash(s.By.Controller)), 0
+	s.Key, s.EndsWith = bounded.Mix(s.Member.Family, bounded.Hash(s.By.Controller())), 0
 	if before, ok := all.members.Get(s.NameKey); ok {
 		m.owners[1], s.Key = before.owners[0], bounded.Mix(s.NameKey, uint64(s.Verb))
 		s.Family.SameName, s.Family.NewOwner = true, !slices.Contains(before.owners[:], s.OwnerKey)

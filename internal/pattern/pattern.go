@@ -80,7 +80,7 @@ func New(shed func()) *Detector {
 func (d *Detector) Detect(op *operation.Operation, link cause.Link) []Repeat {
 	d.subjects, d.repeats = d.subjects[:0], d.repeats[:0]
 	d.families.follow(op)
-	whole := Subject{Operation: op, Link: link, Group: bounded.Mix(op.ResourceKey, bounded.Hash(op.By.Controller)), EndsWith: op.NameKey}
+	whole := Subject{Operation: op, Link: link, Group: bounded.Mix(op.ResourceKey, bounded.Hash(op.By.Controller())), EndsWith: op.NameKey}
 	switch {
 	case op.Verb == operation.Delete:
 		d.fields.Forget(op.NameKey, op.Time)
@@ -88,7 +88,7 @@ func (d *Detector) Detect(op *operation.Operation, link cause.Link) []Repeat {
 		d.subjects = append(d.subjects, d.families.join(whole))
 	case len(op.Fields) == 0:
 		// By name, as an audit log gives the uid with some requests only.
-		whole.Key = bounded.Mix(bounded.Mix(op.NameKey, uint64(op.Verb)), bounded.Hash(op.By.Controller))
+		whole.Key = bounded.Mix(bounded.Mix(op.NameKey, uint64(op.Verb)), bounded.Hash(op.By.Controller()))
 		d.subjects = append(d.subjects, whole)
 	}
 	for i := range op.Fields {

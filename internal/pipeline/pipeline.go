@@ -39,10 +39,16 @@ func (Discard) Shed(record.ShedReason) {}
 
 // Pipeline is a record.Sink.
 type Pipeline struct {
-	state      *State
-	counter    Counter
-	showValues bool
-	docs       sync.Pool
+	state            *State
+	counter          Counter
+	showValues       bool
+	docs, workspaces sync.Pool
+}
+
+// workspace is memory that one write needs only while it is handled. It would otherwise be a third of all garbage.
+type workspace struct {
+	comparer classify.Comparer
+	fields   []operation.Field
 }
 
 // New returns a pipeline that masks values unless showValues is true.
@@ -62,7 +68,12 @@ func (p *Pipeline) Updated(u record.Update) {
 }
 
 func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
-	result := classify.Compare(u.Object, before, after)
+	work, reused := p.workspaces.Get().(*workspace)
+	if !reused {
+		work = new(workspace)
+	}
+	defer p.workspaces.Put(work)
+	result := work.comparer.Compare(u.Object, before, after)
 	writer := attribute.Write(before, after, result.Changes)
 	w := newWrite(u.Event, after)
 	w.Class, w.Cause, w.Rollout, w.Bytes = result.Class, result.Cause, result.Rollout, len(u.JSON)
@@ -82,7 +93,8 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 
 	op := operation.New(operation.Update, w.Time, &w.Object, operation.NewParty(w.Controller, writer.Controller, w.User), w.Owner, after)
 	op.Write, op.Bytes = w, w.Bytes
-	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: spellPath})
+	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: spellPath}, work.fields)
+	work.fields = op.Fields
 	p.state.observe(op)
 }
 

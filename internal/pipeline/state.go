@@ -89,7 +89,7 @@ func NewState(cfg config.Config, options StateOptions) *State {
 }
 
 func (s *State) observe(op *operation.Operation) {
-	s.identities.Learn(op.By.Controller, op.By.Account)
+	s.identities.Learn(op.By.Controller(), op.By.Account())
 	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()

@@ -55,9 +55,6 @@ func (d *Digester) Shorten(object string) string {
 
 // Restore undoes Shorten for each value that a later version of the object still has.
 func (d *Digester) Restore(short, later string) string {
-	if !strings.Contains(short, record.NotKeptPrefix) {
-		return short
-	}
 	var pairs []string
 	for _, v := range d.largeValues(later) {
 		pairs = append(pairs, d.of(later[v.start:v.end]), later[v.start:v.end])
