@@ -70,12 +70,8 @@ func (d *differ) pairByKey(p *pairing) []string {
 		}
 	}
 	for _, keys := range [][]string{managed, {"name"}, {"type"}} {
-		oldIndex, ok := indexBy(p.old, keys)
-		if !ok {
-			continue
-		}
-		newIndex, ok := indexBy(p.new, keys)
-		if !ok {
+		oldIndex, newIndex := make(map[string]int, len(p.old)), make(map[string]int, len(p.new))
+		if !indexBy(p.old, keys, oldIndex) || !indexBy(p.new, keys, newIndex) {
 			continue
 		}
 		for key, j := range newIndex {
@@ -90,11 +86,11 @@ func (d *differ) pairByKey(p *pairing) []string {
 
 func isNotObject(v rawjson.Value) bool { return v.Kind() != rawjson.Object }
 
-func indexBy(items []rawjson.Value, keys []string) (map[string]int, bool) {
+// indexBy fills index, and reports whether the keys tell all items apart.
+func indexBy(items []rawjson.Value, keys []string, index map[string]int) bool {
 	if keys == nil {
-		return nil, false
+		return false
 	}
-	index := make(map[string]int, len(items))
 	for i, item := range items {
 		id := ""
 		for _, key := range keys {
@@ -103,11 +99,11 @@ func indexBy(items []rawjson.Value, keys []string) (map[string]int, bool) {
 			}
 		}
 		if _, repeated := index[id]; repeated || id == "" {
-			return nil, false
+			return false
 		}
 		index[id] = i
 	}
-	return index, true
+	return true
 }
 
 func (p *pairing) pair(i, j int) {

@@ -138,6 +138,6 @@ func (d *differ) isKnownSet(name string, list rawjson.Value) bool {
 // envOrderMatters is true because $(NAME) sees only earlier variables, and the
 // last of two with one name wins.
 func envOrderMatters(env rawjson.Value) bool {
-	_, unique := indexBy(env.List(), []string{"name"})
+	unique := indexBy(env.List(), []string{"name"}, map[string]int{})
 	return strings.Contains(env.Raw(), "$(") || !unique && env.First().Get("name").Exists()
 }

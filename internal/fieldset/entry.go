@@ -1,6 +1,7 @@
 package fieldset
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -22,13 +23,15 @@ const maxEntries = 256
 
 // Entries reads an object's managedFields. It reads none where there are too
 // many, since a part of them could name the wrong writer.
-func Entries(object rawjson.Value) []Entry {
+func Entries(object rawjson.Value) []Entry { return readEntries(object, nil) }
+
+func readEntries(object rawjson.Value, spare []Entry) []Entry {
 	list := object.Get("metadata").Get("managedFields")
 	count := list.Len()
 	if count > maxEntries {
 		return nil
 	}
-	entries := make([]Entry, 0, count)
+	entries := slices.Grow(spare[:0], count)
 	for item := range list.Children() {
 		var e Entry
 		for member := range item.Children() {

@@ -13,6 +13,11 @@ func NewVersion(object rawjson.Value) Version {
 	return Version{Object: object, Entries: Entries(object)}
 }
 
+// Reset makes v a version of object, in the memory that it already has.
+func (v *Version) Reset(object rawjson.Value) {
+	v.Object, v.Entries = object, readEntries(object, v.Entries)
+}
+
 // Metadata returns a member of the top-level metadata.
 func (v Version) Metadata(key string) rawjson.Value {
 	return v.Object.Get("metadata").Get(key)

@@ -236,16 +236,22 @@ type cursor struct {
 // advance consumes b up to the end of the value, or all of it.
 func (c *cursor) advance(b []byte) (consumed int, ended bool) {
 	i := 0
-	for i < len(b) {
-		if c.inString {
-			if i = c.skipString(b, i); !c.inString && c.depth == 0 {
-				return i, true
-			}
-			continue
+	if c.inString && len(b) > 0 {
+		if i = c.skipString(b, i); !c.inString && c.depth == 0 {
+			return i, true
 		}
+	}
+	for i < len(b) {
 		switch b[i] {
 		case '"':
-			c.inString = true
+			if i = c.skipString(b, i+1); !c.inString && c.depth == 0 {
+				return i, true
+			}
+			// Most strings are keys.
+			if i < len(b) && b[i] == ':' {
+				i++
+			}
+			continue
 		case '{', '[':
 			if c.depth++; c.depth > MaxObjectDepth {
 				c.tooDeep = true

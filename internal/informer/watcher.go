@@ -25,7 +25,7 @@ import (
 )
 
 // maxBacklog bounds the bytes of events that have been read and not yet handled, over all resources.
-const maxBacklog = 1 << 20
+const maxBacklog = 4 << 20
 
 // Options says what to watch. The zero value takes everything but Secrets and Events.
 type Options struct {

@@ -116,7 +116,8 @@ func towardEnd(before, after rawjson.Value, path fieldset.Path, value float64, w
 func number(v rawjson.Value) (float64, bool) {
 	const longest = 24
 	text := v.Text()
-	if text == "" || len(text) > longest || text[0] > '9' {
+	// Most that begins with a digit is an instant, and a failed parse is costly.
+	if text == "" || len(text) > longest || text[0] > '9' || strings.Contains(text, ":") {
 		return 0, false
 	}
 	digits := strings.TrimRight(text, " kKMGTiB")

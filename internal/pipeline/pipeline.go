@@ -39,10 +39,10 @@ func (Discard) Shed(record.ShedReason) {}
 
 // Pipeline is a record.Sink.
 type Pipeline struct {
-	state            *State
-	counter          Counter
-	showValues       bool
-	docs, workspaces sync.Pool
+	state               *State
+	counter             Counter
+	showValues          bool
+	indexes, workspaces sync.Pool
 }
 
 // workspace is memory that one write needs only while it is handled. It would otherwise be a third of all garbage.
@@ -68,10 +68,7 @@ func (p *Pipeline) Updated(u record.Update) {
 }
 
 func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
-	work, reused := p.workspaces.Get().(*workspace)
-	if !reused {
-		work = new(workspace)
-	}
+	work := borrow[workspace](&p.workspaces)
 	defer p.workspaces.Put(work)
 	result := work.comparer.Compare(u.Object, before, after)
 	writer := attribute.Write(before, after, result.Changes)
@@ -155,25 +152,37 @@ func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
 	})
 }
 
+// index is the memory for one version.
+type index struct {
+	doc     rawjson.Doc
+	version fieldset.Version
+}
+
 // parsed lends use an indexed object, which is absent if json is empty.
 func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldset.Version)) {
 	if json == "" {
 		use(fieldset.Version{})
 		return
 	}
-	doc, reused := p.docs.Get().(*rawjson.Doc)
-	if !reused {
-		doc = new(rawjson.Doc)
-	}
-	defer p.docs.Put(doc)
-	defer doc.Release()
-	object, err := doc.ParseLike(json, like)
+	x := borrow[index](&p.indexes)
+	defer p.indexes.Put(x)
+	defer x.doc.Release()
+	object, err := x.doc.ParseLike(json, like)
 	if err != nil {
 		// The sources have checked the syntax, which leaves the limits.
 		p.counter.Shed(record.ShedOversize)
 		return
 	}
-	use(fieldset.NewVersion(object))
+	x.version.Reset(object)
+	use(x.version)
+	clear(x.version.Entries) // They would keep the text alive.
+}
+
+func borrow[T any](pool *sync.Pool) *T {
+	if spare, ok := pool.Get().(*T); ok {
+		return spare
+	}
+	return new(T)
 }
 
 func newWrite(e record.Event, v fieldset.Version) *record.Write {

@@ -72,7 +72,10 @@ func (d *Doc) value(at, keyStart, keyEnd, depth int, like Value) (end int, err e
 		return 0, ErrSyntax
 	}
 	self := len(d.nodes)
-	d.nodes = append(d.nodes, node{keyStart: int32(keyStart), keyEnd: int32(keyEnd), start: int32(at)})
+	// It is filled in place: copying a node that has only just been written stalls the processor.
+	d.nodes = append(d.nodes, node{})
+	n := &d.nodes[self]
+	n.keyStart, n.keyEnd, n.start = int32(keyStart), int32(keyEnd), int32(at)
 	switch d.text[at] {
 	case '{':
 		end, err = d.container(at, '}', depth, like)
@@ -83,7 +86,7 @@ func (d *Doc) value(at, keyStart, keyEnd, depth int, like Value) (end int, err e
 	default:
 		end, err = d.literal(at)
 	}
-	n := &d.nodes[self]
+	n = &d.nodes[self]
 	n.end, n.next = int32(end), int32(len(d.nodes))
 	return end, err
 }

@@ -7,8 +7,10 @@ import (
 )
 
 // Split returns the lower-case words of a key in camelCase, snake_case or kebab-case.
-func Split(key string) []string {
-	parts := make([]string, 0, 4)
+// It is small enough to be inlined, which keeps the result off the heap.
+func Split(key string) []string { return appendWords(make([]string, 0, 4), key) }
+
+func appendWords(parts []string, key string) []string {
 	start := 0
 	cut := func(end, next int) {
 		if end > start {
