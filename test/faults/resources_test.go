@@ -203,7 +203,7 @@ func TestSlowSinkHoldsLittleAndLosesNothingUncounted(t *testing.T) {
 	w := watch(t, cp.Config(), only(ns, "configmaps"))
 	before := liveHeap()
 
-	const writes, size = 80, 200 << 10
+	const writes, size = 120, 200 << 10
 	padding := noise(size)
 	func() {
 		w.gate.Lock()
@@ -211,8 +211,8 @@ func TestSlowSinkHoldsLittleAndLosesNothingUncounted(t *testing.T) {
 		for range writes {
 			c.writeWith(padding)
 		}
-		// The backlog takes 1 MiB, and HTTP/2 up to 4 MiB for a stream.
-		if held := liveHeap() - before; held > 9<<20 {
+		// The backlog takes 4 MiB, and HTTP/2 as much again for a stream.
+		if held := liveHeap() - before; held > 13<<20 {
 			t.Errorf("%d MiB are held of the %d MiB written", held>>20, writes*size>>20)
 		}
 	}()
