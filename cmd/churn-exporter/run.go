@@ -37,7 +37,7 @@ Exits 0 if all is well, 1 on a finding or a write after a restart, and 2 on an e
 	set := cmd.Flags()
 	set.SetInterspersed(false)
 	set.DurationVar(&opts.Plan.For, "for", 2*time.Minute, "how long each start may run from its first request, and how long to wait for that request")
-	set.IntVar(&opts.Plan.Restarts, "restarts", 0, "restart the command this `many` times once it has settled, and fail on any write after that")
+	set.IntVar(&opts.Plan.Restarts, "restarts", 0, "restart the command `N` times once it has settled, and fail on any write after that")
 	set.DurationVar(&opts.Plan.Settle, "settle", 5*time.Second, "how long without a write counts as settled")
 	registerStrict(set, &opts.Strict)
 	registerMetricsURL(set, &opts.Sources.Controller)

@@ -93,3 +93,12 @@ func (c *Comparer) Compare(object record.Object, before, after fieldset.Version)
 	d.result.Rollout = d.touchedTemplate && replacesPods(object, before.Object, after.Object)
 	return d.result
 }
+
+// Release ends the life of the last Result, and lets go of the objects' text, which a Comparer that waits in a pool would keep alive.
+func (c *Comparer) Release() {
+	d := &c.differ
+	clear(d.steps)
+	clear(d.path[:cap(d.path)])
+	clear(d.result.Changes)
+	d.before, d.after = fieldset.Version{}, fieldset.Version{}
+}

@@ -70,6 +70,7 @@ func (p *Pipeline) Updated(u record.Update) {
 func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	work := borrow[workspace](&p.workspaces)
 	defer p.workspaces.Put(work)
+	defer work.comparer.Release()
 	result := work.comparer.Compare(u.Object, before, after)
 	writer := attribute.Write(before, after, result.Changes)
 	w := newWrite(u.Event, after)
