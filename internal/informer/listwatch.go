@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -114,10 +115,10 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 	s := newScanner(rep, &l.buffers)
 	defer s.rest()
 	list.Continue = ""
-	sawItems := false
+	isList := false
 	err = s.members(func(key string) error {
 		if key == "items" {
-			sawItems = true
+			isList = true
 			return s.elements(func(item value) error {
 				if o, _ := l.decode(item, inList); o != nil && o.name() != "" {
 					list.Items = append(list.Items, o)
@@ -126,14 +127,18 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 			})
 		}
 		v, err := s.value()
-		if key == "metadata" {
+		switch key {
+		case "kind":
+			// An empty list may have no items at all, as those of admission policies on 1.30.
+			isList = isList || strings.HasSuffix(unquote(v.raw), "List")
+		case "metadata":
 			list.ResourceVersion = gjson.GetBytes(v.raw, "resourceVersion").Str
 			list.Continue = gjson.GetBytes(v.raw, "continue").Str
 		}
 		return err
 	})
-	if err == nil && !sawItems {
-		err = fmt.Errorf("%w: it has no items", errMalformed)
+	if err == nil && !isList {
+		err = fmt.Errorf("%w: it is not a list", errMalformed)
 	}
 	if err != nil {
 		return fmt.Errorf("reading the list: %w", err)

@@ -18,6 +18,8 @@ import (
 type gadgets struct {
 	down atomic.Bool
 	n    atomic.Int64
+	// emptyKind, once set, is the kind of a reply to a LIST that has no items.
+	emptyKind atomic.Pointer[string]
 }
 
 const gadgetGroup = "aggregated.example.com"
@@ -41,6 +43,8 @@ func (g *gadgets) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound)
 	case r.URL.Query().Has("fieldSelector"):
 		refuse(w, http.StatusBadRequest)
+	case !isWatch(r) && g.emptyKind.Load() != nil:
+		fmt.Fprintf(w, `{"kind": %q, "metadata": {"resourceVersion": "%d"}}`, *g.emptyKind.Load(), n+1)
 	case !isWatch(r):
 		fmt.Fprintf(w, `{"items": [%s], "metadata": {"resourceVersion": "%d"}}`, gadget(n), n+1)
 	default:
@@ -92,4 +96,11 @@ func TestAggregatedAPINeverEndsItsListThenGoesDown(t *testing.T) {
 	w.awaitTally(tally{Updated: 7})
 	late.awaitState(resource, record.Watching)
 	fixture.Equal(t, "gaps", 0, w.coverage(resource).Gaps)
+
+	// Kubernetes 1.30 leaves the items out of some empty lists. Any other reply without them is no proof that nothing is there.
+	backend.emptyKind.Store(new("Status"))
+	last := watch(t, cp.Config(), opts)
+	last.awaitState(resource, record.Failing)
+	backend.emptyKind.Store(new("GadgetList"))
+	last.awaitState(resource, record.Watching)
 }

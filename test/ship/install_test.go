@@ -73,6 +73,8 @@ func (c cluster) installed() []string {
 		kinds += ",validatingadmissionpolicies,validatingadmissionpolicybindings"
 	}
 	found := strings.Fields(c.run("kubectl", "get", kinds, "--all-namespaces", "--selector=app.kubernetes.io/instance="+release, "--output=jsonpath={.items[*].kind}"))
+	// kubectl takes an empty list without items, which 1.30 sends, for an object.
+	found = slices.DeleteFunc(found, func(kind string) bool { return strings.HasSuffix(kind, "List") })
 	slices.Sort(found)
 	return found
 }
