@@ -27,6 +27,7 @@ func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
 	const db, mq = "<b>Postgres (manager, sa:db/operator; team data)", "manager (sa:mq/operator)"
 	for _, page := range []string{"/", "/writes", "/controller?id=manager"} {
 		expect(t, s.text(page), db, mq)
+		reject(t, s.text(page), "manager "+mq)
 	}
 	found := s.state.Findings(record.Filter{Controller: "sa:db/operator"})
 	if len(found) != 1 {

@@ -38,6 +38,14 @@ func (id Identity) String() string {
 	return id.Name() + " (" + detail + ")"
 }
 
+// AfterController is String for a place where the controller's name has just been said.
+func (id Identity) AfterController() string {
+	if id.Name() != id.Controller {
+		return id.String()
+	}
+	return strings.TrimPrefix(id.String(), id.Controller+" ")
+}
+
 // IsBare reports whether nothing is known beyond the controller's name.
 func (id Identity) IsBare() bool { return id.String() == id.Controller }
 
