@@ -5,8 +5,6 @@ FUZZTIME ?= 30s
 # Each package under test/ starts control planes, which starve one another.
 TEST_PACKAGES_AT_ONCE ?= 2
 BIN := .tools/bin
-# Their tests replay hours of writes, which takes ten times as long with the race detector. What is concurrent in that has tests of its own.
-REPLAYS := churn-exporter/cmd/churn-exporter churn-exporter/internal/finding
 
 .PHONY: build demo test test-older lint bench soak fuzz generate dist image-check tools clean help
 
@@ -22,8 +20,7 @@ demo: ## Run a local cluster, buggy controllers and the exporter until Ctrl-C
 # Go's test cache cannot see the binary that test/ builds and runs, hence -count.
 # test/operator goes without -race, which would compile controller-runtime a second time.
 test: tools ## Run every test, with the race detector and a real control plane
-	go test $(ARGS) $(REPLAYS)
-	go test -race $(ARGS) $(filter-out $(REPLAYS),$(shell go list ./...))
+	go test -race $(ARGS) ./...
 	go test -C churntest -race $(ARGS) ./...
 	go test -C test/operator -count=1 $(ARGS) ./...
 	go test -C dashboards -race $(ARGS) ./...
