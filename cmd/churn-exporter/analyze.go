@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/inspect"
+	"churn-exporter/internal/app/oneshot"
 )
 
 func newAnalyzeCommand() *cobra.Command {
 	var flags reportFlags
-	var opts inspect.AnalyzeOptions
+	var opts oneshot.AnalyzeOptions
 	var since, until boundFlag
 	cmd := &cobra.Command{
 		Use:   "analyze FILE...",
@@ -28,7 +28,7 @@ Exits 0 with no findings, 1 with some, and 2 on an error.`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			opts.Files, opts.Replay.Filter, opts.Replay.Since, opts.Replay.Until = files, flags.scope.Filter(), since.Bound, until.Bound
 			common, logErr := flags.options(cmd, cmd.ErrOrStderr())
-			analysis, err := inspect.NewAnalysis(common, opts)
+			analysis, err := oneshot.NewAnalysis(common, opts)
 			if !opts.Browse && cmd.Flags().Changed("ui.listen-address") {
 				err = errors.Join(err, errors.New("--ui.listen-address has no effect without --ui"))
 			}

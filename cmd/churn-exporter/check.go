@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/inspect"
+	"churn-exporter/internal/app/oneshot"
 )
 
 func newCheckCommand() *cobra.Command {
 	var flags reportFlags
-	var opts inspect.CheckOptions
+	var opts oneshot.CheckOptions
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Watch a cluster for a while, and report",
@@ -23,7 +23,7 @@ Exits 0 with no findings, 1 with some (see --fail-on), and 2 on an error.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			opts.Sources = flags.sources(opts.Sources)
 			common, logErr := flags.options(cmd, cmd.ErrOrStderr())
-			check, err := inspect.NewCheck(common, opts)
+			check, err := oneshot.NewCheck(common, opts)
 			if err := errors.Join(logErr, err); err != nil {
 				return err
 			}

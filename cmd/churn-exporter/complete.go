@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/remote"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/client"
+	"churn-exporter/internal/view/report"
 )
 
 func (f *viewFlags) completeFlags(cmd *cobra.Command) {
@@ -21,8 +21,8 @@ func (f *viewFlags) completeFlags(cmd *cobra.Command) {
 			return offer(f.kubeconfig.Contexts(), typed)
 		},
 		"namespace": func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-			return f.ask(cmd, typed, func(ctx context.Context, c *remote.Client) []string {
-				return written(ctx, c, record.Filter{}, func(o record.Object) string { return o.Namespace })
+			return f.ask(cmd, typed, func(ctx context.Context, c *client.Client) []string {
+				return written(ctx, c, model.Filter{}, func(o model.Object) string { return o.Namespace })
 			})
 		},
 	} {
@@ -32,13 +32,13 @@ func (f *viewFlags) completeFlags(cmd *cobra.Command) {
 
 // completeObject offers the resources that the exporter watches, and then the objects that were lately written.
 func (f *viewFlags) completeObject(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return f.ask(cmd, typed, func(ctx context.Context, c *remote.Client) (names []string) {
-		status, _ := c.Status(ctx, record.Filter{Resource: strings.Join(args, " ")})
+	return f.ask(cmd, typed, func(ctx context.Context, c *client.Client) (names []string) {
+		status, _ := c.Status(ctx, model.Filter{Resource: strings.Join(args, " ")})
 		for _, r := range status.Resources {
 			if len(args) == 0 {
 				names = append(names, r.Name)
 			} else {
-				names = append(names, written(ctx, c, record.Filter{Namespace: f.filter.Namespace, Resource: r.Name}, func(o record.Object) string { return o.Name })...)
+				names = append(names, written(ctx, c, model.Filter{Namespace: f.filter.Namespace, Resource: r.Name}, func(o model.Object) string { return o.Name })...)
 			}
 		}
 		return names
@@ -46,7 +46,7 @@ func (f *viewFlags) completeObject(cmd *cobra.Command, args []string, typed stri
 }
 
 // ask offers nothing where no exporter answers: a completion has no place for an error.
-func (f *viewFlags) ask(cmd *cobra.Command, typed string, read func(context.Context, *remote.Client) []string) ([]string, cobra.ShellCompDirective) {
+func (f *viewFlags) ask(cmd *cobra.Command, typed string, read func(context.Context, *client.Client) []string) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
 	defer cancel()
 	client, err := f.connect(ctx)
@@ -56,10 +56,10 @@ func (f *viewFlags) ask(cmd *cobra.Command, typed string, read func(context.Cont
 	return offer(read(ctx, client), typed)
 }
 
-func written(ctx context.Context, c *remote.Client, filter record.Filter, part func(record.Object) string) (parts []string) {
+func written(ctx context.Context, c *client.Client, filter model.Filter, part func(model.Object) string) (parts []string) {
 	writes, _ := c.List(ctx, "writes", filter)
 	for _, raw := range writes.Items {
-		var o record.Object
+		var o model.Object
 		if json.Unmarshal(raw, &o) == nil {
 			parts = append(parts, part(o))
 		}

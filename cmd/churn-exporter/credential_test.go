@@ -12,10 +12,10 @@ import (
 
 	"churn-exporter/internal/config"
 	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/model"
 	"churn-exporter/internal/pipeline"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/replay"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/source/file"
+	"churn-exporter/internal/view/report"
 )
 
 func expectNoCredential(t *testing.T, where, text string) {
@@ -51,12 +51,12 @@ func crawl(t *testing.T, recording string, showValues bool) map[string]string {
 		t.Fatal(err)
 	}
 	state := pipeline.NewState(cfg, pipeline.StateOptions{})
-	input := replay.Input{Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(recording)), nil }}
-	if _, err := replay.Run(t.Context(), []replay.Input{input}, replay.Options{}, pipeline.New(state, report.New(io.Discard, report.JSON, false), showValues)); err != nil {
+	input := file.Input{Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(recording)), nil }}
+	if _, err := file.Run(t.Context(), []file.Input{input}, file.Options{}, pipeline.New(state, report.New(io.Discard, report.JSON, false), showValues)); err != nil {
 		t.Fatal(err)
 	}
 	site := ui.New(ui.Options{
-		State: state, Coverage: func() []record.Coverage { return nil }, Ready: func() bool { return true },
+		State: state, Coverage: func() []model.Coverage { return nil }, Ready: func() bool { return true },
 		Now: func() time.Time { return time.Date(2026, 3, 1, 10, 1, 0, 0, time.UTC) },
 	})
 	// Links with a filter lead to no write that the others do not.

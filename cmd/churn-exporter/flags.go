@@ -6,16 +6,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"churn-exporter/internal/inspect"
-	"churn-exporter/internal/logging"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
-	"churn-exporter/internal/sources"
+	"churn-exporter/internal/app/oneshot"
+	"churn-exporter/internal/app/serve"
+	"churn-exporter/internal/lib/logging"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // commonFlags are those of every command that has a pipeline and a log.
 type commonFlags struct {
-	scope               sources.Scope
+	scope               serve.Scope
 	config              string
 	showValues          bool
 	logLevel, logFormat string
@@ -35,24 +35,24 @@ func (f *commonFlags) register(set *pflag.FlagSet, logLevel string) {
 }
 
 // sources completes the options of the commands that reach a cluster.
-func (f *commonFlags) sources(opts sources.Options) sources.Options {
+func (f *commonFlags) sources(opts serve.SourceOptions) serve.SourceOptions {
 	opts.Version, opts.Scope = version, f.scope
 	return opts
 }
 
-func registerKubeconfig(set *pflag.FlagSet, k *sources.Kubeconfig) {
+func registerKubeconfig(set *pflag.FlagSet, k *serve.Kubeconfig) {
 	set.StringVar(&k.Path, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, then the Pod's service account)")
 	set.StringVar(&k.Context, "context", "", "`name` of the kubeconfig context (default: the current one)")
 }
 
-func registerWebhook(set *pflag.FlagSet, w *sources.Webhook) {
+func registerWebhook(set *pflag.FlagSet, w *serve.Webhook) {
 	set.StringVar(&w.Address, "admission.listen-address", "", "`address` of the webhook that counts dropped no-ops (default: off)")
 	set.StringVar(&w.Cert, "admission.tls-cert-file", "", "the webhook's certificate `file`, reloaded when it changes")
 	set.StringVar(&w.Key, "admission.tls-key-file", "", "the webhook's key `file`")
 	set.StringVar(&w.ClientCA, "admission.client-ca-file", "", "CA `file` that the webhook's callers must have a certificate from")
 }
 
-func registerMetricsURL(set *pflag.FlagSet, c *sources.Controller) {
+func registerMetricsURL(set *pflag.FlagSet, c *serve.Controller) {
 	set.StringVar(&c.MetricsURL, "workqueue.metrics-url", "", "`URL` of a controller's metrics, to explain its workqueue adds (default: off)")
 }
 
@@ -69,16 +69,16 @@ type reportFlags struct {
 
 func (f *reportFlags) registerOutput(set *pflag.FlagSet) {
 	set.StringVarP(&f.output, "output", "o", string(report.Table), "`format`: table, json or markdown")
-	set.StringVar(&f.failOn, "fail-on", string(record.Info), "the lowest `severity` of finding that makes the exit code 1: info or warning")
+	set.StringVar(&f.failOn, "fail-on", string(model.Info), "the lowest `severity` of finding that makes the exit code 1: info or warning")
 	set.BoolVar(&f.writes, "writes", false, "also list every update")
 }
 
 // options returns them even with an error, so that other mistakes can be reported with it.
-func (f *reportFlags) options(cmd *cobra.Command, stderr io.Writer) (inspect.Options, error) {
+func (f *reportFlags) options(cmd *cobra.Command, stderr io.Writer) (oneshot.Options, error) {
 	log, err := logging.New(stderr, f.logLevel, f.logFormat)
-	return inspect.Options{
+	return oneshot.Options{
 		Version: version, ConfigFile: f.config, ShowValues: f.showValues,
-		Format: report.Format(f.output), ListWrites: f.writes, FailOn: record.Severity(f.failOn),
+		Format: report.Format(f.output), ListWrites: f.writes, FailOn: model.Severity(f.failOn),
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Messages: stderr, Log: log,
 	}, err
 }

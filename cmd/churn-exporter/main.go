@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/inspect"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/app/oneshot"
+	"churn-exporter/internal/view/report"
 )
 
 const (
@@ -49,7 +49,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	switch {
 	case err == nil:
 		return 0
-	case errors.Is(err, inspect.ErrFindings):
+	case errors.Is(err, oneshot.ErrFindings):
 		return exitFindings
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {

@@ -7,12 +7,12 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/inspect"
+	"churn-exporter/internal/app/oneshot"
 )
 
 func newRunCommand() *cobra.Command {
 	var flags reportFlags
-	var opts inspect.RunOptions
+	var opts oneshot.RunOptions
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a controller behind a proxy, and report what it sends and what wakes it",
@@ -27,7 +27,7 @@ Exits 0 if all is well, 1 on a finding or a write after a restart, and 2 on an e
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Command, opts.Sources = args, flags.sources(opts.Sources)
 			common, logErr := flags.options(cmd, zerolog.SyncWriter(cmd.ErrOrStderr()))
-			run, err := inspect.NewRun(common, opts)
+			run, err := oneshot.NewRun(common, opts)
 			if err := errors.Join(logErr, err); err != nil {
 				return err
 			}

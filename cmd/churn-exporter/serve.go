@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/exporter"
-	"churn-exporter/internal/logging"
-	"churn-exporter/internal/metrics"
+	"churn-exporter/internal/app/serve"
+	"churn-exporter/internal/lib/logging"
+	"churn-exporter/internal/view/metrics"
 )
 
 func newServeCommand() *cobra.Command {
 	var flags commonFlags
-	var opts exporter.Options
+	var opts serve.Options
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Watch a cluster, and serve metrics and the UI (the default)",
@@ -25,7 +25,7 @@ func newServeCommand() *cobra.Command {
 			defer stderr.Close()
 			log, logErr := logging.New(stderr, flags.logLevel, flags.logFormat)
 			opts.Sources, opts.ConfigFile, opts.ShowValues = flags.sources(opts.Sources), flags.config, flags.showValues
-			daemon, err := exporter.New(cmd.Context(), opts, log, metrics.NewBuildInfo(version, revision()), metrics.NewDroppedLogLines(stderr.Dropped))
+			daemon, err := serve.New(cmd.Context(), opts, log, metrics.NewBuildInfo(version, revision()), metrics.NewDroppedLogLines(stderr.Dropped))
 			if err := errors.Join(logErr, err); err != nil {
 				return err
 			}

@@ -8,8 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/live"
-	"churn-exporter/internal/terminal"
+	"churn-exporter/internal/view/terminal"
 )
 
 func newTopCommand(program program) *cobra.Command {
@@ -27,8 +26,8 @@ elsewhere, and as JSON, it prints once. Exits 0 whatever it finds, and 2 on an e
 		if interval < 100*time.Millisecond || duration <= 0 {
 			return errors.New("--interval must be at least 100ms, and --for above zero")
 		}
-		return flags.show(cmd, func(ctx context.Context, view *live.View, isDirect bool) error {
-			if screen, ok := view.Out.(*os.File); ok && terminal.Is(screen) && !view.JSON && os.Getenv("TERM") != "dumb" {
+		return flags.show(cmd, func(ctx context.Context, view *terminal.View, isDirect bool) error {
+			if screen, ok := view.Out.(*os.File); ok && terminal.IsTerminal(screen) && !view.JSON && os.Getenv("TERM") != "dumb" {
 				return view.TopOnScreen(ctx, cmd.InOrStdin(), screen, interval)
 			}
 			if !isDirect {

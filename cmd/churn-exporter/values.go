@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"time"
 
-	"churn-exporter/internal/instant"
-	"churn-exporter/internal/replay"
+	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/source/file"
 )
 
 // webURL is a flag that holds an absolute HTTP URL.
@@ -25,7 +25,7 @@ func (webURL) Type() string { return "URL" }
 
 // boundFlag is the value of --since or --until.
 type boundFlag struct {
-	replay.Bound
+	file.Bound
 	text string
 }
 
@@ -34,19 +34,19 @@ func (f *boundFlag) Type() string   { return "time" }
 
 func (f *boundFlag) Set(text string) error {
 	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
-		*f = boundFlag{replay.Bound{Ago: ago}, text}
+		*f = boundFlag{file.Bound{Ago: ago}, text}
 		return nil
 	}
 	// A time without a zone is in UTC, as the logs' are.
-	for m := range instant.All(text) {
-		if instant.Whole(text) {
-			*f = boundFlag{replay.Bound{Time: m.Time}, text}
+	for m := range timestamp.All(text) {
+		if timestamp.Whole(text) {
+			*f = boundFlag{file.Bound{Time: m.Time}, text}
 			return nil
 		}
 	}
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02 15:04"} {
 		if t, err := time.Parse(layout, text); err == nil {
-			*f = boundFlag{replay.Bound{Time: t}, text}
+			*f = boundFlag{file.Bound{Time: t}, text}
 			return nil
 		}
 	}

@@ -9,27 +9,25 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/exporter"
-	"churn-exporter/internal/installed"
-	"churn-exporter/internal/live"
-	"churn-exporter/internal/logging"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/remote"
-	"churn-exporter/internal/report"
-	"churn-exporter/internal/sources"
+	"churn-exporter/internal/app/serve"
+	"churn-exporter/internal/lib/logging"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/client"
+	"churn-exporter/internal/view/report"
+	"churn-exporter/internal/view/terminal"
 )
 
 // viewFlags are those of top and watch.
 type viewFlags struct {
 	program          program
-	filter           record.Filter
+	filter           model.Filter
 	output           string
 	server, exporter string
-	access           remote.Access
+	access           client.Access
 	direct, all      bool
-	kubeconfig       sources.Kubeconfig
+	kubeconfig       serve.Kubeconfig
 	// embedded is for the exporter that runs in this process if no other is used.
-	embedded exporter.Options
+	embedded serve.Options
 }
 
 func (f *viewFlags) register(cmd *cobra.Command) {
@@ -42,7 +40,7 @@ func (f *viewFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.exporter, "exporter", "", "forward the port of the exporter in this `namespace[/pod]`")
 	set.BoolVar(&f.direct, "direct", false, "watch the cluster from here, with no exporter")
 	set.StringVar(&a.Username, "username", "", "user `name` for the UI's basic auth")
-	set.StringVar(&a.PasswordFile, "password-file", "", "`file` with the password (default: $"+remote.PasswordVariable+")")
+	set.StringVar(&a.PasswordFile, "password-file", "", "`file` with the password (default: $"+client.PasswordVariable+")")
 	set.StringVar(&a.CAFile, "certificate-authority", "", "CA `file` for the UI's certificate (default: the system's)")
 	set.StringVar(&a.CertFile, "client-certificate", "", "certificate `file` to show to the UI")
 	set.StringVar(&a.KeyFile, "client-key", "", "its key `file`")
@@ -67,44 +65,44 @@ func (f *viewFlags) validate() error {
 	if f.server != "" && f.exporter != "" || f.wantsDirect() && f.server+f.exporter != "" {
 		problems = append(problems, errors.New("give one of --server, --exporter and --direct; --config and --show-values imply --direct, as an exporter has its own"))
 	}
-	if f.access != (remote.Access{}) && f.server+f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
+	if f.access != (client.Access{}) && f.server+f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
 		problems = append(problems, errors.New("the password and TLS flags are for an exporter's UI: give --server or --exporter"))
 	}
 	return errors.Join(problems...)
 }
 
 // show gives use the exporter that the flags ask for, or else one that runs in this process for as long as use does.
-func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view *live.View, isDirect bool) error) error {
+func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view *terminal.View, isDirect bool) error) error {
 	if err := f.validate(); err != nil {
 		return err
 	}
 	if f.all {
 		f.filter.Namespace = ""
 	}
-	view := &live.View{Filter: f.filter, JSON: report.Format(f.output) == report.JSON, Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
-	client, err := f.connect(cmd.Context())
+	view := &terminal.View{Filter: f.filter, JSON: report.Format(f.output) == report.JSON, Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
+	api, err := f.connect(cmd.Context())
 	switch {
 	case err == nil:
-		view.Client = client
+		view.Client = api
 		return use(cmd.Context(), view, false)
-	case errors.Is(err, installed.ErrNone):
+	case errors.Is(err, client.ErrNone):
 		fmt.Fprintf(view.Messages, "warning: %v, so the cluster is watched from here, from now on\n", err)
 	case !errors.Is(err, errDirect):
 		return err
 	}
-	f.embedded.Sources = sources.Options{
+	f.embedded.Sources = serve.SourceOptions{
 		Version: version, Kubeconfig: f.kubeconfig,
-		Scope: sources.Scope{Namespaces: []string{f.filter.Namespace}, Resources: []string{f.filter.Resource}},
+		Scope: serve.Scope{Namespaces: []string{f.filter.Namespace}, Resources: []string{f.filter.Resource}},
 	}
-	return exporter.Embed(cmd.Context(), f.embedded, func(api http.Handler) error {
-		view.Client = remote.Local("the cluster", api)
+	return serve.Embed(cmd.Context(), f.embedded, func(api http.Handler) error {
+		view.Client = client.Local("the cluster", api)
 		return use(cmd.Context(), view, true)
 	})
 }
 
 var errDirect = errors.New("no exporter is asked for")
 
-func (f *viewFlags) connect(ctx context.Context) (*remote.Client, error) {
+func (f *viewFlags) connect(ctx context.Context) (*client.Client, error) {
 	if f.server != "" {
 		return f.access.At(f.server)
 	}
@@ -118,7 +116,7 @@ func (f *viewFlags) connect(ctx context.Context) (*remote.Client, error) {
 		return nil, err
 	}
 	_, home := f.kubeconfig.Current()
-	pod, err := installed.Find(ctx, restConfig, installed.Search{Exporter: f.exporter, Subject: f.filter.Namespace, Home: home})
+	pod, err := client.Find(ctx, restConfig, client.Search{Exporter: f.exporter, Subject: f.filter.Namespace, Home: home})
 	if err != nil {
 		return nil, err
 	}

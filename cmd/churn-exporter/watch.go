@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"churn-exporter/internal/live"
+	"churn-exporter/internal/view/terminal"
 )
 
 func newWatchCommand(program program) *cobra.Command {
@@ -27,7 +27,7 @@ RESOURCE is any name that kubectl takes. As JSON, each write is one line.` + pro
 			if parts[0] == "" || strings.ContainsAny(parts[0], ",*") || strings.Contains(flags.filter.Name, "/") {
 				return errors.New("watch takes one resource and at most one name, as in: watch deployments web -n shop")
 			}
-			return flags.show(cmd, func(ctx context.Context, view *live.View, _ bool) error {
+			return flags.show(cmd, func(ctx context.Context, view *terminal.View, _ bool) error {
 				if err := view.Watch(ctx); ctx.Err() == nil {
 					return err
 				}

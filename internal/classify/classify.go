@@ -31,21 +31,21 @@
 package classify
 
 import (
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // Verdict is the judgement on one difference, or on a whole write.
 type Verdict struct {
-	Class record.Class
-	Cause record.Cause
+	Class model.Class
+	Cause model.Cause
 }
 
 // Change is one difference. Its values live as long as the compared documents.
 type Change struct {
 	Verdict
-	Path     fieldset.Path
+	Path     fieldpath.Path
 	Old, New rawjson.Value
 	// OldList and NewList are set for an item that joined or left a list.
 	OldList, NewList rawjson.Value
@@ -75,7 +75,7 @@ type Result struct {
 const MaxChanges = 64
 
 // Compare classifies the write that turned before into after.
-func Compare(object record.Object, before, after fieldset.Version) Result {
+func Compare(object model.Object, before, after fieldpath.Version) Result {
 	return new(Comparer).Compare(object, before, after)
 }
 
@@ -83,7 +83,7 @@ func Compare(object record.Object, before, after fieldset.Version) Result {
 type Comparer struct{ differ differ }
 
 // Compare is like the function, but ends the life of the Result before.
-func (c *Comparer) Compare(object record.Object, before, after fieldset.Version) Result {
+func (c *Comparer) Compare(object model.Object, before, after fieldpath.Version) Result {
 	d := &c.differ
 	*d = differ{
 		object: object, before: before, after: after, path: d.path[:0], steps: d.steps[:0],
@@ -100,5 +100,5 @@ func (c *Comparer) Release() {
 	clear(d.steps)
 	clear(d.path[:cap(d.path)])
 	clear(d.result.Changes)
-	d.before, d.after = fieldset.Version{}, fieldset.Version{}
+	d.before, d.after = fieldpath.Version{}, fieldpath.Version{}
 }

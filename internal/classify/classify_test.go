@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
-func compare(tb testing.TB, object record.Object, before, after string) classify.Result {
+func compare(tb testing.TB, object model.Object, before, after string) classify.Result {
 	tb.Helper()
 	a, errA := rawjson.Parse(before)
 	b, errB := rawjson.Parse(after)
 	if errA != nil || errB != nil {
 		tb.Fatalf("bad test JSON: %v, %v\n%s\n%s", errA, errB, before, after)
 	}
-	return classify.Compare(object, fieldset.NewVersion(a), fieldset.NewVersion(b))
+	return classify.Compare(object, fieldpath.NewVersion(a), fieldpath.NewVersion(b))
 }
 
 func verdict(r classify.Result) string { return string(r.Class) + "/" + string(r.Cause) }
@@ -196,7 +196,7 @@ func TestRules(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			group, kind, _ := strings.Cut(c.kind, "/")
-			object, before, after := record.Object{Group: group, Kind: kind}, at(c.path, c.before), at(c.path, c.after)
+			object, before, after := model.Object{Group: group, Kind: kind}, at(c.path, c.before), at(c.path, c.after)
 			if got := verdict(compare(t, object, before, after)); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
@@ -209,7 +209,7 @@ func TestRules(t *testing.T) {
 
 func TestPathsAndTheGravestVerdict(t *testing.T) {
 	const owned = `"managedFields":[{"fieldsV1":{"f:spec":{"f:ports":{"k:{\"port\":80,\"protocol\":\"TCP\"}":{}}}}}]`
-	got := compare(t, record.Object{},
+	got := compare(t, model.Object{},
 		`{"metadata":{`+owned+`},"spec":{"ports":[{"name":"a","port":80,"protocol":"TCP"}]},"status":{"conditions":[{"type":"Ready","at":"`+t1+`"}]}}`,
 		`{"metadata":{`+owned+`,"annotations":{"a.io/b":"1"}},"spec":{"ports":[{"name":"b","port":80,"protocol":"TCP"}]},"status":{"conditions":[{"type":"Ready","at":"`+t2+`"}]}}`)
 	var rows []string
@@ -251,7 +251,7 @@ func TestRollout(t *testing.T) {
 		{"a partition below the replicas", "StatefulSet", keepOne, keepOne, t2, true},
 		{"a partition that holds every pod", "StatefulSet", keepBoth, keepBoth, t2, false},
 	} {
-		if got := compare(t, record.Object{Kind: c.kind}, workload(c.before, t1), workload(c.after, c.stamp)).Rollout; got != c.want {
+		if got := compare(t, model.Object{Kind: c.kind}, workload(c.before, t1), workload(c.after, c.stamp)).Rollout; got != c.want {
 			t.Errorf("%s: rollout is %t", c.why, got)
 		}
 	}
@@ -261,8 +261,8 @@ func TestARealChangeIsListedBehindManyWastedOnes(t *testing.T) {
 	object := func(stamp, last string) string {
 		return at("status/a", "["+strings.Repeat(`{"t":"`+stamp+`"},`, 200)+last+"]")
 	}
-	got := compare(t, record.Object{}, object(t1, "1"), object(t2, "2"))
-	if last := got.Changes[len(got.Changes)-1]; verdict(got) != change || last.Class != record.Real || len(got.Changes)+got.Omitted != 201 {
+	got := compare(t, model.Object{}, object(t1, "1"), object(t2, "2"))
+	if last := got.Changes[len(got.Changes)-1]; verdict(got) != change || last.Class != model.Real || len(got.Changes)+got.Omitted != 201 {
 		t.Errorf("got %s, %d listed, %d omitted, the last %+v", verdict(got), len(got.Changes), got.Omitted, last.Verdict)
 	}
 }
@@ -279,7 +279,7 @@ func TestPastTheCapsAStringIsText(t *testing.T) {
 		"aliases": bomb,
 		"cycle":   "a: &a [*a]\n",
 	} {
-		if got := verdict(compare(t, record.Object{}, at("data/a", strconv.Quote(text)), at("data/a", strconv.Quote(text+"\n")))); got != change {
+		if got := verdict(compare(t, model.Object{}, at("data/a", strconv.Quote(text)), at("data/a", strconv.Quote(text+"\n")))); got != change {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

@@ -3,22 +3,22 @@ package classify
 import (
 	"slices"
 
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // differ walks two documents side by side.
 type differ struct {
-	object        record.Object
-	before, after fieldset.Version
-	path          fieldset.Path
+	object        model.Object
+	before, after fieldpath.Version
+	path          fieldpath.Path
 	// embedded counts the strings that enclose the documents being compared.
 	embedded int
 
 	result Result
 	// steps holds the paths of the result's changes, end to end.
-	steps           []fieldset.Step
+	steps           []fieldpath.Step
 	touchedTemplate bool
 }
 
@@ -67,7 +67,7 @@ func (d *differ) members(a, b rawjson.Value) {
 		if d.isBookkeeping(key) {
 			continue
 		}
-		d.path = append(d.path, fieldset.Step{Field: key})
+		d.path = append(d.path, fieldpath.Step{Field: key})
 		d.compare(x, y)
 		d.path = d.path[:len(d.path)-1]
 	}
@@ -146,11 +146,11 @@ func (d *differ) emit(c Change) {
 		r.Verdict = graver(r.Verdict, c.Verdict)
 		return
 	}
-	if c.Verdict == timestamp {
+	if c.Verdict == restamped {
 		c.Verdict = d.restamp()
 	}
-	if c.Class == record.Real && d.path.Under("metadata") {
-		c.Class = record.MetadataOnly
+	if c.Class == model.Real && d.path.Under("metadata") {
+		c.Class = model.MetadataOnly
 	}
 	d.touchedTemplate = d.touchedTemplate || d.path.Under("spec", "template")
 	r.StatusOnly = r.StatusOnly && d.path.Under("status")

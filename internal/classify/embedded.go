@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // Past these limits a string is just text.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/words"
 )
 
 // plainReorderedLines sorts every line, and finds what is shared a byte at a time.

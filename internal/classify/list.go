@@ -6,9 +6,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/instant"
-	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/timestamp"
 )
 
 const unpaired = -1
@@ -37,7 +37,7 @@ func (d *differ) lists(a, b rawjson.Value) {
 	}
 
 	at := func(item rawjson.Value, index int, visit func()) {
-		d.path = append(d.path, fieldset.Step{Item: item, Index: index, Keys: keys})
+		d.path = append(d.path, fieldpath.Step{Item: item, Index: index, Keys: keys})
 		visit()
 		d.path = d.path[:len(d.path)-1]
 	}
@@ -65,8 +65,8 @@ func (d *differ) pairByKey(p *pairing) []string {
 	}
 	var managed []string
 	if d.embedded == 0 {
-		if managed = fieldset.ListKeys(d.after.Entries, d.path); managed == nil {
-			managed = fieldset.ListKeys(d.before.Entries, d.path)
+		if managed = fieldpath.ListKeys(d.after.Entries, d.path); managed == nil {
+			managed = fieldpath.ListKeys(d.before.Entries, d.path)
 		}
 	}
 	for _, keys := range [][]string{managed, {"name"}, {"type"}} {
@@ -186,7 +186,7 @@ func likeness(v rawjson.Value, instantsCount bool) uint64 {
 	if v.IsScalar() {
 		text := v.Text()
 		if !instantsCount {
-			text, _ = instant.Blank(text)
+			text, _ = timestamp.Blank(text)
 		}
 		if length, ok := parseDuration(text); ok {
 			text = strconv.FormatInt(int64(length), 10)

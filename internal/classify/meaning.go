@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/model"
 )
 
 // inCustomSpec is true where only an operator knows what a value means.
 func (d *differ) inCustomSpec() bool {
-	return !d.path.Under("status") && !d.path.Under("metadata") && record.IsCustomGroup(d.object.Group)
+	return !d.path.Under("status") && !d.path.Under("metadata") && model.IsCustomGroup(d.object.Group)
 }
 
 // emptiness judges one spelling of "nothing" against another. For many operators
@@ -30,12 +30,12 @@ func (d *differ) restamp() Verdict {
 	case d.inCustomSpec(), !d.path.Under("status") && asksForSomething(annotationName(d.path)):
 		return realTimestamp
 	default:
-		return timestamp
+		return restamped
 	}
 }
 
 // annotationName names the annotation that path leads to or into, be it the object's or a template's.
-func annotationName(path fieldset.Path) string {
+func annotationName(path fieldpath.Path) string {
 	for i := range len(path) - 2 {
 		if path[i:].Under("metadata", "annotations") {
 			return path[i+2].Field

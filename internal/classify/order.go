@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // orderedLists keep their meaning wherever they stand, even under status.

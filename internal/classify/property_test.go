@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // tree is decoded JSON, which is the plain way that the classifier avoids.
@@ -102,7 +102,7 @@ func TestAnObjectEqualsItself(t *testing.T) {
 	eachSeed(t, func(_ generator, object tree) string {
 		// Indenting keeps the comparison from ending at equal bytes.
 		indented, _ := json.MarshalIndent(object, "", " ")
-		if got := compare(t, record.Object{}, encode(t, object), string(indented)); verdict(got) != bookkeeping || len(got.Changes) > 0 {
+		if got := compare(t, model.Object{}, encode(t, object), string(indented)); verdict(got) != bookkeeping || len(got.Changes) > 0 {
 			return verdict(got)
 		}
 		return ""
@@ -118,7 +118,7 @@ func TestOneChangedLeafIsNeverWasted(t *testing.T) {
 				}
 			}
 		}, g.Float64())
-		if got := compare(t, record.Object{}, encode(t, object), encode(t, changed)); got.Class.Wasted() {
+		if got := compare(t, model.Object{}, encode(t, object), encode(t, changed)); got.Class.Wasted() {
 			return fmt.Sprintf("%s for\n%s\n%s", verdict(got), encode(t, object), encode(t, changed))
 		}
 		return ""
@@ -148,19 +148,19 @@ func sorted(tb testing.TB, v any) any {
 }
 
 func TestAgreesWithAPlainDiff(t *testing.T) {
-	seen := map[record.Cause]int{}
+	seen := map[model.Cause]int{}
 	eachSeed(t, func(g generator, object tree) string {
 		// A change there would rank below a real reorder.
 		delete(object, "metadata")
 		other := g.mutate(object, func(leaf any) any { return []any{leaf, leaf, g.value(1)}[g.IntN(3)] }, g.Float64()/2)
-		want := record.Changed
+		want := model.Changed
 		if reflect.DeepEqual(object, other) {
-			want = record.Bookkeeping
+			want = model.Bookkeeping
 		} else if reflect.DeepEqual(sorted(t, object), sorted(t, other)) {
-			want = record.Reorder
+			want = model.Reorder
 		}
 		seen[want]++
-		if got := compare(t, record.Object{}, encode(t, object), encode(t, other)); got.Cause != want {
+		if got := compare(t, model.Object{}, encode(t, object), encode(t, other)); got.Cause != want {
 			return fmt.Sprintf("%s, want %s, for\n%s\n%s", verdict(got), want, encode(t, object), encode(t, other))
 		}
 		return ""
@@ -182,11 +182,11 @@ func FuzzCompare(f *testing.F) {
 				return
 			}
 		}
-		compare(t, record.Object{}, before, after)
+		compare(t, model.Object{}, before, after)
 		if json.Unmarshal([]byte(before), &a) != nil || json.Unmarshal([]byte(after), &b) != nil {
 			return
 		}
-		got := compare(t, record.Object{}, encode(t, tree{"spec": a.Spec, "status": a.Status, "data": a.Data}),
+		got := compare(t, model.Object{}, encode(t, tree{"spec": a.Spec, "status": a.Status, "data": a.Data}),
 			encode(t, tree{"spec": b.Spec, "status": b.Status, "data": b.Data}))
 		if got.Class.Wasted() && trues([]any{a.Spec, a.Status, a.Data}) != trues([]any{b.Spec, b.Status, b.Data}) {
 			t.Fatalf("got %s", verdict(got))

@@ -3,12 +3,12 @@ package classify
 import (
 	"strconv"
 
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // replacesPods reports whether a new pod template makes running pods restart.
-func replacesPods(object record.Object, before, after rawjson.Value) bool {
+func replacesPods(object model.Object, before, after rawjson.Value) bool {
 	switch object.Kind {
 	case "ReplicaSet", "ReplicationController", "Job":
 		// These apply their template only to future pods.

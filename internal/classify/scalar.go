@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/instant"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/lib/words"
 )
 
 // scalars judges two strings, numbers or booleans that differ.
@@ -23,7 +23,7 @@ func (d *differ) scalars(a, b rawjson.Value) Verdict {
 	case a.Kind() != b.Kind():
 		return changed
 	case areEpochs(d.path.Name(), x, y):
-		return timestamp
+		return restamped
 	case a.Kind() != rawjson.String:
 		return changed
 	case d.sameDuration(x, y):
@@ -58,8 +58,8 @@ func (d *differ) isReference(text string) bool {
 }
 
 func (d *differ) strings(x, y string) Verdict {
-	blankX, timesX := instant.Blank(x)
-	blankY, timesY := instant.Blank(y)
+	blankX, timesX := timestamp.Blank(x)
+	blankY, timesY := timestamp.Blank(y)
 	if blankX == blankY && len(timesX) == len(timesY) && len(timesX) > 0 {
 		if isWhole := timesX[0].End-timesX[0].Start == len(x); !isWhole && d.isReference(blankX) {
 			return changed
@@ -67,7 +67,7 @@ func (d *differ) strings(x, y string) Verdict {
 		return instantsVerdict(x, y, timesX, timesY)
 	}
 	if differsOnlyInEpochs(blankX, blankY) {
-		return timestamp
+		return restamped
 	}
 	verdict, isDocument := d.documents(x, y)
 	switch {
@@ -80,7 +80,7 @@ func (d *differ) strings(x, y string) Verdict {
 		}
 		return d.reorderOf(rawjson.Value{})
 	case !isDocument && len(timesX) > 0 && isReorderedText(blankX, blankY):
-		return graver(timestamp, d.reorderOf(rawjson.Value{}))
+		return graver(restamped, d.reorderOf(rawjson.Value{}))
 	case differsOnlyInIDs(d.path.Name(), blankX, blankY):
 		return volatile
 	default:

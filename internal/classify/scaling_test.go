@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // BenchmarkScaling reports how the time for 10,000 items (about 1 MB where they are
@@ -53,7 +53,7 @@ func BenchmarkScaling(b *testing.B) {
 			for b.Loop() {
 				for n, pair := range versions {
 					start := time.Now()
-					compare(b, record.Object{}, pair[0], pair[1])
+					compare(b, model.Object{}, pair[0], pair[1])
 					fastest[n] = min(fastest[n], time.Since(start))
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/words"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 )

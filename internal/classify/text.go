@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/words"
 )
 
 // isReorderedText reports whether two texts hold the same lines, or the same

@@ -5,15 +5,15 @@ import (
 	"strconv"
 	"strings"
 
-	"churn-exporter/internal/instant"
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/lib/words"
 )
 
 // instantsVerdict judges two texts that are the same around their instants.
-func instantsVerdict(x, y string, inX, inY []instant.Match) Verdict {
+func instantsVerdict(x, y string, inX, inY []timestamp.Match) Verdict {
 	for i, p := range inX {
 		if q := inY[i]; !p.Same(q) && x[p.Start:p.End] != y[q.Start:q.End] {
-			return timestamp
+			return restamped
 		}
 	}
 	return equivalent

@@ -3,32 +3,32 @@ package classify
 import (
 	"slices"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 var (
-	bookkeeping    = Verdict{record.NoOp, record.Bookkeeping}
-	equivalent     = Verdict{record.NoOp, record.Equivalent}
-	idleReorder    = Verdict{record.NoOp, record.Reorder}
-	heartbeat      = Verdict{record.TimestampOnly, record.Heartbeat}
-	timestamp      = Verdict{record.TimestampOnly, record.Timestamp}
-	realEquivalent = Verdict{record.Real, record.Equivalent}
-	realTimestamp  = Verdict{record.Real, record.Timestamp}
-	realReorder    = Verdict{record.Real, record.Reorder}
-	generationAck  = Verdict{record.Real, record.GenerationAck}
-	volatile       = Verdict{record.Real, record.Volatile}
-	changed        = Verdict{record.Real, record.Changed}
+	bookkeeping    = Verdict{model.NoOp, model.Bookkeeping}
+	equivalent     = Verdict{model.NoOp, model.Equivalent}
+	idleReorder    = Verdict{model.NoOp, model.Reorder}
+	heartbeat      = Verdict{model.TimestampOnly, model.Heartbeat}
+	restamped      = Verdict{model.TimestampOnly, model.Timestamp}
+	realEquivalent = Verdict{model.Real, model.Equivalent}
+	realTimestamp  = Verdict{model.Real, model.Timestamp}
+	realReorder    = Verdict{model.Real, model.Reorder}
+	generationAck  = Verdict{model.Real, model.GenerationAck}
+	volatile       = Verdict{model.Real, model.Volatile}
+	changed        = Verdict{model.Real, model.Changed}
 )
 
 // gravity lists every verdict on a stored write, lightest first.
 var gravity = []Verdict{
 	bookkeeping, equivalent, idleReorder,
-	heartbeat, timestamp,
-	{record.MetadataOnly, record.Timestamp},
-	{record.MetadataOnly, record.Reorder},
-	{record.MetadataOnly, record.GenerationAck},
-	{record.MetadataOnly, record.Volatile},
-	{record.MetadataOnly, record.Changed},
+	heartbeat, restamped,
+	{model.MetadataOnly, model.Timestamp},
+	{model.MetadataOnly, model.Reorder},
+	{model.MetadataOnly, model.GenerationAck},
+	{model.MetadataOnly, model.Volatile},
+	{model.MetadataOnly, model.Changed},
 	realEquivalent, realTimestamp, realReorder, generationAck, volatile, changed,
 }
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/words"
 )
 
 // Only a label makes an id volatile: a bare UUID may name the thing that failed.

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
-	"churn-exporter/internal/instant"
-	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/timestamp"
 )
 
 // maxYAMLExpansion bounds the bytes that aliases can blow a document up to.
@@ -58,9 +58,9 @@ func (y *yamlDocument) commentsVerdict(other *yamlDocument) Verdict {
 	if mine == theirs {
 		return equivalent
 	}
-	mine, _ = instant.Blank(mine)
-	if theirs, _ = instant.Blank(theirs); mine == theirs {
-		return timestamp
+	mine, _ = timestamp.Blank(mine)
+	if theirs, _ = timestamp.Blank(theirs); mine == theirs {
+		return restamped
 	}
 	return changed
 }

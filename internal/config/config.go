@@ -4,7 +4,7 @@ package config
 import (
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Config is the built-in defaults with a user's file laid over them.
@@ -48,27 +48,27 @@ type Thresholds struct {
 }
 
 // For returns a pattern's threshold.
-func (t *Thresholds) For(pattern record.Pattern) Threshold {
+func (t *Thresholds) For(pattern model.Pattern) Threshold {
 	switch pattern {
-	case record.NoOpLoop:
+	case model.NoOpLoop:
 		return t.NoOpLoop
-	case record.ReorderLoop:
+	case model.ReorderLoop:
 		return t.ReorderLoop
-	case record.TimestampLoop:
+	case model.TimestampLoop:
 		return t.TimestampLoop
-	case record.FlipFlop:
+	case model.FlipFlop:
 		return t.FlipFlop
-	case record.VolatileValue:
+	case model.VolatileValue:
 		return t.VolatileValue
-	case record.Fight:
+	case model.Fight:
 		return t.Fight
-	case record.Growth:
+	case model.Growth:
 		return t.Growth
-	case record.RecreateLoop:
+	case model.RecreateLoop:
 		return t.RecreateLoop
-	case record.WakeStorm:
+	case model.WakeStorm:
 		return t.WakeStorm
-	case record.ReadLoop:
+	case model.ReadLoop:
 		return t.ReadLoop
 	default:
 		return t.RejectedLoop

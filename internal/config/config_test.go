@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/config"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func load(t *testing.T, text string) (config.Config, error) {
@@ -65,11 +65,11 @@ func TestAPathCoversWhatLiesBelowIt(t *testing.T) {
 		"status.phase": true, "status.phase.since": true, "status.phase[0]": true, "status.conditions[type=Ready].at": true,
 		"status.phases": false, "status": false, "status.conditions[type=Ready].attempt": false, "": false,
 	} {
-		if got := e.Covers(&record.Object{}, path, "kubelet", record.Fight); got != want {
+		if got := e.Covers(&model.Object{}, path, "kubelet", model.Fight); got != want {
 			t.Errorf("%q: got %t", path, got)
 		}
 	}
-	if e.Covers(&record.Object{}, "status.phase", "sa:kube-system/load-balancer-controller", record.Fight) {
+	if e.Covers(&model.Object{}, "status.phase", "sa:kube-system/load-balancer-controller", model.Fight) {
 		t.Error("an operator passes for the control plane")
 	}
 }

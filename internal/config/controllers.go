@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Controller says what a program is called, and whose it is.
@@ -22,7 +22,7 @@ type Controller struct {
 func (c *Controller) Names() []string {
 	names := append([]string{c.Name}, c.Aliases...)
 	for i, name := range names {
-		names[i] = cmp.Or(record.AccountOf(name), name)
+		names[i] = cmp.Or(model.AccountOf(name), name)
 	}
 	return names
 }
@@ -37,9 +37,9 @@ func validateControllers(all []Controller) error {
 				problems = append(problems, fmt.Errorf("controllers[%d] needs a name, such as keda or sa:keda/keda-operator, and no empty alias", i))
 			case strings.Contains(name, "*"):
 				problems = append(problems, fmt.Errorf("controllers[%d]: %q is a glob; list each name, as each becomes a series", i, name))
-			case name == record.Unknown || name == record.Other:
+			case name == model.Unknown || name == model.Other:
 				problems = append(problems, fmt.Errorf("controllers[%d]: %s is not one program", i, name))
-			case record.IsAccount(name) && !strings.Contains(name, "/"):
+			case model.IsAccount(name) && !strings.Contains(name, "/"):
 				problems = append(problems, fmt.Errorf("controllers[%d]: write %q as sa:NAMESPACE/NAME", i, name))
 			case isTaken && other != i:
 				problems = append(problems, fmt.Errorf("controllers[%d]: %q is in controllers[%d] too; tell programs of one name apart by their accounts alone", i, name, other))

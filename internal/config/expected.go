@@ -8,8 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/writer"
+	"churn-exporter/internal/model"
 )
 
 // Expected describes normal churn. A part that is left out matches everything.
@@ -47,11 +46,11 @@ func (u *Until) UnmarshalYAML(node *yaml.Node) (err error) {
 // HoldsAt reports whether the entry has not lapsed by then.
 func (e *Expected) HoldsAt(now time.Time) bool { return e.Until.IsZero() || now.Before(e.Until.Time) }
 
-// anyControlPlane stands for every name that writer.IsControlPlane accepts.
+// anyControlPlane stands for every name that model.IsControlPlane accepts.
 const anyControlPlane = "_control-plane"
 
 // Runaway narrows an entry's pattern to the kind of recreate-loop in which objects pile up.
-const Runaway record.Pattern = "runaway"
+const Runaway model.Pattern = "runaway"
 
 // CoversResource reports whether the entry can apply to a resource at all. A plural alone stands for
 // any group. One with a group matches that group alone, and one that ends in a dot the core group.
@@ -60,11 +59,11 @@ func (e *Expected) CoversResource(group, resource string) bool {
 }
 
 // Covers tests all but the resource. A path covers what lies below it.
-func (e *Expected) Covers(object *record.Object, path, controller string, pattern record.Pattern) bool {
-	coversPattern := e.Pattern.match(string(pattern)) || pattern == Runaway && e.Pattern.match(string(record.RecreateLoop))
+func (e *Expected) Covers(object *model.Object, path, controller string, pattern model.Pattern) bool {
+	coversPattern := e.Pattern.match(string(pattern)) || pattern == Runaway && e.Pattern.match(string(model.RecreateLoop))
 	return coversPattern && e.coversPath(path) &&
 		e.Namespace.match(object.Namespace) && e.Name.match(object.Name) &&
-		(e.Controller.match(controller) || slices.Contains(e.Controller, anyControlPlane) && writer.IsControlPlane(controller))
+		(e.Controller.match(controller) || slices.Contains(e.Controller, anyControlPlane) && model.IsControlPlane(controller))
 }
 
 func (e *Expected) coversPath(path string) bool {

@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 //go:embed defaults.yaml
@@ -141,7 +141,7 @@ func (c *Config) validate() error {
 		check(t.Count >= 2 && t.Count <= maxCount, "thresholds.%s.count must be from 2 to 10000", name)
 		check(t.Within >= time.Second && t.Within <= 24*time.Hour, "thresholds.%s.within must be from 1s to 24h", name)
 	}
-	for _, pattern := range record.Patterns() {
+	for _, pattern := range model.Patterns() {
 		threshold(string(pattern), c.Thresholds.For(pattern))
 	}
 	threshold("runaway", c.Thresholds.Runaway)
@@ -156,7 +156,7 @@ func (c *Config) validate() error {
 			check(globs == nil || len(globs) > 0, "%s has an empty list, which matches nothing; leave the key out to match all", where)
 		}
 		for _, glob := range e.Pattern {
-			known := slices.ContainsFunc(append(record.Patterns(), Runaway), func(p record.Pattern) bool { return matches(glob, string(p)) })
+			known := slices.ContainsFunc(append(model.Patterns(), Runaway), func(p model.Pattern) bool { return matches(glob, string(p)) })
 			check(known, "%s is no pattern", fmt.Sprintf("%s.pattern: %q", where, glob))
 		}
 	}

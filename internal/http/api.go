@@ -8,10 +8,10 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
-type list[T record.Finding | record.Hotspot | *record.Write] struct {
+type list[T model.Finding | model.Hotspot | *model.Write] struct {
 	Items []T `json:"items"`
 	// Truncated is true when the limit left items out.
 	Truncated bool `json:"truncated"`
@@ -22,11 +22,11 @@ type apiError struct {
 }
 
 func (s *server) routeAPI(router chi.Router) {
-	router.Get("/findings", listHandler(s, func(q query) []record.Finding { return s.State.Findings(q.Filter) }))
-	router.Get("/accepted", listHandler(s, func(q query) []record.Finding { return s.State.Accepted(q.Filter) }))
-	router.Get("/hotspots", listHandler(s, func(q query) []record.Hotspot { return s.State.Hotspots(q.Filter) }))
-	router.Get("/writes", listHandler(s, func(q query) []*record.Write { return s.State.Writes(q.Filter, q.limit+1) }))
-	router.Get("/overwrites", listHandler(s, func(q query) []*record.Write { return s.State.Overwrites(q.Filter, q.limit+1) }))
+	router.Get("/findings", listHandler(s, func(q query) []model.Finding { return s.State.Findings(q.Filter) }))
+	router.Get("/accepted", listHandler(s, func(q query) []model.Finding { return s.State.Accepted(q.Filter) }))
+	router.Get("/hotspots", listHandler(s, func(q query) []model.Hotspot { return s.State.Hotspots(q.Filter) }))
+	router.Get("/writes", listHandler(s, func(q query) []*model.Write { return s.State.Writes(q.Filter, q.limit+1) }))
+	router.Get("/overwrites", listHandler(s, func(q query) []*model.Write { return s.State.Overwrites(q.Filter, q.limit+1) }))
 	router.Get("/wakes", s.wakesAPI)
 	router.Get("/status", s.status)
 	router.Get("/feed", s.feed)
@@ -39,7 +39,7 @@ func (s *server) routeAPI(router chi.Router) {
 	})
 }
 
-func listHandler[T record.Finding | record.Hotspot | *record.Write](s *server, find func(query) []T) http.HandlerFunc {
+func listHandler[T model.Finding | model.Hotspot | *model.Write](s *server, find func(query) []T) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := s.parseQuery(r.URL.RawQuery, true)
 		if err != nil {

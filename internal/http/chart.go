@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/history"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/detect/history"
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
 )
 
 // Charts are placed in percentages, so that they fill any width without stretching their text or hatching.
@@ -68,7 +68,7 @@ type column struct {
 }
 
 type bar struct {
-	Class     record.Class
+	Class     model.Class
 	Y, Height float64
 }
 
@@ -93,7 +93,7 @@ func (w window) chart(s *history.Series) chart {
 			c.XTicks = append(c.XTicks, tick{At: x, Label: at.Format("15:04")})
 		}
 		col, y := column{X: x + width*0.1, Width: width * 0.8, Title: at.Format(time.TimeOnly) + " UTC, writes a minute"}, 100.0
-		for i, class := range record.Classes() {
+		for i, class := range model.Classes() {
 			if rate := w.perMinute(step, s.Steps[step].ByClass[i]); rate > 0 {
 				height := 100 * rate / top
 				y -= height
@@ -153,11 +153,11 @@ type mark struct {
 
 type link struct{ From, To mark }
 
-func newTimeline(turns []record.Turn) *timeline {
+func newTimeline(turns []model.Turn) *timeline {
 	if len(turns) == 0 {
 		return nil
 	}
-	turns = slices.SortedStableFunc(slices.Values(turns), func(a, b record.Turn) int { return a.Time.Compare(b.Time) })
+	turns = slices.SortedStableFunc(slices.Values(turns), func(a, b model.Turn) int { return a.Time.Compare(b.Time) })
 	t := &timeline{Writes: len(turns), Start: turns[0].Time, End: turns[len(turns)-1].Time}
 	var names []string
 	for _, turn := range turns {

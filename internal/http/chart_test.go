@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"churn-exporter/internal/history"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/history"
+	"churn-exporter/internal/model"
 )
 
 func TestChartStacksRates(t *testing.T) {
@@ -21,7 +21,7 @@ func TestChartStacksRates(t *testing.T) {
 	if top := c.YTicks[len(c.YTicks)-1]; top != (tick{At: 0, Label: "100"}) || len(c.Columns) != 2 {
 		t.Fatalf("top tick %v and %d columns, want 100 and 2", top, len(c.Columns))
 	}
-	want := []bar{{Class: record.NoOp, Y: 80, Height: 20}, {Class: record.Real, Y: 0, Height: 80}}
+	want := []bar{{Class: model.NoOp, Y: 80, Height: 20}, {Class: model.Real, Y: 0, Height: 80}}
 	for _, col := range c.Columns {
 		if diff := cmp.Diff(want, col.Bars); diff != "" {
 			t.Errorf("bars (-want +got):\n%s", diff)
@@ -33,9 +33,9 @@ func TestChartStacksRates(t *testing.T) {
 }
 
 func TestTimelineLinksTurns(t *testing.T) {
-	var turns []record.Turn
+	var turns []model.Turn
 	for i, name := range []string{"b", "a", "a", "b"} {
-		turns = append(turns, record.Turn{Time: time.Unix(int64(i), 0), Controller: name})
+		turns = append(turns, model.Turn{Time: time.Unix(int64(i), 0), Controller: name})
 	}
 	got := newTimeline(turns)
 	if len(got.Lanes) != 2 || len(got.Links) != 2 || got.Links[0].From.Y != 75 || got.Links[0].To.Y != 25 {

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"slices"
 
-	"churn-exporter/internal/history"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/history"
+	"churn-exporter/internal/model"
 )
 
 type controllerPage struct {
@@ -29,8 +29,8 @@ func (controllerPage) template() string { return "controller.html" }
 type target struct {
 	history.Target
 	// Owners holds one of each type, which tells apart operators that share a name.
-	Owners []*record.Owner
-	Latest *record.Write
+	Owners []*model.Owner
+	Latest *model.Write
 }
 
 type mention struct {
@@ -44,15 +44,15 @@ func (s *server) controller(p *page, _ *http.Request) view {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be a controller's name`)
 	}
 	p.Title = name
-	filter := record.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
+	filter := model.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
 	writes := s.State.Writes(filter, maxLimit)
 	v := controllerPage{
 		page: p, ID: name, Kept: len(writes), Writes: newWriteList(p, writes),
 		Findings: newFindingList(p, s.State.Findings(filter), p.rows(20)),
 		Cleared:  newFindingList(p, s.State.Cleared(filter), p.rows(5)),
 		Hotspots: newHotspotList(p, s.State.Hotspots(filter), p.rows(8)),
-		Suspects: mentions(writes, func(w *record.Write) []string { return w.Suspects }),
-		Users:    mentions(writes, func(w *record.Write) []string { return []string{w.User} }),
+		Suspects: mentions(writes, func(w *model.Write) []string { return w.Suspects }),
+		Users:    mentions(writes, func(w *model.Write) []string { return []string{w.User} }),
 	}
 	v.Activity, _ = s.activity(p, s.State.Activity(filter, p.Now, 0))
 	counted, more := firstOf(s.State.Targets(filter, p.Now), p.rows(20))
@@ -61,7 +61,7 @@ func (s *server) controller(p *page, _ *http.Request) view {
 }
 
 // withSamples takes writes newest first.
-func withSamples(counted []history.Target, writes []*record.Write) []target {
+func withSamples(counted []history.Target, writes []*model.Write) []target {
 	all := make([]target, len(counted))
 	byKey := map[[3]string]*target{}
 	for i, c := range counted {
@@ -74,7 +74,7 @@ func withSamples(counted []history.Target, writes []*record.Write) []target {
 		}
 		t.Latest = cmp.Or(t.Latest, w)
 		const mostOwners = 8
-		isAlike := func(o *record.Owner) bool { return o.Kind == w.Owner.Kind && o.APIVersion == w.Owner.APIVersion }
+		isAlike := func(o *model.Owner) bool { return o.Kind == w.Owner.Kind && o.APIVersion == w.Owner.APIVersion }
 		if w.Owner != nil && len(t.Owners) < mostOwners && !slices.ContainsFunc(t.Owners, isAlike) {
 			t.Owners = append(t.Owners, w.Owner)
 		}
@@ -83,7 +83,7 @@ func withSamples(counted []history.Target, writes []*record.Write) []target {
 }
 
 // mentions returns the names that most writes carry.
-func mentions(writes []*record.Write, namesOf func(*record.Write) []string) []mention {
+func mentions(writes []*model.Write, namesOf func(*model.Write) []string) []mention {
 	// Ties keep the order in which the writes name them, which for suspects is likeliest first.
 	var all []mention
 	position := map[string]int{}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 type coveragePage struct {
@@ -19,14 +19,14 @@ type coveragePage struct {
 	Grants  []grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
-	Rows        []record.Coverage
+	Rows        []model.Coverage
 	More        int
 }
 
 func (coveragePage) template() string { return "coverage.html" }
 
 type stateCount struct {
-	State record.State
+	State model.State
 	Count int
 }
 
@@ -36,10 +36,10 @@ type grant struct {
 	Rules      string
 }
 
-func (s *server) coverageOf(resource string) []record.Coverage {
-	var found []record.Coverage
+func (s *server) coverageOf(resource string) []model.Coverage {
+	var found []model.Coverage
 	for _, c := range s.Coverage() {
-		if (record.Filter{Resource: resource}).CoversResource(c.Group, c.Resource) {
+		if (model.Filter{Resource: resource}).CoversResource(c.Group, c.Resource) {
 			found = append(found, c)
 		}
 	}
@@ -51,24 +51,24 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 		return savedPage{p}
 	}
 	v := coveragePage{page: p}
-	byState := map[record.State][]record.Coverage{}
+	byState := map[model.State][]model.Coverage{}
 	for _, c := range s.coverageOf(p.Resource) {
 		byState[c.State] = append(byState[c.State], c)
 		v.Objects += c.Objects
 		v.GivenUp += c.GivenUp
 	}
-	var worstFirst []record.Coverage
-	for _, state := range []record.State{record.Failing, record.Forbidden, record.Syncing, record.Watching} {
+	var worstFirst []model.Coverage
+	for _, state := range []model.State{model.Failing, model.Forbidden, model.Syncing, model.Watching} {
 		v.States = append(v.States, stateCount{state, len(byState[state])})
 		worstFirst = append(worstFirst, byState[state]...)
 	}
 	slices.Reverse(v.States)
 	v.Rows, v.More = firstOf(worstFirst, p.rows(200))
-	v.Grants, v.ChartValues = grants(byState[record.Forbidden]), chartValues(s.Coverage())
+	v.Grants, v.ChartValues = grants(byState[model.Forbidden]), chartValues(s.Coverage())
 	return v
 }
 
-func grants(forbidden []record.Coverage) []grant {
+func grants(forbidden []model.Coverage) []grant {
 	// The key is the namespaces, whose names hold no space.
 	resources := map[string]map[string][]string{}
 	for _, c := range forbidden {
@@ -91,15 +91,15 @@ func grants(forbidden []record.Coverage) []grant {
 
 // chartValues grants what is forbidden. Helm replaces a list and does not add to it, so the
 // groups include those that are watched now, lest the new values take them away.
-func chartValues(all []record.Coverage) string {
+func chartValues(all []model.Coverage) string {
 	var optIns, groups []string
 	lacksGroup := false
 	for _, c := range all {
-		isForbidden := c.State == record.Forbidden
+		isForbidden := c.State == model.Forbidden
 		switch {
 		case c.Group == "" && isForbidden && (c.Resource == "secrets" || c.Resource == "events"):
 			optIns = append(optIns, "  "+c.Resource+": true")
-		case c.Group != "" && (isForbidden || record.IsCustomGroup(c.Group)):
+		case c.Group != "" && (isForbidden || model.IsCustomGroup(c.Group)):
 			groups, lacksGroup = append(groups, c.Group), lacksGroup || isForbidden
 		}
 	}

@@ -7,15 +7,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/order"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // diff is one change, ready to be drawn.
 type diff struct {
-	record.Change
+	model.Change
 	// Before and After are empty where the field is absent.
 	Before, After []line
 	// OrderBefore and OrderAfter stand in for them when a list was only reordered.
@@ -25,10 +25,10 @@ type diff struct {
 	Secret bool
 }
 
-func newDiff(w *record.Write, c record.Change) diff {
+func newDiff(w *model.Write, c model.Change) diff {
 	d := diff{Change: c, Secret: redact.IsSecret(w.Group, w.Resource)}
-	if c.Cause == record.Reorder {
-		if was, is, ok := order.Labels(string(c.Old), string(c.New)); ok {
+	if c.Cause == model.Reorder {
+		if was, is, ok := fieldpath.ItemLabels(string(c.Old), string(c.New)); ok {
 			left, arrived := changedItems(was, is)
 			d.OrderBefore, d.OrderAfter = marked(was, left), marked(is, arrived)
 			return d

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/feed"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/history/feed"
+	"churn-exporter/internal/model"
 )
 
 func (s *server) feed(w http.ResponseWriter, r *http.Request) {
@@ -17,7 +17,7 @@ func (s *server) feed(w http.ResponseWriter, r *http.Request) {
 	if err == nil && (q.Controller != "" || q.limit != 0) {
 		err = errors.New("this route takes only namespace, resource, name and cursor")
 	}
-	var batch record.Batch
+	var batch model.Batch
 	if err == nil {
 		ctx, cancel := context.WithTimeout(r.Context(), feedWait)
 		defer cancel()

@@ -5,9 +5,9 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"churn-exporter/internal/advice"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/detect/advice"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 type findingList struct {
@@ -17,11 +17,11 @@ type findingList struct {
 }
 
 type findingRow struct {
-	*record.Finding
+	*model.Finding
 	Sentence []phrase
 }
 
-func newFindingList(p *page, all []record.Finding, limit int) findingList {
+func newFindingList(p *page, all []model.Finding, limit int) findingList {
 	shown, more := firstOf(all, limit)
 	l := findingList{page: p, Total: len(all), More: more}
 	for i := range shown {
@@ -49,7 +49,7 @@ func (findingPage) template() string { return "finding.html" }
 // party is a controller of a finding, and its latest write if a sample holds one.
 type party struct {
 	Name   string
-	Latest *record.Write
+	Latest *model.Write
 }
 
 func (s *server) finding(p *page, r *http.Request) view {
@@ -66,7 +66,7 @@ func (s *server) finding(p *page, r *http.Request) view {
 	}
 	v.Entry = advice.Entry(&f, p.Now)
 	for _, step := range f.Advice.Steps {
-		v.Steps = append(v.Steps, emphasize(step, &record.Finding{Paths: f.Paths}))
+		v.Steps = append(v.Steps, emphasize(step, &model.Finding{Paths: f.Paths}))
 	}
 	for _, name := range f.Controllers {
 		who := party{Name: name}
@@ -83,8 +83,8 @@ func (s *server) finding(p *page, r *http.Request) view {
 	return v
 }
 
-func ownChangesFirst(f *record.Finding, w *record.Write) []record.Change {
-	var own, others []record.Change
+func ownChangesFirst(f *model.Finding, w *model.Write) []model.Change {
+	var own, others []model.Change
 	for _, c := range w.Changes {
 		if f.Concerns(c.Path) {
 			own = append(own, c)

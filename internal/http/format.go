@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // number groups thousands.
@@ -51,7 +51,7 @@ type phrase struct {
 }
 
 // emphasize picks out the first mention of each of a finding's paths and culprits in a sentence about it.
-func emphasize(sentence string, f *record.Finding) []phrase {
+func emphasize(sentence string, f *model.Finding) []phrase {
 	phrases := []phrase{{Text: sentence}}
 	pick := func(wanted phrase) {
 		for i, p := range phrases {
@@ -65,7 +65,7 @@ func emphasize(sentence string, f *record.Finding) []phrase {
 		pick(phrase{Text: path, IsPath: true})
 	}
 	names := f.Controllers
-	if slices.Contains(names, record.Unknown) && len(f.Suspects) > 0 {
+	if slices.Contains(names, model.Unknown) && len(f.Suspects) > 0 {
 		// The named party of such a fight only puts back what was undone.
 		names = f.Suspects
 	}
@@ -85,39 +85,39 @@ func indexWord(text, word string) int {
 	return -1
 }
 
-func explainEvidence(e record.Evidence) string {
+func explainEvidence(e model.Evidence) string {
 	switch e {
-	case record.ByRequest:
+	case model.ByRequest:
 		return "The request itself was seen."
-	case record.ByManagedFields:
+	case model.ByManagedFields:
 		return "In managedFields, it took the changed fields or is the one entry that moved."
-	case record.Inferred:
+	case model.Inferred:
 		return "Inferred, not known: it owns a list that was only reordered, but any client may have reordered it."
 	default:
 		return "The write left no trace of its writer in managedFields."
 	}
 }
 
-func explainClass(c record.Class) string {
+func explainClass(c model.Class) string {
 	switch c {
-	case record.NoOp:
+	case model.NoOp:
 		return "Nothing changed, or only spelling or order"
-	case record.TimestampOnly:
+	case model.TimestampOnly:
 		return "Only times changed"
-	case record.MetadataOnly:
+	case model.MetadataOnly:
 		return "Only labels, annotations or other metadata changed"
 	default:
 		return "Something else changed"
 	}
 }
 
-func explainDrive(d record.Drive) string {
+func explainDrive(d model.Drive) string {
 	switch d {
-	case record.OtherParty:
+	case model.OtherParty:
 		return "Each write follows another party's"
-	case record.Timer:
+	case model.Timer:
 		return "Each object is written at a steady period of 10 s or more"
-	case record.Self:
+	case model.Self:
 		return "Each object is written again within 10 s: most often its own write wakes the controller"
 	default:
 		return "What sets the writes off cannot be told"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/view/report"
 )
 
 // span is a run of text that is either changed or shared with the other side.

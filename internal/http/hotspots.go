@@ -1,6 +1,6 @@
 package http
 
-import "churn-exporter/internal/record"
+import "churn-exporter/internal/model"
 
 type hotspotList struct {
 	*page
@@ -9,17 +9,17 @@ type hotspotList struct {
 }
 
 type hotspotRow struct {
-	*record.Hotspot
+	*model.Hotspot
 	Bytes int
 	// IsHeaviest marks the one of several that stores the most.
 	IsHeaviest bool
 }
 
-func newHotspotList(p *page, ranked []record.Hotspot, limit int) hotspotList {
+func newHotspotList(p *page, ranked []model.Hotspot, limit int) hotspotList {
 	// The API has the rest.
 	const mostHotspots = 100
-	shown := record.Busiest(ranked, min(limit, mostHotspots))
-	l, heaviest := hotspotList{page: p, More: len(ranked) - len(shown)}, record.Heaviest(shown)
+	shown := model.Busiest(ranked, min(limit, mostHotspots))
+	l, heaviest := hotspotList{page: p, More: len(ranked) - len(shown)}, model.Heaviest(shown)
 	for i := range shown {
 		l.Rows = append(l.Rows, hotspotRow{&shown[i], int(shown[i].BytesPerMinute), i == heaviest && len(shown) > 1})
 	}

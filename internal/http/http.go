@@ -11,14 +11,14 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/rs/zerolog"
 
+	"churn-exporter/internal/model"
 	"churn-exporter/internal/pipeline"
-	"churn-exporter/internal/record"
 )
 
 // Options holds what the pages show.
 type Options struct {
 	State    *pipeline.State
-	Coverage func() []record.Coverage
+	Coverage func() []model.Coverage
 	// Unavailable lists the API versions whose resources are unknown, as they do not answer discovery. It may be nil.
 	Unavailable func() []string
 	// Scope is nil where nothing is watched.
@@ -32,7 +32,7 @@ type Options struct {
 	Admission bool
 	// Tap is true when one controller's requests are seen. Wakes is nil with neither that nor its metrics.
 	Tap   bool
-	Wakes func() record.Wakes
+	Wakes func() model.Wakes
 	// ShowValues is true when the state's values are not masked.
 	ShowValues bool
 	// Loopback is true when the listener is bound to a loopback address.

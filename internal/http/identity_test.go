@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"churn-exporter/internal/config"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
@@ -21,7 +21,7 @@ func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
 		for _, namespace := range []string{"db", "mq"} {
 			e := s.event(widget("shop", namespace), "manager", stamped(n+1))
 			e.By.User = "system:serviceaccount:" + namespace + ":operator"
-			s.pipeline.Updated(record.Update{Event: e, OldJSON: stamped(n)})
+			s.pipeline.Updated(model.Update{Event: e, OldJSON: stamped(n)})
 		}
 	})
 	const db, mq = "<b>Postgres (manager, sa:db/operator; team data)", "manager (sa:mq/operator)"
@@ -29,7 +29,7 @@ func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
 		expect(t, s.text(page), db, mq)
 		reject(t, s.text(page), "manager "+mq)
 	}
-	found := s.state.Findings(record.Filter{Controller: "sa:db/operator"})
+	found := s.state.Findings(model.Filter{Controller: "sa:db/operator"})
 	if len(found) != 1 {
 		t.Fatalf("the account has %d findings", len(found))
 	}

@@ -3,8 +3,8 @@ package http
 import (
 	"net/http"
 
-	"churn-exporter/internal/history"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/history"
+	"churn-exporter/internal/model"
 )
 
 type overview struct {
@@ -55,7 +55,7 @@ func (s *server) overview(p *page, _ *http.Request) view {
 		Cleared:  newFindingList(p, s.State.Cleared(p.Filter), p.rows(5)),
 	}
 	for _, c := range s.coverageOf(p.Resource) {
-		if c.State == record.Watching {
+		if c.State == model.Watching {
 			v.Watched++
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/operation"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/model"
 )
 
 // page is what every template has: the request, the daemon's settings, and links that keep the filters.
@@ -23,7 +23,7 @@ type page struct {
 	Filterable bool
 	// root leads from this page to the overview.
 	root     string
-	identify func(controller, account string) record.Identity
+	identify func(controller, account string) model.Identity
 	// id names the controller or the object that the page is about.
 	id string
 }
@@ -47,11 +47,11 @@ func (p *page) URL(path string, pairs ...string) string {
 func (p *page) ControllerURL(name string) string { return p.URL("/controller", "id", name) }
 
 func (p *page) ObjectURL(group, resource, namespace, name string) string {
-	if namespace == record.Other {
+	if namespace == model.Other {
 		// A folded finding's examples come with their namespaces.
 		namespace = ""
 	}
-	return p.URL("/object", "id", record.Qualified(group, resource)+"/"+record.Namespaced(namespace, name))
+	return p.URL("/object", "id", model.Qualified(group, resource)+"/"+model.Namespaced(namespace, name))
 }
 
 // LongestURL links to this page with its lists at their longest, or is empty if they are.
@@ -62,10 +62,10 @@ func (p *page) LongestURL() string {
 	return p.URL(p.Path, "id", p.id, "limit", strconv.Itoa(maxRows))
 }
 
-func (p *page) Filtered() bool { return p.Filter != record.Filter{} }
+func (p *page) Filtered() bool { return p.Filter != model.Filter{} }
 
 // Who describes a controller, and the user behind it if a request showed one.
-func (p *page) Who(controller, user string) record.Identity {
+func (p *page) Who(controller, user string) model.Identity {
 	return p.identify(controller, operation.OperatorAccount(controller, user))
 }
 

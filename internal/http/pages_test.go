@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestEmptyStates(t *testing.T) {
@@ -127,8 +127,8 @@ func TestUntracedOverwrite(t *testing.T) {
 
 func TestObjectPageHoldsOneObject(t *testing.T) {
 	s := newSite(t, Options{})
-	s.update(record.Object{Resource: "services", Namespace: "shop", Name: "a"}, "core-writer", stamped(1), stamped(2))
-	s.update(record.Object{Group: "b.example.com", Resource: "services", Namespace: "shop", Name: "a"}, "other-writer", stamped(1), stamped(2))
+	s.update(model.Object{Resource: "services", Namespace: "shop", Name: "a"}, "core-writer", stamped(1), stamped(2))
+	s.update(model.Object{Group: "b.example.com", Resource: "services", Namespace: "shop", Name: "a"}, "other-writer", stamped(1), stamped(2))
 	expect(t, s.text("/object?id=services/shop/a"), "core-writer")
 	reject(t, s.text("/object?id=services/shop/a"), "other-writer")
 	s.update(widget("shop", "a"), "widget-writer", stamped(1), stamped(2))
@@ -137,12 +137,12 @@ func TestObjectPageHoldsOneObject(t *testing.T) {
 
 func TestCoverageGivesTheRule(t *testing.T) {
 	s := newSite(t, Options{})
-	s.coverage = []record.Coverage{
-		{Resource: "pods", State: record.Watching},
-		{Resource: "secrets", State: record.Forbidden, DeniedIn: []string{"web", "shop"}},
-		{Group: "a.example.com", Resource: "gadgets", State: record.Forbidden},
-		{Group: "a.example.com", Resource: "widgets", State: record.Forbidden},
-		{Group: "b.example.com", Resource: "things", State: record.Failing, Reason: "the server is unavailable"},
+	s.coverage = []model.Coverage{
+		{Resource: "pods", State: model.Watching},
+		{Resource: "secrets", State: model.Forbidden, DeniedIn: []string{"web", "shop"}},
+		{Group: "a.example.com", Resource: "gadgets", State: model.Forbidden},
+		{Group: "a.example.com", Resource: "widgets", State: model.Forbidden},
+		{Group: "b.example.com", Resource: "things", State: model.Failing, Reason: "the server is unavailable"},
 	}
 	const verbs = "\n  verbs: [\"list\", \"watch\"]"
 	expect(t, s.text("/coverage"), "the server is unavailable", "watch:\n  secrets: true", `extraGroups: ["a.example.com", "b.example.com"]`,
@@ -155,7 +155,7 @@ func TestCoverageGivesTheRule(t *testing.T) {
 func TestClusterTextStaysText(t *testing.T) {
 	const markup = "<x-bad a='1'>\u202e\x1b"
 	s := newSite(t, Options{})
-	s.coverage = []record.Coverage{{Group: markup, Resource: "r", State: record.Forbidden, Reason: markup}}
+	s.coverage = []model.Coverage{{Group: markup, Resource: "r", State: model.Forbidden, Reason: markup}}
 	version := func(n int) string {
 		return fmt.Sprintf(`{"metadata":{"ownerReferences":[{"kind":"<x-bad>\u202e","name":"<x-bad>","controller":true}]},"spec":{"<x-bad>\u202e":"<x-bad>\u202e\u001b%d"}}`, n%2)
 	}
@@ -186,7 +186,7 @@ func TestPagesStayBounded(t *testing.T) {
 		}
 	})
 	for i := range 600 {
-		s.coverage = append(s.coverage, record.Coverage{Group: long, Resource: fmt.Sprint("r", i), State: record.Forbidden, Reason: strings.Repeat(long, 100)})
+		s.coverage = append(s.coverage, model.Coverage{Group: long, Resource: fmt.Sprint("r", i), State: model.Forbidden, Reason: strings.Repeat(long, 100)})
 	}
 	expect(t, s.text("/"), "500 open findings", "480 more. Show more", "980 more")
 	for target, most := range map[string]int{

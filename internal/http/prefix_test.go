@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestNoLinkLeavesThePrefix(t *testing.T) {
@@ -14,7 +14,7 @@ func TestNoLinkLeavesThePrefix(t *testing.T) {
 	for name, busy := range map[string]bool{"empty": false, "busy": true} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, Options{})
-			s.coverage = []record.Coverage{{Resource: "pods", State: record.Forbidden}}
+			s.coverage = []model.Coverage{{Resource: "pods", State: model.Forbidden}}
 			if busy {
 				s.restamp(widget("shop", "a"), "stamper")
 			}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 const (
@@ -22,10 +22,10 @@ const (
 
 // query is what a request asks for.
 type query struct {
-	record.Filter
+	model.Filter
 	// limit is zero when none is given.
 	limit int
-	// folded names the parameters that were record.Other. No object or writer
+	// folded names the parameters that were model.Other. No object or writer
 	// has that name, so they do not filter.
 	folded []string
 }
@@ -58,7 +58,7 @@ func (s *server) parseQuery(raw string, strict bool) (query, error) {
 			problems = append(problems, fmt.Errorf("parameter %q is given %d times: give it once", name, len(given[name])))
 		case len(value) > maxParameterBytes || !utf8.ValidString(value):
 			problems = append(problems, fmt.Errorf("parameter %q must be UTF-8 of at most %d bytes", name, maxParameterBytes))
-		case value == record.Other && name != "limit" && name != "name":
+		case value == model.Other && name != "limit" && name != "name":
 			q.folded = append(q.folded, name)
 		default:
 			*target = value

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 //go:embed templates assets
@@ -19,9 +19,9 @@ var files embed.FS
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "size": words.Size, "share": share, "duration": duration, "namespaced": record.Namespaced, "pathParts": pathParts,
-		"count": words.Count, "rate": words.Rate, "printable": report.Printable, "qualified": record.Qualified,
-		"classes": record.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
+		"number": number, "size": words.Size, "share": share, "duration": duration, "namespaced": model.Namespaced, "pathParts": pathParts,
+		"count": words.Count, "rate": words.Rate, "printable": report.Printable, "qualified": model.Qualified,
+		"classes": model.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
 		"harm": report.Harm, "cost": report.Cost, "acceptance": report.Acceptance, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
 		"doubt": report.Doubt, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },

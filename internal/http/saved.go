@@ -3,7 +3,7 @@ package http
 import (
 	"time"
 
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/view/report"
 )
 
 // Saved describes the input of analyze. Pages about it stand still, at its end.

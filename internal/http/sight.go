@@ -1,6 +1,6 @@
 package http
 
-import "churn-exporter/internal/record"
+import "churn-exporter/internal/model"
 
 // sight says how much of the cluster the exporter can see now. Every page shows it, since none can be trusted without it.
 type sight struct {
@@ -29,15 +29,15 @@ func (s *server) sight() sight {
 	coverage, seen := s.Coverage(), 0
 	for _, c := range coverage {
 		// A resource that is forbidden in some namespaces may be watched in others.
-		if c.State == record.Watching || c.State == record.Forbidden && c.DeniedIn != nil && c.Objects > 0 {
+		if c.State == model.Watching || c.State == model.Forbidden && c.DeniedIn != nil && c.Objects > 0 {
 			seen++
 		}
-		if c.State == record.Watching || c.State == record.Syncing && v.IsStarting {
+		if c.State == model.Watching || c.State == model.Syncing && v.IsStarting {
 			continue
 		}
 		const named = 5
 		if v.LostCount++; v.LostCount <= named {
-			v.Lost = append(v.Lost, record.Qualified(c.Group, c.Resource)+" ("+string(c.State)+")")
+			v.Lost = append(v.Lost, model.Qualified(c.Group, c.Resource)+" ("+string(c.State)+")")
 		}
 		if v.Reason == "" {
 			v.Reason = c.Reason

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/model"
 	"churn-exporter/internal/pipeline"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/report"
+	"churn-exporter/internal/view/report"
 )
 
 // site is the handler over a real pipeline and tracker, on a clock that the test moves.
@@ -25,7 +25,7 @@ type site struct {
 	handler  http.Handler
 	state    *pipeline.State
 	pipeline *pipeline.Pipeline
-	coverage []record.Coverage
+	coverage []model.Coverage
 	now      time.Time
 	version  int
 }
@@ -37,29 +37,29 @@ func newSite(t *testing.T, opts Options) *site {
 		t.Fatal(err)
 	}
 	s := &site{t: t, state: pipeline.NewState(cfg, pipeline.StateOptions{}), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-	s.coverage = []record.Coverage{{Group: "a.example.com", Version: "v1", Resource: "widgets", Aliases: []string{"widget", "wd"}, State: record.Watching}}
+	s.coverage = []model.Coverage{{Group: "a.example.com", Version: "v1", Resource: "widgets", Aliases: []string{"widget", "wd"}, State: model.Watching}}
 	s.pipeline = pipeline.New(s.state, report.New(io.Discard, report.JSON, false), opts.ShowValues)
 	opts.State, opts.Now, opts.Ready = s.state, func() time.Time { return s.now }, func() bool { return true }
-	opts.Coverage = func() []record.Coverage { return s.coverage }
+	opts.Coverage = func() []model.Coverage { return s.coverage }
 	s.handler = New(opts)
 	return s
 }
 
-func widget(namespace, name string) record.Object {
-	return record.Object{Group: "a.example.com", Resource: "widgets", Kind: "Widget", Namespace: namespace, Name: name, UID: namespace + name}
+func widget(namespace, name string) model.Object {
+	return model.Object{Group: "a.example.com", Resource: "widgets", Kind: "Widget", Namespace: namespace, Name: name, UID: namespace + name}
 }
 
-func (s *site) event(o record.Object, controller, json string) record.Event {
+func (s *site) event(o model.Object, controller, json string) model.Event {
 	s.version++
-	e := record.Event{Time: s.now, Object: o, ResourceVersion: strconv.Itoa(s.version), JSON: json}
+	e := model.Event{Time: s.now, Object: o, ResourceVersion: strconv.Itoa(s.version), JSON: json}
 	if controller != "" {
-		e.By = &record.Requester{Controller: controller}
+		e.By = &model.Requester{Controller: controller}
 	}
 	return e
 }
 
-func (s *site) update(o record.Object, controller, was, is string) {
-	s.pipeline.Updated(record.Update{Event: s.event(o, controller, is), OldJSON: was})
+func (s *site) update(o model.Object, controller, was, is string) {
+	s.pipeline.Updated(model.Update{Event: s.event(o, controller, is), OldJSON: was})
 }
 
 // repeat runs a round every 4 s for long enough to open a finding.
@@ -74,7 +74,7 @@ func stamped(n int) string {
 	return fmt.Sprintf(`{"metadata":{},"status":{"checked":"2026-03-01T12:00:%02dZ"}}`, n)
 }
 
-func (s *site) restamp(o record.Object, controller string) {
+func (s *site) restamp(o model.Object, controller string) {
 	s.repeat(func(n int) { s.update(o, controller, stamped(n), stamped(n+1)) })
 }
 

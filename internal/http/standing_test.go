@@ -5,17 +5,17 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestTheHeaderSaysLiveOnlyWhenAllIsWatched(t *testing.T) {
-	for want, states := range map[string][]record.State{
-		"Live":    {record.Watching, record.Watching},
-		"Partial": {record.Watching, record.Syncing},
-		"Blind":   {record.Failing, record.Forbidden},
+	for want, states := range map[string][]model.State{
+		"Live":    {model.Watching, model.Watching},
+		"Partial": {model.Watching, model.Syncing},
+		"Blind":   {model.Failing, model.Forbidden},
 	} {
 		s := newSite(t, Options{})
-		s.coverage = []record.Coverage{{Resource: "pods", State: states[0]}, {Resource: "nodes", State: states[1]}}
+		s.coverage = []model.Coverage{{Resource: "pods", State: states[0]}, {Resource: "nodes", State: states[1]}}
 		for _, path := range []string{"/", "/writes", "/coverage", "/controller?id=a", "/object?id=nodes/a"} {
 			page := s.get(path, http.StatusOK)
 			if expect(t, page, `data-sight="`+want+`"`); want == "Live" {
@@ -36,13 +36,13 @@ func TestAFindingSaysWhetherItIsSeenToGoOn(t *testing.T) {
 	s.restamp(widget("shop", "web"), "stamper")
 	pages := []string{"/", s.onlyFinding(), "/controller?id=stamper", "/object?id=widgets.a.example.com/shop/web"}
 	for _, step := range []struct {
-		watch       record.State
+		watch       model.State
 		lasts       time.Duration
 		want, never []string
 	}{
-		{record.Watching, 0, nil, []string{"? unobserved", "✓ cleared"}},
-		{record.Failing, time.Hour, []string{"? unobserved", "last seen"}, []string{"✓ cleared", "● open"}},
-		{record.Watching, 2 * time.Minute, []string{"✓ cleared", "was warning", "while open"}, []string{"? unobserved", "● open", "badge open"}},
+		{model.Watching, 0, nil, []string{"? unobserved", "✓ cleared"}},
+		{model.Failing, time.Hour, []string{"? unobserved", "last seen"}, []string{"✓ cleared", "● open"}},
+		{model.Watching, 2 * time.Minute, []string{"✓ cleared", "was warning", "while open"}, []string{"? unobserved", "● open", "badge open"}},
 	} {
 		s.coverage[0].State = step.watch
 		s.state.Cover(s.coverage, s.now)

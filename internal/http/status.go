@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Scope says what the exporter was told to watch.
@@ -23,9 +23,9 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		s.reply(w, http.StatusBadRequest, apiError{err.Error()})
 		return
 	}
-	status := record.Status{
+	status := model.Status{
 		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission, Tap: s.Tap,
-		Resources: []record.ResourceStatus{},
+		Resources: []model.ResourceStatus{},
 	}
 	wanted := []string{q.Resource}
 	if s.Scope != nil {
@@ -35,15 +35,15 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		status.Unavailable = s.Unavailable()
 	}
 	for _, c := range s.Coverage() {
-		name := record.Qualified(c.Group, c.Resource)
+		name := model.Qualified(c.Group, c.Resource)
 		if q.Resource != "" && !slices.Contains(wanted, name) {
 			continue
 		}
 		status.SomeNamespaces = status.SomeNamespaces || c.Namespaced && !c.ClusterWide
-		if c.State == record.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
-			c.State, c.Reason = record.Watching, ""
+		if c.State == model.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
+			c.State, c.Reason = model.Watching, ""
 		}
-		status.Resources = append(status.Resources, record.ResourceStatus{Name: name, Namespaced: c.Namespaced, State: c.State, Reason: c.Reason, Gaps: c.Gaps})
+		status.Resources = append(status.Resources, model.ResourceStatus{Name: name, Namespaced: c.Namespaced, State: c.State, Reason: c.Reason, Gaps: c.Gaps})
 	}
 	s.reply(w, http.StatusOK, status)
 }

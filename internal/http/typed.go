@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // understand turns what people type, as they would for kubectl, into the names that writes carry.
-func (s *server) understand(f record.Filter) record.Filter {
+func (s *server) understand(f model.Filter) model.Filter {
 	if resource, name, ok := cutAny(f.Resource, "/ "); ok {
 		// As in deploy/web, or "Deployment shop/web" from a finding's sentence.
 		f.Resource, f.Name = resource, name
@@ -44,7 +44,7 @@ func cutAny(text, separators string) (before, after string, found bool) {
 // namesResource tells deploy/web from shop/web. A namespace may be called like a resource, and then wins if it has the object.
 func (s *server) namesResource(word, name string) bool {
 	_, isKnown := s.resourceCalled(word)
-	inNamespace := record.Filter{Namespace: word, Name: name}
+	inNamespace := model.Filter{Namespace: word, Name: name}
 	return isKnown && len(s.State.Writes(inNamespace, 1)) == 0 && len(s.State.Findings(inNamespace)) == 0
 }
 
@@ -58,10 +58,10 @@ func (s *server) resourceCalled(word string) (resource string, isKnown bool) {
 		return resource, true
 	}
 	// A recording has no discovery, and admission may report what is not watched.
-	var written []record.Coverage
-	for _, w := range s.State.Writes(record.Filter{}, maxLimit) {
-		if !slices.ContainsFunc(written, func(c record.Coverage) bool { return c.Group == w.Group && c.Resource == w.Resource }) {
-			written = append(written, record.Coverage{Group: w.Group, Resource: w.Resource, Aliases: w.Aliases()})
+	var written []model.Coverage
+	for _, w := range s.State.Writes(model.Filter{}, maxLimit) {
+		if !slices.ContainsFunc(written, func(c model.Coverage) bool { return c.Group == w.Group && c.Resource == w.Resource }) {
+			written = append(written, model.Coverage{Group: w.Group, Resource: w.Resource, Aliases: w.Aliases()})
 		}
 	}
 	return pickResource(written, word)
@@ -74,17 +74,17 @@ func (s *server) oneResourceCalled(word string) string {
 	for _, c := range s.coverageOf(resource) {
 		groups = append(groups, c.Group)
 	}
-	for _, w := range s.State.Writes(record.Filter{Resource: resource}, maxLimit) {
+	for _, w := range s.State.Writes(model.Filter{Resource: resource}, maxLimit) {
 		groups = append(groups, w.Group)
 	}
 	if strings.Contains(resource, ".") || groups == nil {
 		return resource
 	}
-	return record.Qualified(slices.Min(groups), resource)
+	return model.Qualified(slices.Min(groups), resource)
 }
 
 // pickResource prefers a plural to any other name, and then the first group: the core group sorts first, as it does for kubectl.
-func pickResource(among []record.Coverage, word string) (resource string, isKnown bool) {
+func pickResource(among []model.Coverage, word string) (resource string, isKnown bool) {
 	lower := strings.ToLower(word)
 	name, group, isQualified := strings.Cut(lower, ".")
 	resource = word
@@ -94,7 +94,7 @@ func pickResource(among []record.Coverage, word string) (resource string, isKnow
 		case name == c.Resource && !isQualified:
 			return name, true
 		case !isKnown && (name == c.Resource || slices.Contains(c.Aliases, name)):
-			resource, isKnown = record.Qualified(c.Group, c.Resource), true
+			resource, isKnown = model.Qualified(c.Group, c.Resource), true
 		}
 	}
 	return resource, isKnown

@@ -4,21 +4,21 @@ import (
 	"net/http"
 	"testing"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestFiltersTakeWhatPeopleType(t *testing.T) {
 	site := newSite(t, Options{})
 	site.restamp(widget("shop", "web"), "stamper")
 	site.restamp(widget("deploy", "runner"), "stamper")
-	coverage := []record.Coverage{
+	coverage := []model.Coverage{
 		{Version: "v1", Resource: "services", Aliases: []string{"service", "svc"}},
 		{Group: "apps", Version: "v1", Resource: "deployments", Aliases: []string{"deployment", "deploy"}},
 		{Group: "serving.example.com", Version: "v1", Resource: "services", Aliases: []string{"service", "ksvc"}},
 	}
-	s := &server{Options: Options{State: site.state, Coverage: func() []record.Coverage { return coverage }}}
+	s := &server{Options: Options{State: site.state, Coverage: func() []model.Coverage { return coverage }}}
 	const deployments = "deployments.apps"
-	for raw, want := range map[string]record.Filter{
+	for raw, want := range map[string]model.Filter{
 		"resource=deploy":                           {Resource: deployments},
 		"resource=Deployment+":                      {Resource: deployments},
 		"resource=Deployment.v1.apps":               {Resource: deployments},

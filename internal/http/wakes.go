@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"slices"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 type wakesPage struct {
 	*page
-	record.Wakes
+	model.Wakes
 	// Measured is false with neither the tap nor a metrics URL.
 	Measured bool
 }
@@ -35,27 +35,27 @@ func (s *server) wakesAPI(w http.ResponseWriter, r *http.Request) {
 	var more int
 	wakes.Items, more = firstOf(wakes.Items, cmp.Or(q.limit, defaultLimit))
 	s.reply(w, http.StatusOK, struct {
-		record.Wakes
+		model.Wakes
 		Truncated bool `json:"truncated"`
 	}{wakes, more > 0})
 }
 
 // filteredWakes keeps a queue whole if any of its origins passes, since its shares are of all its adds.
-func (s *server) filteredWakes(filter record.Filter) record.Wakes {
+func (s *server) filteredWakes(filter model.Filter) model.Wakes {
 	if s.Wakes == nil {
-		return record.Wakes{Items: []record.Wake{}, Queues: []record.Queue{}, QueuesUnseen: "Wakes are not measured. Pass --tap.listen-address, --workqueue.metrics-url or both."}
+		return model.Wakes{Items: []model.Wake{}, Queues: []model.Queue{}, QueuesUnseen: "Wakes are not measured. Pass --tap.listen-address, --workqueue.metrics-url or both."}
 	}
 	wakes := s.Wakes()
-	if filter == (record.Filter{}) {
+	if filter == (model.Filter{}) {
 		return wakes
 	}
-	fails := func(w record.Wake) bool {
+	fails := func(w model.Wake) bool {
 		return !filter.Covers(w.Group, w.Resource, w.Namespace) || !filter.CoversController(w.Writer) && !filter.CoversController(w.Watcher) ||
-			filter.Name != "" && !slices.Contains(w.Examples, record.Namespaced(w.Namespace, filter.Name))
+			filter.Name != "" && !slices.Contains(w.Examples, model.Namespaced(w.Namespace, filter.Name))
 	}
 	wakes.Items = slices.DeleteFunc(slices.Clone(wakes.Items), fails)
-	wakes.Queues = slices.DeleteFunc(slices.Clone(wakes.Queues), func(q record.Queue) bool {
-		return filter != record.Filter{Controller: q.Name} && !slices.ContainsFunc(q.Origins, func(o record.QueueShare) bool { return o.Wake != nil && !fails(*o.Wake) })
+	wakes.Queues = slices.DeleteFunc(slices.Clone(wakes.Queues), func(q model.Queue) bool {
+		return filter != model.Filter{Controller: q.Name} && !slices.ContainsFunc(q.Origins, func(o model.QueueShare) bool { return o.Wake != nil && !fails(*o.Wake) })
 	})
 	return wakes
 }

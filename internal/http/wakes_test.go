@@ -8,18 +8,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestWakes(t *testing.T) {
 	const hostile = "<script>syncer"
-	stamps := record.Wake{
-		Type: record.DeliveredUpdate, Resource: "configmaps", Kind: "ConfigMap", Namespace: "shop", Objects: 1, Examples: []string{"shop/settings"},
-		Watcher: "operator", Writer: hostile, Effect: record.Effect{Class: record.TimestampOnly, Paths: []string{"metadata.annotations.at"}},
+	stamps := model.Wake{
+		Type: model.DeliveredUpdate, Resource: "configmaps", Kind: "ConfigMap", Namespace: "shop", Objects: 1, Examples: []string{"shop/settings"},
+		Watcher: "operator", Writer: hostile, Effect: model.Effect{Class: model.TimestampOnly, Paths: []string{"metadata.annotations.at"}},
 	}
-	s := newSite(t, Options{Tap: true, Wakes: func() record.Wakes {
-		return record.Wakes{Items: []record.Wake{stamps}, Queues: []record.Queue{{Name: "widget", Origins: []record.QueueShare{
-			{Origin: record.FromWrites, Share: 0.97, AddsPerEvent: 40, Wake: &stamps}, {Origin: record.FromTimer, Share: 0.03},
+	s := newSite(t, Options{Tap: true, Wakes: func() model.Wakes {
+		return model.Wakes{Items: []model.Wake{stamps}, Queues: []model.Queue{{Name: "widget", Origins: []model.QueueShare{
+			{Origin: model.FromWrites, Share: 0.97, AddsPerEvent: 40, Wake: &stamps}, {Origin: model.FromTimer, Share: 0.03},
 		}}}}
 	}})
 	body := func(s *site, target string) string { return s.get(target, http.StatusOK) }
@@ -43,14 +43,14 @@ func TestWakes(t *testing.T) {
 	for i := range 30 {
 		times = append(times, s.now.Add(time.Duration(i-30)*time.Second))
 	}
-	for _, r := range []record.Repetition{
-		{Pattern: record.ReadLoop, Verb: "list"},
-		{Pattern: record.WakeStorm, Object: record.Object{Name: "settings"}, Storm: &record.Storm{Writer: "syncer", WakesPerMinute: 280, Span: time.Minute}},
+	for _, r := range []model.Repetition{
+		{Pattern: model.ReadLoop, Verb: "list"},
+		{Pattern: model.WakeStorm, Object: model.Object{Name: "settings"}, Storm: &model.Storm{Writer: "syncer", WakesPerMinute: 280, Span: time.Minute}},
 	} {
 		r.Controller, r.Resource, r.Objects, r.Times = "operator", "configmaps", 1, times
 		s.pipeline.Measured(&r, s.now)
 	}
-	findings := s.state.Findings(record.Filter{Controller: "operator"})
+	findings := s.state.Findings(model.Filter{Controller: "operator"})
 	for _, f := range findings {
 		if page := body(s, "/findings/"+f.ID); strings.Contains(page, "create whole objects") || !strings.Contains(body(s, "/"), f.ID) {
 			t.Error(page)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // A write carries its diffs, so lists of them are kept shorter than others.
@@ -19,7 +19,7 @@ const (
 )
 
 type writeView struct {
-	*record.Write
+	*model.Write
 	Page *page
 	// Key tells the refresh which row is which.
 	Key string
@@ -29,7 +29,7 @@ type writeView struct {
 	MoreDiffs int
 }
 
-func newWriteView(p *page, w *record.Write, changes []record.Change) writeView {
+func newWriteView(p *page, w *model.Write, changes []model.Change) writeView {
 	shown, more := firstOf(changes, mostDiffs)
 	identity := strings.Join([]string{w.Time.String(), w.Resource, w.Namespace, w.Name, w.ResourceVersion, w.Controller}, "\x00")
 	v := writeView{Write: w, Page: p, Key: strconv.FormatUint(xxhash.Sum64String(identity), 36), MoreDiffs: more + w.ChangesOmitted}
@@ -45,7 +45,7 @@ type writeList struct {
 	More int
 }
 
-func newWriteList(p *page, all []*record.Write) writeList {
+func newWriteList(p *page, all []*model.Write) writeList {
 	shown, more := firstOf(all, min(p.rows(defaultWrites), mostWrites))
 	l := writeList{page: p, More: more}
 	for _, w := range shown {
@@ -77,7 +77,7 @@ func (s *server) overwrites(p *page, _ *http.Request) view {
 }
 
 // overwrittenFields puts first those that were taken from the manager whom the page is about.
-func overwrittenFields(w *record.Write, manager string) []string {
+func overwrittenFields(w *model.Write, manager string) []string {
 	var its, others []string
 	for _, o := range w.Overwritten {
 		if o.Manager == manager {
@@ -91,8 +91,8 @@ func overwrittenFields(w *record.Write, manager string) []string {
 
 type objectPage struct {
 	*page
-	Object            record.Filter
-	Latest            *record.Write
+	Object            model.Filter
+	Latest            *model.Write
 	Findings, Cleared findingList
 	Writes            writeList
 }
@@ -105,18 +105,18 @@ func (s *server) object(p *page, _ *http.Request) view {
 	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || len(id) > maxParameterBytes {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
 	}
-	object := record.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
+	object := model.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
 	object.Resource = s.oneResourceCalled(object.Resource)
 	if len(parts) == 3 {
 		object.Namespace = parts[1]
 	}
 	// As a filter, "services" would also take in the services of another group.
 	isOther := func(group, resource, namespace string) bool {
-		return record.Qualified(group, resource) != object.Resource || namespace != object.Namespace
+		return model.Qualified(group, resource) != object.Resource || namespace != object.Namespace
 	}
-	writes := slices.DeleteFunc(s.State.Writes(object, maxLimit), func(w *record.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
-	isOfOther := func(f record.Finding) bool {
-		return isOther(f.Group, f.Resource, f.Namespace) && (f.Namespace != record.Other || isOther(f.Group, f.Resource, object.Namespace))
+	writes := slices.DeleteFunc(s.State.Writes(object, maxLimit), func(w *model.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
+	isOfOther := func(f model.Finding) bool {
+		return isOther(f.Group, f.Resource, f.Namespace) && (f.Namespace != model.Other || isOther(f.Group, f.Resource, object.Namespace))
 	}
 	p.Title = id
 	v := objectPage{

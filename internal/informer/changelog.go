@@ -5,7 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 const namesPerLine = 10
@@ -15,7 +15,7 @@ const namesPerLine = 10
 type changeLog struct {
 	unreachable            bool
 	unmatched, unavailable []string
-	states                 map[string]record.State
+	states                 map[string]model.State
 }
 
 func (c *changeLog) report(w *Watcher) {
@@ -40,14 +40,14 @@ func (c *changeLog) report(w *Watcher) {
 	}
 }
 
-func (c *changeLog) reportStates(log *zerolog.Logger, coverage []record.Coverage) {
-	states := make(map[string]record.State, len(coverage))
-	entered := map[record.State][]string{}
-	reasons := map[record.State]string{}
+func (c *changeLog) reportStates(log *zerolog.Logger, coverage []model.Coverage) {
+	states := make(map[string]model.State, len(coverage))
+	entered := map[model.State][]string{}
+	reasons := map[model.State]string{}
 	for _, r := range coverage {
-		name := record.Qualified(r.Group, r.Resource)
+		name := model.Qualified(r.Group, r.Resource)
 		states[name] = c.states[name]
-		if r.State != record.Syncing && r.State != states[name] {
+		if r.State != model.Syncing && r.State != states[name] {
 			states[name] = r.State
 			entered[r.State] = append(entered[r.State], name)
 			reasons[r.State] = r.Reason
@@ -62,10 +62,10 @@ func (c *changeLog) reportStates(log *zerolog.Logger, coverage []record.Coverage
 	slices.Sort(gone)
 	c.states = states
 
-	logNames(log.Info(), entered[record.Watching], "watching resources")
+	logNames(log.Info(), entered[model.Watching], "watching resources")
 	logNames(log.Info(), gone, "resources are no longer served")
-	logNames(log.Warn().Str("example", reasons[record.Forbidden]), entered[record.Forbidden], "resources are forbidden; they need list and watch")
-	logNames(log.Warn().Str("example", reasons[record.Failing]), entered[record.Failing], "resources are failing; retrying")
+	logNames(log.Warn().Str("example", reasons[model.Forbidden]), entered[model.Forbidden], "resources are forbidden; they need list and watch")
+	logNames(log.Warn().Str("example", reasons[model.Failing]), entered[model.Failing], "resources are failing; retrying")
 }
 
 func logNames(line *zerolog.Event, names []string, message string) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Ready reports whether discovery has worked and every resource found has been
@@ -42,32 +42,32 @@ func (w *Watcher) Unmatched() []string {
 }
 
 // Coverage describes every resource, sorted by group and name.
-func (w *Watcher) Coverage() []record.Coverage {
+func (w *Watcher) Coverage() []model.Coverage {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	all := make([]record.Coverage, 0, len(w.resources))
+	all := make([]model.Coverage, 0, len(w.resources))
 	for _, r := range w.resources {
 		all = append(all, r.coverage())
 	}
-	slices.SortFunc(all, func(a, b record.Coverage) int {
+	slices.SortFunc(all, func(a, b model.Coverage) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})
 	return all
 }
 
-func (r *watched) coverage() record.Coverage {
-	c := record.Coverage{
+func (r *watched) coverage() model.Coverage {
+	c := model.Coverage{
 		Group: r.resource.Group, Version: r.resource.Version, Resource: r.resource.Resource, Kind: r.resource.kind,
 		Aliases: r.resource.aliases, Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
-		State: record.Watching, Gaps: r.gaps.Load(),
+		State: model.Watching, Gaps: r.gaps.Load(),
 	}
-	bestFirst := []record.State{record.Watching, record.Syncing, record.Forbidden, record.Failing}
+	bestFirst := []model.State{model.Watching, model.Syncing, model.Forbidden, model.Failing}
 	for _, f := range r.informers {
 		state, reason := f.health.current()
 		if slices.Index(bestFirst, state) > slices.Index(bestFirst, c.State) {
 			c.State, c.Reason = state, reason
 		}
-		if state == record.Forbidden && f.namespace != "" {
+		if state == model.Forbidden && f.namespace != "" {
 			c.DeniedIn = append(c.DeniedIn, f.namespace)
 		}
 		c.GivenUp += int(f.givenUp.Load())
@@ -77,13 +77,13 @@ func (r *watched) coverage() record.Coverage {
 }
 
 // Covers reports whether a write to o now would be seen.
-func (w *Watcher) Covers(o record.Object) bool {
+func (w *Watcher) Covers(o model.Object) bool {
 	f := w.informerOf(o)
 	if f == nil || o.Namespace != "" && w.filter.excludesNamespace(o.Namespace) {
 		return false
 	}
 	state, _ := f.health.current()
-	return state == record.Watching
+	return state == model.Watching
 }
 
 // Unavailable returns the API versions, such as metrics.k8s.io/v1beta1, that have not answered

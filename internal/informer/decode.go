@@ -6,9 +6,9 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/informer/pack"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
+	"churn-exporter/internal/model"
 )
 
 // inList is the kind of event of an object that a list brings.
@@ -22,7 +22,7 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 		return nil, ""
 	}
 	if o.oversize = v.oversize; v.oversize {
-		f.shed(record.ShedOversize)
+		f.shed(model.ShedOversize)
 		return o, ""
 	}
 	if v.spaced {
@@ -36,8 +36,8 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	}
 	if kind == inList {
 		f.listing.add(o)
-		if f.listed != nil && record.MayOwn(f.resource.Group) {
-			f.listed(record.Event{Object: f.identity(o), JSON: json})
+		if f.listed != nil && model.MayOwn(f.resource.Group) {
+			f.listed(model.Event{Object: f.identity(o), JSON: json})
 		}
 	}
 	return o, json

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // client-go's discovery package would link in every built-in API type, so the documents are read here.
@@ -28,7 +28,7 @@ type resource struct {
 	categories []string
 }
 
-func (r *resource) name() string { return record.Qualified(r.Group, r.Resource) }
+func (r *resource) name() string { return model.Qualified(r.Group, r.Resource) }
 
 func (r *resource) sameAs(other *resource) bool {
 	return r.GroupVersionResource == other.GroupVersionResource && r.kind == other.kind && r.namespaced == other.namespaced

@@ -6,7 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // health is how one informer is doing. The zero value is syncing.
 type health struct {
 	mu        sync.Mutex
-	state     record.State
+	state     model.State
 	reason    string
 	firstTry  time.Time
 	refusals  int
@@ -38,8 +38,8 @@ func (h *health) listing() {
 	if h.firstTry.IsZero() {
 		h.firstTry = time.Now()
 	}
-	if h.state == record.Watching {
-		h.state = record.Syncing
+	if h.state == model.Watching {
+		h.state = model.Syncing
 	}
 }
 
@@ -52,7 +52,7 @@ func (h *health) listed() {
 func (h *health) watching() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state, h.reason, h.settled, h.notFound = record.Watching, "", true, false
+	h.state, h.reason, h.settled, h.notFound = model.Watching, "", true, false
 }
 
 func (h *health) fail(err error) {
@@ -63,20 +63,20 @@ func (h *health) fail(err error) {
 		h.refusals++
 		return
 	}
-	h.state, h.reason, h.settled = record.Failing, err.Error(), true
+	h.state, h.reason, h.settled = model.Failing, err.Error(), true
 	if apierrors.IsForbidden(err) {
-		h.state = record.Forbidden
+		h.state = model.Forbidden
 	}
 	if runes := []rune(h.reason); len(runes) > maxReason {
 		h.reason = string(runes[:maxReason]) + "…"
 	}
 }
 
-func (h *health) current() (state record.State, reason string) {
+func (h *health) current() (state model.State, reason string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.state == "" {
-		return record.Syncing, ""
+		return model.Syncing, ""
 	}
 	return h.state, h.reason
 }

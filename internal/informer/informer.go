@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // informer runs a shared informer on one resource, in one namespace or in all, and
@@ -84,7 +84,7 @@ func (f *informer) countMissing(ctx context.Context, firstList cache.DoneChecker
 
 // cached returns the newest version that the informer has taken in, or nil.
 func (f *informer) cached(namespace, name string) *object {
-	return f.cachedAt(record.Namespaced(namespace, name))
+	return f.cachedAt(model.Namespaced(namespace, name))
 }
 
 func (f *informer) cachedAt(key string) *object {
@@ -171,7 +171,7 @@ func (f *informer) OnUpdate(oldItem, newItem any) {
 		f.gaps.Add(1)
 	case o.oversize: // counted when it was shed
 	case old.oversize:
-		f.shed(record.ShedOversize)
+		f.shed(model.ShedOversize)
 	default:
 		f.updated(old, o)
 	}
@@ -180,7 +180,7 @@ func (f *informer) OnUpdate(oldItem, newItem any) {
 func (f *informer) updated(old, o *object) {
 	body := old.body.Load()
 	if body == nil {
-		f.sink.Updated(record.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldGivenUp: true})
+		f.sink.Updated(model.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldGivenUp: true})
 		return
 	}
 	f.packer.Lend(body, func(oldJSON string) {
@@ -188,7 +188,7 @@ func (f *informer) updated(old, o *object) {
 			oldJSON = f.digester.Restore(oldJSON, view(o.live.json))
 		}
 		event := f.event(o, func(json string) string { return newStamp(oldJSON, json) })
-		f.sink.Updated(record.Update{Event: event, OldResourceVersion: old.version(), OldJSON: oldJSON})
+		f.sink.Updated(model.Update{Event: event, OldResourceVersion: old.version(), OldJSON: oldJSON})
 	})
 }
 
@@ -207,16 +207,16 @@ func (f *informer) OnDelete(item any) {
 }
 
 // event takes a function that finds the time which the API server put on this very write.
-func (f *informer) event(o *object, stampIn func(json string) string) record.Event {
+func (f *informer) event(o *object, stampIn func(json string) string) model.Event {
 	json := view(o.live.json)
 	at := f.timeline.date(o.live.time, func() time.Time { return f.client.clock.local(stampIn(json)) })
-	return record.Event{Time: at, Object: f.identity(o), ResourceVersion: o.version(), JSON: json}
+	return model.Event{Time: at, Object: f.identity(o), ResourceVersion: o.version(), JSON: json}
 }
 
 func noStamp(string) string { return "" }
 
-func (f *informer) identity(o *object) record.Object {
-	return record.Object{
+func (f *informer) identity(o *object) model.Object {
+	return model.Object{
 		Group: f.resource.Group, Resource: f.resource.Resource, Kind: f.resource.kind,
 		Namespace: o.namespace(), Name: o.name(), UID: o.uid(),
 	}

@@ -7,20 +7,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 const acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," + acceptJSON
 
-func (w *Watcher) informerOf(o record.Object) *informer {
+func (w *Watcher) informerOf(o model.Object) *informer {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	return w.resources[record.Qualified(o.Group, o.Resource)].informerFor(o.Namespace)
+	return w.resources[model.Qualified(o.Group, o.Resource)].informerFor(o.Namespace)
 }
 
 // Cached returns the resourceVersion held for o, or "" if its uid is unknown. No
 // write to o's resource up to the resourceVersion asOf is missing from the cache.
-func (w *Watcher) Cached(o record.Object) (version, asOf string) {
+func (w *Watcher) Cached(o model.Object) (version, asOf string) {
 	f := w.informerOf(o)
 	if f == nil || f.store.Load() == nil {
 		return "", ""
@@ -35,7 +35,7 @@ func (w *Watcher) Cached(o record.Object) (version, asOf string) {
 
 // Describe returns o's kind and cached JSON, or nothing if its uid is unknown. The JSON may
 // have digests in place of large values, and is empty if it has been given up.
-func (w *Watcher) Describe(o record.Object) (kind, json string) {
+func (w *Watcher) Describe(o model.Object) (kind, json string) {
 	if f := w.informerOf(o); f != nil {
 		if held := f.cached(o.Namespace, o.Name); held != nil && held.uid() == o.UID {
 			if body := held.body.Load(); body != nil {
@@ -49,7 +49,7 @@ func (w *Watcher) Describe(o record.Object) (kind, json string) {
 
 // Probe asks the API server, in a consistent read, for o's resourceVersion ("" if
 // it is gone) and for that of its whole resource. It lists, as it may not be allowed to get.
-func (w *Watcher) Probe(ctx context.Context, o record.Object) (version, asOf string, err error) {
+func (w *Watcher) Probe(ctx context.Context, o model.Object) (version, asOf string, err error) {
 	f := w.informerOf(o)
 	if f == nil {
 		return "", "", errors.New("the resource is not watched")

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // looksPerLimit is how often progress is looked at within Timing.Stuck. Counting looks, not
@@ -55,7 +55,7 @@ func (w *Watcher) supervise(ctx context.Context) {
 		var stuck *string
 		for _, f := range w.informers() {
 			if queueing, handling := f.queueing.look(), f.handling.look(); queueing || handling {
-				stuck = new(record.Qualified(f.resource.Group, f.resource.Resource))
+				stuck = new(model.Qualified(f.resource.Group, f.resource.Resource))
 			}
 			if w.hasGivenUp.Load() {
 				f.countGivenUp()

@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"churn-exporter/internal/rawjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // Objects past these limits are shed. By default etcd takes 1.5 MiB, which JSON can swell severalfold.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Selects reports whether the options let a namespace be watched.
@@ -23,7 +23,7 @@ func (w *Watcher) Resolve(name string) []string {
 	matches, _ := resolve(strings.ToLower(name), served)
 	names := make([]string, len(matches))
 	for i, r := range matches {
-		names[i] = record.Qualified(r.Group, r.Resource)
+		names[i] = model.Qualified(r.Group, r.Resource)
 	}
 	return names
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -101,7 +101,7 @@ func (l *listWatch) rewound(ctx context.Context, seen string) bool {
 	if err != nil {
 		return false
 	}
-	return record.IsOlder(list.Metadata.Version, seen)
+	return model.IsOlder(list.Metadata.Version, seen)
 }
 
 // patience is spread, so that quiet watches do not all reopen at once.

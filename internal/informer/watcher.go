@@ -18,10 +18,10 @@ import (
 	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 
+	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/informer/digest"
 	"churn-exporter/internal/informer/pack"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
+	"churn-exporter/internal/model"
 )
 
 // maxBacklog bounds the bytes of events that have been read and not yet handled, over all resources.
@@ -35,9 +35,9 @@ type Options struct {
 	Resources, ExcludeResources []string
 	Log                         zerolog.Logger
 	// Shed is told of each object past MaxObjectBytes or MaxObjectDepth.
-	Shed func(record.ShedReason)
+	Shed func(model.ShedReason)
 	// Listed, if set, is given each object that a list brings and that may own others.
-	Listed func(record.Event)
+	Listed func(model.Event)
 	// Prompt reads each event as it comes, not in batches, for a caller that needs to know when that was.
 	Prompt bool
 	Timing Timing
@@ -62,10 +62,10 @@ type Timing struct {
 type shared struct {
 	client      *client
 	filter      *filter
-	sink        record.Sink
+	sink        model.Sink
 	log         zerolog.Logger
-	shed        func(record.ShedReason)
-	listed      func(record.Event)
+	shed        func(model.ShedReason)
+	listed      func(model.Event)
 	timing      Timing
 	pacer       *pacer
 	backlog     *semaphore.Weighted
@@ -127,7 +127,7 @@ type Watcher struct {
 }
 
 // New checks the options and returns a Watcher. It sends no request.
-func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
+func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 	filter, err := newFilter(&opts)
 	if err != nil {
 		return nil, err
@@ -144,7 +144,7 @@ func New(cfg *rest.Config, opts Options, sink record.Sink) (*Watcher, error) {
 		client = prober
 	}
 	if opts.Shed == nil {
-		opts.Shed = func(record.ShedReason) {}
+		opts.Shed = func(model.ShedReason) {}
 	}
 	return &Watcher{
 		shared: shared{

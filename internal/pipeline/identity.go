@@ -3,19 +3,19 @@ package pipeline
 import (
 	"slices"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Identify describes a writer, given the account that its requests showed, if any.
-func (s *State) Identify(controller, account string) record.Identity {
+func (s *State) Identify(controller, account string) model.Identity {
 	return s.identities.Identify(controller, account)
 }
 
 // Identities describes each controller of which more than a name is known.
-func (s *State) Identities() []record.Identity { return s.identities.All() }
+func (s *State) Identities() []model.Identity { return s.identities.All() }
 
 // withAliases makes a filter by controller take in the program's other names.
-func (s *State) withAliases(filter record.Filter) record.Filter {
+func (s *State) withAliases(filter model.Filter) model.Filter {
 	if filter.Controller != "" {
 		filter.Identity = new(s.Identify(filter.Controller, ""))
 	}
@@ -23,7 +23,7 @@ func (s *State) withAliases(filter record.Filter) record.Filter {
 }
 
 // identifyParties fills in a finding's identities, which come with the accounts that its own requests showed.
-func (s *State) identifyParties(f *record.Finding) {
+func (s *State) identifyParties(f *model.Finding) {
 	shown := f.Identities
 	f.Identities = nil
 	for _, controller := range f.Controllers {
@@ -37,12 +37,12 @@ func (s *State) identifyParties(f *record.Finding) {
 			f.Identities = append(f.Identities, s.Identify(controller, ""))
 		}
 	}
-	if !slices.ContainsFunc(f.Identities, func(id record.Identity) bool { return !id.IsBare() }) {
+	if !slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return !id.IsBare() }) {
 		f.Identities = nil
 	}
 }
 
-func (s *State) identifyHotspots(ranked []record.Hotspot) []record.Hotspot {
+func (s *State) identifyHotspots(ranked []model.Hotspot) []model.Hotspot {
 	for i, h := range ranked {
 		if id := s.Identify(h.Controller, h.Account); !id.IsBare() {
 			ranked[i].Identity = &id

@@ -1,12 +1,12 @@
 package pipeline
 
-import "churn-exporter/internal/record"
+import "churn-exporter/internal/model"
 
 // Listener is a Counter that need not hear what was shed.
 type Listener interface {
-	Write(*record.Write)
-	Created(record.Object)
-	Deleted(record.Object)
+	Write(*model.Write)
+	Created(model.Object)
+	Deleted(model.Object)
 }
 
 // Listen adds a listener beside the pipeline's counter. It must be called before any source starts.
@@ -17,17 +17,17 @@ type tee struct {
 	also Listener
 }
 
-func (t tee) Write(w *record.Write) {
+func (t tee) Write(w *model.Write) {
 	t.Counter.Write(w)
 	t.also.Write(w)
 }
 
-func (t tee) Created(o record.Object) {
+func (t tee) Created(o model.Object) {
 	t.Counter.Created(o)
 	t.also.Created(o)
 }
 
-func (t tee) Deleted(o record.Object) {
+func (t tee) Deleted(o model.Object) {
 	t.Counter.Deleted(o)
 	t.also.Deleted(o)
 }

@@ -4,18 +4,18 @@ import (
 	"encoding/json"
 	"strings"
 
-	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/operation"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
+	"churn-exporter/internal/classify/attribute"
+	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 const oldNotKept = `"(the old value was not kept)"`
 
-func isNotKept(c classify.Change) bool { return strings.HasPrefix(c.Old.Raw(), record.NotKeptPrefix) }
+func isNotKept(c classify.Change) bool { return strings.HasPrefix(c.Old.Raw(), model.NotKeptPrefix) }
 
 // withoutOld gives the values of a change whose old value was only a digest. The new one
 // is masked, since the old one alone might have told that it is a credential.
@@ -28,11 +28,11 @@ func (p *Pipeline) withoutOld(c classify.Change) redact.Values {
 
 // uncompared counts a stored write whose old version was given up. It may have changed anything, so it is
 // real, and no sign of a loop. managedFields name a writer only by how they changed, so they give suspects alone.
-func (p *Pipeline) uncompared(u record.Update) {
-	p.parsed(u.JSON, rawjson.Value{}, func(after fieldset.Version) {
+func (p *Pipeline) uncompared(u model.Update) {
+	p.parsed(u.JSON, rawjson.Value{}, func(after fieldpath.Version) {
 		w := newWrite(u.Event, after)
-		w.Class, w.Cause, w.Bytes = record.Real, record.Changed, len(u.JSON)
-		w.Changes = []record.Change{{
+		w.Class, w.Cause, w.Bytes = model.Real, model.Changed, len(u.JSON)
+		w.Changes = []model.Change{{
 			Path: ".", Class: w.Class, Cause: w.Cause, OldNotKept: true,
 			Old: json.RawMessage(oldNotKept), New: json.RawMessage(`"(not compared)"`),
 		}}

@@ -3,21 +3,21 @@ package pipeline
 import (
 	"slices"
 
-	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
+	"churn-exporter/internal/classify/attribute"
+	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/model"
 )
 
 // noteOverwrites fills in what w overwrote. A request may give its writer another name than manager.
-func (p *Pipeline) noteOverwrites(w *record.Write, before, after fieldset.Version, changes []classify.Change, manager string) {
+func (p *Pipeline) noteOverwrites(w *model.Write, before, after fieldpath.Version, changes []classify.Change, manager string) {
 	for _, o := range attribute.Overwrites(before, after, changes, w.Time, w.Controller, manager) {
 		if !p.showValues {
 			o.Path = redact.Path(before.Object, after.Object, o.Path)
 		}
-		name := record.Keep(o.Manager)
-		w.Overwritten = append(w.Overwritten, record.Overwrite{Manager: name, Path: spellPath(o.Path), MaybeOwn: o.MaybeOwn})
+		name := model.Sanitize(o.Manager)
+		w.Overwritten = append(w.Overwritten, model.Overwrite{Manager: name, Path: spellPath(o.Path), MaybeOwn: o.MaybeOwn})
 		w.Overwrote = append(w.Overwrote, name)
 	}
 	slices.Sort(w.Overwrote)

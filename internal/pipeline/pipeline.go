@@ -6,38 +6,38 @@ import (
 	"sync"
 	"time"
 
-	"churn-exporter/internal/attribute"
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/operation"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/classify/attribute"
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // Counter is told of everything exactly once. It must be safe for concurrent use.
 type Counter interface {
-	Write(*record.Write)
-	Created(record.Object)
-	Deleted(record.Object)
-	Shed(record.ShedReason)
+	Write(*model.Write)
+	Created(model.Object)
+	Deleted(model.Object)
+	Shed(model.ShedReason)
 }
 
 // Discard is a Counter for those who read only the State.
 type Discard struct{}
 
 // Write does nothing.
-func (Discard) Write(*record.Write) {}
+func (Discard) Write(*model.Write) {}
 
 // Created does nothing.
-func (Discard) Created(record.Object) {}
+func (Discard) Created(model.Object) {}
 
 // Deleted does nothing.
-func (Discard) Deleted(record.Object) {}
+func (Discard) Deleted(model.Object) {}
 
 // Shed does nothing.
-func (Discard) Shed(record.ShedReason) {}
+func (Discard) Shed(model.ShedReason) {}
 
-// Pipeline is a record.Sink.
+// Pipeline is a model.Sink.
 type Pipeline struct {
 	state               *State
 	counter             Counter
@@ -57,17 +57,17 @@ func New(state *State, counter Counter, showValues bool) *Pipeline {
 }
 
 // Updated classifies and attributes a stored write.
-func (p *Pipeline) Updated(u record.Update) {
+func (p *Pipeline) Updated(u model.Update) {
 	if u.OldGivenUp {
 		p.uncompared(u)
 		return
 	}
-	p.parsed(u.OldJSON, rawjson.Value{}, func(before fieldset.Version) {
-		p.parsed(u.JSON, before.Object, func(after fieldset.Version) { p.stored(u, before, after) })
+	p.parsed(u.OldJSON, rawjson.Value{}, func(before fieldpath.Version) {
+		p.parsed(u.JSON, before.Object, func(after fieldpath.Version) { p.stored(u, before, after) })
 	})
 }
 
-func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
+func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	work := borrow[workspace](&p.workspaces)
 	defer p.workspaces.Put(work)
 	defer work.comparer.Release()
@@ -76,11 +76,11 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 	w := newWrite(u.Event, after)
 	w.Class, w.Cause, w.Rollout, w.Bytes = result.Class, result.Cause, result.Rollout, len(u.JSON)
 	if u.By == nil {
-		w.Controller, w.Evidence, w.Suspects = record.Keep(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
+		w.Controller, w.Evidence, w.Suspects = model.Sanitize(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
 	}
-	if record.IsAccount(w.Controller) && writer.Evidence == record.ByManagedFields {
+	if model.IsAccount(w.Controller) && writer.Evidence == model.ByManagedFields {
 		// Admission saw the account, and the stored object shows the manager.
-		p.state.identities.Learn(record.Keep(writer.Controller), w.Controller)
+		p.state.identities.Learn(model.Sanitize(writer.Controller), w.Controller)
 	}
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
@@ -97,10 +97,10 @@ func (p *Pipeline) stored(u record.Update, before, after fieldset.Version) {
 }
 
 // Dropped counts a write that the API server did not store.
-func (p *Pipeline) Dropped(e record.Event) {
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) {
+func (p *Pipeline) Dropped(e model.Event) {
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
 		w := newWrite(e, v)
-		w.Class, w.Cause, w.Changes = record.NoOp, record.Identical, []record.Change{}
+		w.Class, w.Cause, w.Changes = model.NoOp, model.Identical, []model.Change{}
 		p.counter.Write(w)
 		op := operation.New(operation.Drop, w.Time, &w.Object, operation.NewParty(w.Controller, "", w.User), w.Owner, v)
 		op.Write = w
@@ -109,34 +109,37 @@ func (p *Pipeline) Dropped(e record.Event) {
 }
 
 // Unclassified takes an accepted update that cannot be compared with the version before. It counts toward hotspots alone.
-func (p *Pipeline) Unclassified(e record.Event) { p.observe(operation.Unclassified, e, "") }
+func (p *Pipeline) Unclassified(e model.Event) { p.observe(operation.Unclassified, e, "") }
 
 // Created counts a new object.
-func (p *Pipeline) Created(e record.Event) {
+func (p *Pipeline) Created(e model.Event) {
 	p.counter.Created(keepObject(e.Object))
 	p.observe(operation.Create, e, "")
 }
 
 // Deleted counts a removed object.
-func (p *Pipeline) Deleted(e record.Event) {
+func (p *Pipeline) Deleted(e model.Event) {
 	p.counter.Deleted(keepObject(e.Object))
 	p.observe(operation.Delete, e, "")
 }
 
 // Refused notes a write that the API server refused.
-func (p *Pipeline) Refused(r record.Refusal) {
-	p.observe(operation.Refusal, r.Event, record.Keep(r.Status))
+func (p *Pipeline) Refused(r model.Refusal) {
+	p.observe(operation.Refusal, r.Event, model.Sanitize(r.Status))
 }
+
+// Queried notes a request that stored nothing.
+func (p *Pipeline) Queried(q model.Query) { p.state.Advance(q.Time) }
 
 // Listed takes an object that was there before its watch began, for the dependents that it asks for.
-func (p *Pipeline) Listed(e record.Event) {
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) { p.state.noteOwner(e.UID, operation.DemandOf(&e.Object, v)) })
+func (p *Pipeline) Listed(e model.Event) {
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) { p.state.noteOwner(e.UID, operation.DemandOf(&e.Object, v)) })
 }
 
-// observe hands on an operation that makes no record.Write.
-func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldset.Version) {
-		controller, manager, user := record.Unknown, "", ""
+// observe hands on an operation that makes no model.Write.
+func (p *Pipeline) observe(verb operation.Verb, e model.Event, status string) {
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
+		controller, manager, user := model.Unknown, "", ""
 		if verb == operation.Create {
 			manager = attribute.Creator(v)
 			controller = manager
@@ -145,7 +148,7 @@ func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
 			controller, user = e.By.Controller, e.By.User
 		}
 		object := keepObject(e.Object)
-		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(record.Keep(controller), manager, user), ownerOf(v), v)
+		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(model.Sanitize(controller), manager, user), ownerOf(v), v)
 		if op.Status = status; verb == operation.Create || verb == operation.Unclassified {
 			op.Bytes = len(e.JSON)
 		}
@@ -156,13 +159,13 @@ func (p *Pipeline) observe(verb operation.Verb, e record.Event, status string) {
 // index is the memory for one version.
 type index struct {
 	doc     rawjson.Doc
-	version fieldset.Version
+	version fieldpath.Version
 }
 
 // parsed lends use an indexed object, which is absent if json is empty.
-func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldset.Version)) {
+func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldpath.Version)) {
 	if json == "" {
-		use(fieldset.Version{})
+		use(fieldpath.Version{})
 		return
 	}
 	x := borrow[index](&p.indexes)
@@ -171,7 +174,7 @@ func (p *Pipeline) parsed(json string, like rawjson.Value, use func(fieldset.Ver
 	object, err := x.doc.ParseLike(json, like)
 	if err != nil {
 		// The sources have checked the syntax, which leaves the limits.
-		p.counter.Shed(record.ShedOversize)
+		p.counter.Shed(model.ShedOversize)
 		return
 	}
 	x.version.Reset(object)
@@ -186,22 +189,22 @@ func borrow[T any](pool *sync.Pool) *T {
 	return new(T)
 }
 
-func newWrite(e record.Event, v fieldset.Version) *record.Write {
-	w := &record.Write{
-		Time: e.Time.UTC(), Object: keepObject(e.Object), ResourceVersion: record.Keep(e.ResourceVersion),
-		Controller: record.Unknown, Evidence: record.NoEvidence, Owner: ownerOf(v),
+func newWrite(e model.Event, v fieldpath.Version) *model.Write {
+	w := &model.Write{
+		Time: e.Time.UTC(), Object: keepObject(e.Object), ResourceVersion: model.Sanitize(e.ResourceVersion),
+		Controller: model.Unknown, Evidence: model.NoEvidence, Owner: ownerOf(v),
 	}
 	if e.By != nil {
-		w.Controller, w.Evidence, w.User = record.Keep(e.By.Controller), record.ByRequest, record.Keep(e.By.User)
+		w.Controller, w.Evidence, w.User = model.Sanitize(e.By.Controller), model.ByRequest, model.Sanitize(e.By.User)
 	}
 	return w
 }
 
-func ownerOf(v fieldset.Version) *record.Owner {
+func ownerOf(v fieldpath.Version) *model.Owner {
 	for ref := range v.Metadata("ownerReferences").Children() {
 		if ref.Get("controller").Raw() == "true" {
-			text := func(key string) string { return record.Keep(ref.Get(key).Text()) }
-			return &record.Owner{APIVersion: text("apiVersion"), Kind: text("kind"), Name: text("name"), UID: text("uid")}
+			text := func(key string) string { return model.Sanitize(ref.Get(key).Text()) }
+			return &model.Owner{APIVersion: text("apiVersion"), Kind: text("kind"), Name: text("name"), UID: text("uid")}
 		}
 	}
 	return nil
@@ -209,20 +212,20 @@ func ownerOf(v fieldset.Version) *record.Owner {
 
 func keepAll(names []string) []string {
 	for i, name := range names {
-		names[i] = record.Keep(name)
+		names[i] = model.Sanitize(name)
 	}
 	return names
 }
 
-func keepObject(o record.Object) record.Object {
-	return record.Object{
-		Group: record.Keep(o.Group), Resource: record.Keep(o.Resource), Kind: record.Keep(o.Kind),
-		Namespace: record.Keep(o.Namespace), Name: record.Keep(o.Name), UID: record.Keep(o.UID),
+func keepObject(o model.Object) model.Object {
+	return model.Object{
+		Group: model.Sanitize(o.Group), Resource: model.Sanitize(o.Resource), Kind: model.Sanitize(o.Kind),
+		Namespace: model.Sanitize(o.Namespace), Name: model.Sanitize(o.Name), UID: model.Sanitize(o.UID),
 	}
 }
 
 // Measured takes the latest measure of a controller's reads or wakes. They are no operations, and make no hotspot.
-func (p *Pipeline) Measured(r *record.Repetition, now time.Time) {
+func (p *Pipeline) Measured(r *model.Repetition, now time.Time) {
 	p.state.mu.Lock()
 	defer p.state.unlockAndTell()
 	p.state.findings.Measured(r, now)

@@ -9,28 +9,28 @@ import (
 	"unsafe"
 
 	"churn-exporter/internal/config"
+	"churn-exporter/internal/model"
 	"churn-exporter/internal/pipeline"
-	"churn-exporter/internal/record"
 )
 
 type counter struct {
-	last *record.Write
+	last *model.Write
 	shed int
 }
 
-func (c *counter) Write(w *record.Write)  { c.last = w }
-func (c *counter) Created(record.Object)  {}
-func (c *counter) Deleted(record.Object)  {}
-func (c *counter) Shed(record.ShedReason) { c.shed++ }
+func (c *counter) Write(w *model.Write)  { c.last = w }
+func (c *counter) Created(model.Object)  {}
+func (c *counter) Deleted(model.Object)  {}
+func (c *counter) Shed(model.ShedReason) { c.shed++ }
 
-func update(t *testing.T, before, after string, by *record.Requester) *counter {
+func update(t *testing.T, before, after string, by *model.Requester) *counter {
 	t.Helper()
 	cfg, err := config.Load("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := &counter{}
-	pipeline.New(pipeline.NewState(cfg, pipeline.StateOptions{}), c, false).Updated(record.Update{Event: record.Event{JSON: after, By: by}, OldJSON: before})
+	pipeline.New(pipeline.NewState(cfg, pipeline.StateOptions{}), c, false).Updated(model.Update{Event: model.Event{JSON: after, By: by}, OldJSON: before})
 	return c
 }
 
@@ -60,7 +60,7 @@ func TestWhatIsKeptOfAHugeWriteIsSmall(t *testing.T) {
 		}
 		return "{" + strings.Join(members, ",") + "}"
 	}
-	w := update(t, huge("a"), huge("b"), &record.Requester{Controller: strings.Repeat("é", 5000) + "\xff"}).last
+	w := update(t, huge("a"), huge("b"), &model.Requester{Controller: strings.Repeat("é", 5000) + "\xff"}).last
 	if text, err := json.Marshal(w); err != nil || len(text) > 48<<10 || len(w.Changes)+w.ChangesOmitted != 200 || w.Changes[0].Path == w.Changes[1].Path {
 		t.Errorf("%d bytes, %d changes, %d omitted, %v", len(text), len(w.Changes), w.ChangesOmitted, err)
 	}
@@ -76,8 +76,8 @@ func TestAWriterKnownByItsRequestDoesNotOverwriteItself(t *testing.T) {
 	labelled := func(value string) string {
 		return `{"metadata":{"labels":{"a":"` + value + `"},"managedFields":[{"manager":"operator","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}]}}`
 	}
-	w := update(t, labelled("x"), labelled("y"), &record.Requester{Controller: "sa:shop/operator", User: "u"}).last
-	if w.Controller != "sa:shop/operator" || w.Evidence != record.ByRequest || w.User != "u" || w.Overwrote != nil {
+	w := update(t, labelled("x"), labelled("y"), &model.Requester{Controller: "sa:shop/operator", User: "u"}).last
+	if w.Controller != "sa:shop/operator" || w.Evidence != model.ByRequest || w.User != "u" || w.Overwrote != nil {
 		t.Errorf("got %+v", w)
 	}
 }
@@ -101,14 +101,14 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 		sink := pipeline.New(state, &counter{}, false)
 		for n := range 10 {
 			before, after := version(n), version(n+1)
-			sink.Updated(record.Update{
-				Event:   record.Event{Time: time.Unix(int64(10*n+1), 0), JSON: unsafe.String(&after[0], len(after))},
+			sink.Updated(model.Update{
+				Event:   model.Event{Time: time.Unix(int64(10*n+1), 0), JSON: unsafe.String(&after[0], len(after))},
 				OldJSON: unsafe.String(&before[0], len(before)),
 			})
 			afterwards(before)
 			afterwards(after)
 		}
-		kept, err := json.Marshal([]any{state.Raised(), state.Writes(record.Filter{}, 10)})
+		kept, err := json.Marshal([]any{state.Raised(), state.Writes(model.Filter{}, 10)})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,12 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/order"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
-	"churn-exporter/internal/redact"
-	"churn-exporter/internal/words"
+	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
 )
 
 // What is kept of one write. Once its values have used up maxWriteBytes, the rest get minValueBytes each.
@@ -36,7 +35,7 @@ func spell(changes []classify.Change) []string {
 	return paths
 }
 
-func spellPath(path fieldset.Path) string {
+func spellPath(path fieldpath.Path) string {
 	text := path.String()
 	if len(text) <= maxPathBytes {
 		return text
@@ -47,7 +46,7 @@ func spellPath(path fieldset.Path) string {
 
 // mask returns the values of changes as they may be shown, and takes credentials out of their paths.
 // It must come after all that follows a path through an object, and before all that keeps one.
-func (p *Pipeline) mask(before, after fieldset.Version, changes []classify.Change) []redact.Values {
+func (p *Pipeline) mask(before, after fieldpath.Version, changes []classify.Change) []redact.Values {
 	if p.showValues {
 		values := make([]redact.Values, len(changes))
 		for i, c := range changes {
@@ -74,8 +73,8 @@ func unmasked(c classify.Change) redact.Values {
 }
 
 // present turns differences into what is kept of them, gravest first.
-func present(changes []classify.Change, paths []string, values []redact.Values) []record.Change {
-	shown := make([]record.Change, 0, len(changes))
+func present(changes []classify.Change, paths []string, values []redact.Values) []model.Change {
+	shown := make([]model.Change, 0, len(changes))
 	budget := maxWriteBytes
 	for _, i := range gravestFirst(changes, make([]int, 0, classify.MaxChanges)) {
 		c := changes[i]
@@ -106,12 +105,12 @@ func gravestFirst(changes []classify.Change, positions []int) []int {
 }
 
 func isEpoch(c classify.Change) bool {
-	return (c.Cause == record.Timestamp || c.Cause == record.Heartbeat) && c.New.Kind() == rawjson.Number
+	return (c.Cause == model.Timestamp || c.Cause == model.Heartbeat) && c.New.Kind() == rawjson.Number
 }
 
 // fit shortens the two values of a change to limit.
-func fit(v redact.Values, change classify.Change, limit int) record.Change {
-	c := record.Change{Masked: v.Masked}
+func fit(v redact.Values, change classify.Change, limit int) model.Change {
+	c := model.Change{Masked: v.Masked}
 	if change.ListOrder && len(v.Old) > limit {
 		// The order is the news, and labels alone tell it.
 		if was, is, ok := labelsOf(v, change.Keys); ok {
@@ -130,12 +129,12 @@ func fit(v redact.Values, change classify.Change, limit int) record.Change {
 // labelsOf names the items of lists that are already masked, as a key may be a credential.
 func labelsOf(v redact.Values, keys []string) (was, is []string, ok bool) {
 	if keys == nil {
-		return order.Labels(v.Old, v.New)
+		return fieldpath.ItemLabels(v.Old, v.New)
 	}
 	byKey := func(list string) (labels []string) {
 		items, _ := rawjson.Parse(list) // It was a part of a parsed document.
 		for item := range items.Children() {
-			labels = append(labels, fieldset.Step{Item: item, Index: len(labels), Keys: keys}.Label())
+			labels = append(labels, fieldpath.Step{Item: item, Index: len(labels), Keys: keys}.Label())
 		}
 		return labels
 	}

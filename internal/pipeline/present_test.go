@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 func TestTheChangeThatDecidedTheClassComesFirst(t *testing.T) {
@@ -15,7 +15,7 @@ func TestTheChangeThatDecidedTheClassComesFirst(t *testing.T) {
 	}
 	long := strings.Repeat("y", 500)
 	w := update(t, object("00", "a", long+"1"), object("01", "b", long+"2"), nil).last
-	if first := w.Changes[0]; first.Path != "status.phase" || first.Class != w.Class || first.Clipped || w.Changes[1].Class != record.MetadataOnly {
+	if first := w.Changes[0]; first.Path != "status.phase" || first.Class != w.Class || first.Clipped || w.Changes[1].Class != model.MetadataOnly {
 		t.Errorf("a %s write begins with %+v and %+v", w.Class, first, w.Changes[1])
 	}
 	if len(w.Changes)+w.ChangesOmitted != 202 {

@@ -6,16 +6,16 @@ import (
 	"sync"
 	"time"
 
-	"churn-exporter/internal/advice"
-	"churn-exporter/internal/cause"
 	"churn-exporter/internal/config"
-	"churn-exporter/internal/feed"
-	"churn-exporter/internal/finding"
-	"churn-exporter/internal/history"
-	"churn-exporter/internal/identity"
-	"churn-exporter/internal/operation"
-	"churn-exporter/internal/pattern"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/detect/advice"
+	"churn-exporter/internal/detect/cause"
+	"churn-exporter/internal/detect/finding"
+	"churn-exporter/internal/detect/history"
+	"churn-exporter/internal/detect/history/feed"
+	"churn-exporter/internal/detect/identity"
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/detect/pattern"
+	"churn-exporter/internal/model"
 )
 
 // Store names what a bound has pushed something out of.
@@ -39,7 +39,7 @@ func Stores() []Store {
 // StateOptions says who hears of a State's decisions. Either function may be nil.
 type StateOptions struct {
 	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, gone out of sight or come back, or cleared. No lock is held.
-	Changed func(record.Finding)
+	Changed func(model.Finding)
 	// Evicted must be quick, and must not call the State.
 	Evicted func(Store)
 	// Whole makes hotspots cover all that was seen, as a report does, and not only the last minutes.
@@ -62,7 +62,7 @@ type State struct {
 	rates    *history.Rates
 	hotspots *history.Hotspots
 	// news waits for the lock to be released.
-	news []record.Finding
+	news []model.Finding
 	// isConcluded is true once nothing more will be seen.
 	isConcluded bool
 }
@@ -83,7 +83,7 @@ func NewState(cfg config.Config, options StateOptions) *State {
 		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
 	}
 	s.findings = finding.NewStore(cfg, finding.Listener{
-		Changed: func(f record.Finding) { s.news = append(s.news, f) }, ShedLoop: evicted(StoreTracks), ShedFinding: evicted(StoreFindings),
+		Changed: func(f model.Finding) { s.news = append(s.news, f) }, ShedLoop: evicted(StoreTracks), ShedFinding: evicted(StoreFindings),
 	})
 	return s
 }
@@ -125,7 +125,7 @@ func (s *State) Configure(cfg config.Config) {
 }
 
 // Cover tells which watches work now, so that no finding clears for lack of one. A live source calls it before each Advance.
-func (s *State) Cover(coverage []record.Coverage, now time.Time) {
+func (s *State) Cover(coverage []model.Coverage, now time.Time) {
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.findings.Cover(coverage, now)
@@ -142,7 +142,7 @@ func (s *State) unlockAndTell() {
 	}
 }
 
-func (s *State) worded(findings []record.Finding) []record.Finding {
+func (s *State) worded(findings []model.Finding) []model.Finding {
 	for i := range findings {
 		s.identifyParties(&findings[i])
 		advice.Word(&findings[i])
@@ -164,9 +164,9 @@ func (s *State) Conclude() {
 }
 
 // Findings returns the open findings as they are now, worst first.
-func (s *State) Findings(filter record.Filter) []record.Finding {
+func (s *State) Findings(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []record.Finding {
+	return s.worded(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return s.findings.Raised(filter)
 		}
@@ -175,9 +175,9 @@ func (s *State) Findings(filter record.Filter) []record.Finding {
 }
 
 // Cleared returns the findings that have lately ended, newest first.
-func (s *State) Cleared(filter record.Filter) []record.Finding {
+func (s *State) Cleared(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []record.Finding {
+	return s.worded(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return nil
 		}
@@ -186,26 +186,26 @@ func (s *State) Cleared(filter record.Filter) []record.Finding {
 }
 
 // Raised returns all that each finding has been, open or cleared, worst first.
-func (s *State) Raised() []record.Finding {
-	return s.worded(locked(s, func() []record.Finding { return s.findings.Raised(record.Filter{}) }))
+func (s *State) Raised() []model.Finding {
+	return s.worded(locked(s, func() []model.Finding { return s.findings.Raised(model.Filter{}) }))
 }
 
 // Accepted returns the loops that the user's `expected:` entries keep from being findings.
-func (s *State) Accepted(filter record.Filter) []record.Finding {
+func (s *State) Accepted(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []record.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
+	return s.worded(locked(s, func() []model.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
 }
 
 // ExpectedShares returns how much of each controller's waste those entries cover.
-func (s *State) ExpectedShares() []record.ExpectedShare { return locked(s, s.findings.ExpectedShares) }
+func (s *State) ExpectedShares() []model.ExpectedShare { return locked(s, s.findings.ExpectedShares) }
 
 // Finding returns an open or cleared finding by its id.
-func (s *State) Finding(id string) (record.Finding, bool) {
+func (s *State) Finding(id string) (model.Finding, bool) {
 	s.mu.Lock()
 	f, ok := s.findings.Find(id)
 	if s.isConcluded {
-		raised := s.findings.Raised(record.Filter{})
-		if i := slices.IndexFunc(raised, func(f record.Finding) bool { return f.ID == id }); i >= 0 {
+		raised := s.findings.Raised(model.Filter{})
+		if i := slices.IndexFunc(raised, func(f model.Finding) bool { return f.ID == id }); i >= 0 {
 			f = raised[i]
 		}
 	}
@@ -218,9 +218,9 @@ func (s *State) Finding(id string) (record.Finding, bool) {
 }
 
 // Hotspots returns the busiest writers, raised or not, ranked.
-func (s *State) Hotspots(filter record.Filter) []record.Hotspot {
+func (s *State) Hotspots(filter model.Filter) []model.Hotspot {
 	filter = s.withAliases(filter)
-	return s.identifyHotspots(locked(s, func() []record.Hotspot {
+	return s.identifyHotspots(locked(s, func() []model.Hotspot {
 		ranked := s.hotspots.Ranked(filter)
 		s.findings.Explain(ranked, filter.Namespace, s.options.Whole)
 		return ranked
@@ -228,31 +228,31 @@ func (s *State) Hotspots(filter record.Filter) []record.Hotspot {
 }
 
 // Writes returns up to limit recent writes, newest first. They must not be changed.
-func (s *State) Writes(filter record.Filter, limit int) []*record.Write {
+func (s *State) Writes(filter model.Filter, limit int) []*model.Write {
 	filter = s.withAliases(filter)
-	return locked(s, func() []*record.Write { return s.writes.Recent(filter, limit) })
+	return locked(s, func() []*model.Write { return s.writes.Recent(filter, limit) })
 }
 
 // Overwrites is like Writes, for those that overwrote another manager's metadata.
-func (s *State) Overwrites(filter record.Filter, limit int) []*record.Write {
+func (s *State) Overwrites(filter model.Filter, limit int) []*model.Write {
 	filter = s.withAliases(filter)
-	return locked(s, func() []*record.Write { return s.writes.Overwrites(filter, limit) })
+	return locked(s, func() []*model.Write { return s.writes.Overwrites(filter, limit) })
 }
 
 // Targets splits the total of Activity by resource and namespace.
-func (s *State) Targets(filter record.Filter, now time.Time) []history.Target {
+func (s *State) Targets(filter model.Filter, now time.Time) []history.Target {
 	filter = s.withAliases(filter)
 	return locked(s, func() []history.Target { return s.rates.Targets(filter, now) })
 }
 
 // Activity returns the hour up to now.
-func (s *State) Activity(filter record.Filter, now time.Time, limit int) *history.Activity {
+func (s *State) Activity(filter model.Filter, now time.Time, limit int) *history.Activity {
 	filter = s.withAliases(filter)
 	return locked(s, func() *history.Activity { return s.rates.Activity(filter, now, limit) })
 }
 
 // Follow returns the writes since a cursor, as feed.Feeds.Read does.
-func (s *State) Follow(ctx context.Context, filter record.Filter, cursor string) (record.Batch, error) {
+func (s *State) Follow(ctx context.Context, filter model.Filter, cursor string) (model.Batch, error) {
 	batch, err := s.feeds.Read(ctx, filter, cursor)
 	for i, e := range batch.Items {
 		batch.Items[i].Identity = s.Identify(e.Identity.Controller, e.Identity.Account)

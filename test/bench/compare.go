@@ -11,7 +11,7 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/rest"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/bench/workload"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
@@ -59,7 +59,7 @@ func (b *bench) stopCluster() {
 
 func (c *cluster) update(ctx context.Context, count int, perSecond float64) (progress, error) {
 	counts, err := c.writer.Update(ctx, count, rate.Limit(perSecond))
-	return progress{sinceStart: counts, restarts: c.writer.Classes(0, c.writer.Written)[record.Real]}, err
+	return progress{sinceStart: counts, restarts: c.writer.Classes(0, c.writer.Written)[model.Real]}, err
 }
 
 // podLists is how many LIST requests for Pods the API server has answered.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/bench/workload"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
@@ -122,7 +122,7 @@ func (b *bench) startExporter(ctx context.Context, options daemon.Options) (*con
 			got := workload.Counts{}
 			for _, series := range m.Select("churn_writes_total", daemon.Labels{"resource": "pods"}) {
 				if series.Value > 0 {
-					got[record.Class(series.Labels["class"])] += int(series.Value)
+					got[model.Class(series.Labels["class"])] += int(series.Value)
 				}
 			}
 			if !maps.Equal(got, p.sinceStart) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
@@ -17,7 +17,7 @@ import (
 func (e exporter) history(name string, count int) (spelled []string) {
 	e.t.Helper()
 	fixture.Await(e.t, "writes to "+name, count, func() int {
-		writes, err := daemon.Items[record.Write](e.t.Context(), e.Daemon, "writes?limit=1000")
+		writes, err := daemon.Items[model.Write](e.t.Context(), e.Daemon, "writes?limit=1000")
 		fixture.Must(e.t, err)
 		spelled = nil
 		for _, w := range slices.Backward(writes) {

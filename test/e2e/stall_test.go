@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
@@ -35,7 +35,7 @@ func TestABacklogKeepsThePaceAtWhichItWasWritten(t *testing.T) {
 	fixture.Must(t, e.Signal(syscall.SIGCONT))
 
 	e.awaitWrites(ns, counts{"configmaps timer real/change": writes})
-	seen, err := daemon.Items[record.Write](t.Context(), e.Daemon, "writes")
+	seen, err := daemon.Items[model.Write](t.Context(), e.Daemon, "writes")
 	fixture.Must(t, err)
 	slices.Reverse(seen)
 	for i, w := range seen {

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"churn-exporter/internal/admission"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/source/admission"
 	"churn-exporter/test/fixture"
 )
 
@@ -39,7 +39,7 @@ func newWebhook(t *testing.T) *webhook {
 	}}, l)
 	h.watcher = startInto(t, h.proxy.through(cp.Config()), only(h.namespace, "configmaps"), l, source)
 	background(t, func(ctx context.Context) error { return source.Run(ctx, h.Watcher) })
-	h.awaitState("configmaps", record.Watching)
+	h.awaitState("configmaps", model.Watching)
 	h.direct = fixture.NewAPI(t, &rest.Config{Host: serveTLS(t, cp, source).URL, TLSClientConfig: cp.Config().TLSClientConfig})
 	return h
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/fixture"
 )
@@ -80,27 +80,27 @@ func TestAggregatedAPINeverEndsItsListThenGoesDown(t *testing.T) {
 	opts.ExcludeNamespaces, opts.Timing.Stall = []string{"kube-system"}, 20*time.Second
 	w := watch(t, cp.Config(), opts)
 
-	w.awaitState(resource, record.Watching)
+	w.awaitState(resource, model.Watching)
 	backend.n.Add(3)
 	w.awaitTally(tally{Updated: 3})
 
 	backend.down.Store(true)
-	w.awaitState(resource, record.Failing)
+	w.awaitState(resource, model.Failing)
 	bystander.write(2)
 	w.awaitTally(tally{Updated: 5})
 	late := watch(t, cp.Config(), opts) // becomes ready all the same
-	late.awaitState("configmaps", record.Watching)
+	late.awaitState("configmaps", model.Watching)
 
 	backend.n.Add(2)
 	backend.down.Store(false)
 	w.awaitTally(tally{Updated: 7})
-	late.awaitState(resource, record.Watching)
+	late.awaitState(resource, model.Watching)
 	fixture.Equal(t, "gaps", 0, w.coverage(resource).Gaps)
 
 	// Kubernetes 1.30 leaves the items out of some empty lists. Any other reply without them is no proof that nothing is there.
 	backend.emptyKind.Store(new("Status"))
 	last := watch(t, cp.Config(), opts)
-	last.awaitState(resource, record.Failing)
+	last.awaitState(resource, model.Failing)
 	backend.emptyKind.Store(new("GadgetList"))
-	last.awaitState(resource, record.Watching)
+	last.awaitState(resource, model.Watching)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/client-go/rest"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/fixture"
 )
@@ -60,7 +60,7 @@ func missWrites(t *testing.T, cp *controlplane.ControlPlane, normally rule, outa
 	w.awaitTally(tally{Updated: 2})
 
 	p.sever()
-	w.awaitState("configmaps", record.Failing)
+	w.awaitState("configmaps", model.Failing)
 	changed.write(3)
 	api.Delete(deleted.path)
 	api.Delete(recreated.path)
@@ -69,7 +69,7 @@ func missWrites(t *testing.T, cp *controlplane.ControlPlane, normally rule, outa
 	outage()
 	p.follow(normally)
 	w.awaitGaps("configmaps", 4)
-	w.awaitState("configmaps", record.Watching)
+	w.awaitState("configmaps", model.Watching)
 
 	for _, c := range []*counter{changed, untouched, recreated, created} {
 		c.write(2)
@@ -91,7 +91,7 @@ func TestAPIServerKilledAndRestarted(t *testing.T) {
 	watchers := map[string]watcher{}
 	for resource, c := range counters {
 		watchers[resource] = watch(t, cp.Config(), only(ns, resource))
-		watchers[resource].awaitState(resource, record.Watching)
+		watchers[resource].awaitState(resource, model.Watching)
 		c.write(3)
 		watchers[resource].awaitTally(tally{Updated: 3})
 	}
@@ -99,7 +99,7 @@ func TestAPIServerKilledAndRestarted(t *testing.T) {
 	missWrites(t, cp, nil, func() {
 		cp.KillAPIServer()
 		for resource, direct := range watchers {
-			direct.awaitState(resource, record.Failing)
+			direct.awaitState(resource, model.Failing)
 			fixture.Await(t, "a discovery error", true, func() bool { return direct.Err() != nil })
 		}
 		fixture.Must(t, cp.StartAPIServer(t.Context()))
@@ -139,7 +139,7 @@ func TestClusterRestoredToAnEarlierState(t *testing.T) {
 	w := watch(t, p.through(cp.Config()), only(ns, "configmaps"))
 
 	p.sever()
-	w.awaitState("configmaps", record.Failing)
+	w.awaitState("configmaps", model.Failing)
 	p.follow(func(w http.ResponseWriter, r *http.Request) bool {
 		r.Header.Set("Authorization", "Bearer "+restored.Config().BearerToken)
 		backup.ServeHTTP(w, r)
@@ -189,7 +189,7 @@ func TestCompactionGivesGaps(t *testing.T) {
 		paged.awaitTally(tally{Updated: 1})
 		compact(t)
 		close(proceed)
-		interrupted.awaitState("configmaps", record.Watching)
+		interrupted.awaitState("configmaps", model.Watching)
 		last.write(1)
 
 		paged.awaitTally(tally{Updated: 2})
@@ -252,14 +252,14 @@ func TestTokenIsRotated(t *testing.T) {
 	config := p.through(cp.TokenConfig(""))
 	config.BearerTokenFile = file
 	w := watch(t, config, only(ns, "configmaps"))
-	w.awaitState("configmaps", record.Watching)
+	w.awaitState("configmaps", model.Watching)
 	c.write(2)
 	w.awaitTally(tally{Updated: 2})
 
 	api.Delete("/api/v1/namespaces/" + ns + "/serviceaccounts/exporter")
 	old.AwaitStatus(fixture.ConfigMaps(ns), http.StatusUnauthorized)
 	p.breakWatches(cutNow)
-	w.awaitState("configmaps", record.Failing)
+	w.awaitState("configmaps", model.Failing)
 	if reason := w.coverage("configmaps").Reason; !strings.Contains(reason, "Unauthorized") {
 		t.Errorf("the reason is %q", reason)
 	}
@@ -267,7 +267,7 @@ func TestTokenIsRotated(t *testing.T) {
 	issue()
 
 	w.awaitTally(tally{Updated: 5})
-	w.awaitState("configmaps", record.Watching)
+	w.awaitState("configmaps", model.Watching)
 }
 
 func TestListsArePaced(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/fixture"
 )
 
@@ -33,7 +33,7 @@ func TestResourceOutlastsALapseInDiscovery(t *testing.T) {
 	opts := only(ns, widgets.Name())
 	opts.Timing.Missing = time.Hour
 	w := watch(t, p.through(cp.Config()), opts)
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 	lists := p.lists.Load()
 
 	var looks atomic.Int64
@@ -60,7 +60,7 @@ func TestResourceThatReturnsCountsItsGaps(t *testing.T) {
 	opts := only(ns, widgets.Name())
 	opts.Timing.Missing = time.Second
 	w := watch(t, p.through(cp.Config()), opts)
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 
 	p.follow(hideGroups(new(atomic.Int64)))
 	w.awaitState(widgets.Name(), "")
@@ -69,7 +69,7 @@ func TestResourceThatReturnsCountsItsGaps(t *testing.T) {
 	newWidget(api, widgets, ns, "created")
 	p.follow(nil)
 
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 	untouched.write(1)
 	w.awaitTally(tally{Updated: 1})
 	w.awaitGaps(widgets.Name(), 3)

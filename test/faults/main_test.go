@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"churn-exporter/internal/informer"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/fixture"
 )
 
@@ -47,7 +47,7 @@ type ledger struct {
 
 func newLedger(t *testing.T) *ledger { return &ledger{t: t, newest: map[string]int64{}} }
 
-func (l *ledger) Updated(u record.Update) {
+func (l *ledger) Updated(u model.Update) {
 	l.gate.Lock()
 	defer l.gate.Unlock()
 	l.mu.Lock()
@@ -63,10 +63,10 @@ func (l *ledger) Updated(u record.Update) {
 	l.counts.Updated++
 }
 
-func (l *ledger) Created(record.Event)   { l.add(&l.counts.Created) }
-func (l *ledger) Deleted(record.Event)   { l.add(&l.counts.Deleted) }
-func (l *ledger) Dropped(record.Event)   { l.add(&l.counts.Dropped) }
-func (l *ledger) shed(record.ShedReason) { l.add(&l.counts.Shed) }
+func (l *ledger) Created(model.Event)   { l.add(&l.counts.Created) }
+func (l *ledger) Deleted(model.Event)   { l.add(&l.counts.Deleted) }
+func (l *ledger) Dropped(model.Event)   { l.add(&l.counts.Dropped) }
+func (l *ledger) shed(model.ShedReason) { l.add(&l.counts.Shed) }
 
 func (l *ledger) add(count *int) {
 	l.mu.Lock()
@@ -116,7 +116,7 @@ func start(t *testing.T, config *rest.Config, opts informer.Options) watcher {
 	return startInto(t, config, opts, l, l)
 }
 
-func startInto(t *testing.T, config *rest.Config, opts informer.Options, l *ledger, sink record.Sink) watcher {
+func startInto(t *testing.T, config *rest.Config, opts informer.Options, l *ledger, sink model.Sink) watcher {
 	t.Helper()
 	opts.Timing.Discovery, opts.Timing.Retry = 500*time.Millisecond, 500*time.Millisecond
 	opts.Log, opts.Shed = zerolog.New(zerolog.NewTestWriter(t)), l.shed
@@ -135,16 +135,16 @@ func background(t *testing.T, run func(context.Context) error) {
 }
 
 // coverage is the zero value for a resource that is not watched.
-func (w watcher) coverage(resource string) record.Coverage {
+func (w watcher) coverage(resource string) model.Coverage {
 	for _, c := range w.Coverage() {
-		if record.Qualified(c.Group, c.Resource) == resource {
+		if model.Qualified(c.Group, c.Resource) == resource {
 			return c
 		}
 	}
-	return record.Coverage{}
+	return model.Coverage{}
 }
 
-func (w watcher) awaitState(resource string, want record.State) {
+func (w watcher) awaitState(resource string, want model.State) {
 	w.t.Helper()
 	fixture.Eventually(w.t, func() error {
 		if c := w.coverage(resource); c.State != want {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"churn-exporter/internal/informer"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/fixture"
 )
 
@@ -24,20 +24,20 @@ func TestRBACRevokedAndRestored(t *testing.T) {
 	account := fixture.NewAPI(t, config)
 
 	w := watch(t, p.through(config), only(ns, "configmaps", "services"))
-	w.awaitState("configmaps", record.Forbidden)
+	w.awaitState("configmaps", model.Forbidden)
 	fixture.Equal(t, "namespaces that need a Role", []string{ns}, w.coverage("configmaps").DeniedIn)
 	c.write(1) // before the first list, so neither a write nor a gap
 
 	api.Grant(ns, "exporter", "configmaps", "services")
-	w.awaitState("configmaps", record.Watching)
-	w.awaitState("services", record.Watching)
+	w.awaitState("configmaps", model.Watching)
+	w.awaitState("services", model.Watching)
 	c.write(2)
 	w.awaitTally(tally{Updated: 2})
 
 	api.Grant(ns, "exporter", "services")
 	account.AwaitStatus(fixture.ConfigMaps(ns), http.StatusForbidden)
 	p.breakWatches(cutNow) // the server checks RBAC only when a watch opens
-	w.awaitState("configmaps", record.Forbidden)
+	w.awaitState("configmaps", model.Forbidden)
 	c.write(3)
 	w.awaitCreation(func() {
 		api.Create("/api/v1/namespaces/"+ns+"/services", `{"metadata":{"generateName":"s"},"spec":{"clusterIP":"None"}}`)
@@ -45,7 +45,7 @@ func TestRBACRevokedAndRestored(t *testing.T) {
 
 	api.Grant(ns, "exporter", "configmaps", "services")
 	fixture.Await(t, "updates", 5, func() int { return w.tally().Updated })
-	w.awaitState("configmaps", record.Watching)
+	w.awaitState("configmaps", model.Watching)
 	fixture.Equal(t, "gaps", 0, w.coverage("configmaps").Gaps)
 }
 
@@ -89,7 +89,7 @@ func TestCRDDeletedAndRecreated(t *testing.T) {
 	var want tally
 	for range 2 {
 		api.Install(widgets, "v1")
-		w.awaitState(widgets.Name(), record.Watching)
+		w.awaitState(widgets.Name(), model.Watching)
 		fixture.Equal(t, "unmatched names", nil, w.Unmatched())
 		for i := range objects {
 			newWidget(api, widgets, ns, fmt.Sprint("w", i)).writeWith(noise(size))
@@ -128,7 +128,7 @@ func TestCRDChangesItsServedVersion(t *testing.T) {
 	api.Install(widgets, "v1")
 	changed, untouched, deleted := newWidget(api, widgets, ns, "changed"), newWidget(api, widgets, ns, "untouched"), newWidget(api, widgets, ns, "deleted")
 	w := watch(t, p.through(cp.Config()), only(ns, widgets.Name()))
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 	changed.write(2)
 	w.awaitTally(tally{Updated: 2})
 
@@ -139,7 +139,7 @@ func TestCRDChangesItsServedVersion(t *testing.T) {
 	api.AwaitStatus(changed.path, http.StatusNotFound)
 	p.follow(nil)
 	fixture.Await(t, "version", "v2", func() string { return w.coverage(widgets.Name()).Version })
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 
 	for _, c := range []*counter{changed, untouched} {
 		c.path = strings.Replace(c.path, "/v1/", "/v2/", 1)
@@ -162,7 +162,7 @@ func TestOldServersDiscovery(t *testing.T) {
 	api.Install(widgets, "v1", "v2")
 
 	for _, resource := range []string{"configmaps", "deployments.apps", widgets.Name()} {
-		w.awaitState(resource, record.Watching)
+		w.awaitState(resource, model.Watching)
 	}
 	newWidget(api, widgets, ns, "a").write(3)
 	w.awaitTally(tally{Created: 1, Updated: 3})
@@ -186,7 +186,7 @@ func TestDeepObjectIsShedAndCounted(t *testing.T) {
 	api.Install(widgets, "v1")
 	c := newWidget(api, widgets, ns, "a")
 	w := watch(t, cp.Config(), only(ns, widgets.Name()))
-	w.awaitState(widgets.Name(), record.Watching)
+	w.awaitState(widgets.Name(), model.Watching)
 
 	c.writeWith(strings.Repeat("[", informer.MaxObjectDepth) + strings.Repeat("]", informer.MaxObjectDepth))
 	c.write(1) // has nothing to be compared with
@@ -224,7 +224,7 @@ func TestSlowSinkHoldsLittleAndLosesNothingUncounted(t *testing.T) {
 		}
 		return nil
 	})
-	w.awaitState("configmaps", record.Watching)
+	w.awaitState("configmaps", model.Watching)
 	c.write(1)
 	fixture.Await(t, "the write after the storm", true, func() bool { return w.hasSeen(c.n) })
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/fixture"
 )
 
@@ -27,7 +27,7 @@ func TestStuckMeansWorkWithoutProgress(t *testing.T) {
 	fixture.Await(t, "stuck once the sink has gone on", false, isStuck)
 
 	p.sever()
-	w.awaitState("configmaps", record.Failing)
+	w.awaitState("configmaps", model.Failing)
 	for range 30 {
 		time.Sleep(opts.Timing.Stuck / 10)
 		fixture.Equal(t, "stuck while the API server is away", false, isStuck())

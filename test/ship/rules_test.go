@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"churn-exporter/internal/writer"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/fixture"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,10 +67,10 @@ func TestRulesAndExporterAgreeOnTheControlPlane(t *testing.T) {
 	pattern := regexp.MustCompile(`controller=~"(.*?)"`).FindStringSubmatch(readFile(t, rulesFile))[1]
 	inRules := regexp.MustCompile("^(?:" + pattern + ")$")
 	// Every word of either list is tried in every form, so a name added to one alone shows.
-	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/writer/controlplane.go"), -1)
+	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/model/controlplane.go"), -1)
 	for _, word := range append(words, "aws-load-balancer", "system:unheard-of") {
 		for _, name := range []string{word, "sa:kube-system/" + word, "sa:kube-system/" + word + "-controller", "sa:shop/" + word} {
-			if got, want := inRules.MatchString(name), writer.IsControlPlane(name); got != want {
+			if got, want := inRules.MatchString(name), model.IsControlPlane(name); got != want {
 				t.Errorf("%s is part of the control plane: the rules say %t, the exporter %t", name, got, want)
 			}
 		}

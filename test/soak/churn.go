@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 	"churn-exporter/test/bench/workload"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
@@ -131,7 +131,7 @@ func (c *churn) counts() []count {
 		{"churn_exporter_gaps_total", nil, 0},
 	}
 	classes := c.pods.Classes(0, c.pods.Written)
-	for _, class := range record.Classes() {
+	for _, class := range model.Classes() {
 		counts = append(counts, count{writes, daemon.Labels{"resource": "pods", "class": string(class)}, classes[class]})
 	}
 	return counts

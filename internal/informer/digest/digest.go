@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // The sizes, as JSON, from which a member's value is replaced. A list or a map counts
@@ -22,8 +22,8 @@ const (
 )
 
 const (
-	digestFormat = record.NotKeptPrefix + `, %08d bytes, %016x)"`
-	digestBytes  = len(record.NotKeptPrefix + `, 00000000 bytes, 0000000000000000)"`)
+	digestFormat = model.NotKeptPrefix + `, %08d bytes, %016x)"`
+	digestBytes  = len(model.NotKeptPrefix + `, 00000000 bytes, 0000000000000000)"`)
 )
 
 // Digester is safe for concurrent use. Its key lives only in this process, so nobody

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/fieldset"
-	"churn-exporter/internal/rawjson"
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // tree draws a value. Two trees of one shape differ in the leaves for which edit says so.
@@ -44,14 +44,14 @@ func (t tree) object() string {
 
 func verdict(t *testing.T, was, is string) classify.Verdict {
 	t.Helper()
-	version := func(text string) fieldset.Version {
+	version := func(text string) fieldpath.Version {
 		v, err := rawjson.Parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return fieldset.NewVersion(v)
+		return fieldpath.NewVersion(v)
 	}
-	return classify.Compare(record.Object{Kind: "ConfigMap"}, version(was), version(is)).Verdict
+	return classify.Compare(model.Object{Kind: "ConfigMap"}, version(was), version(is)).Verdict
 }
 
 func TestADigestNeverMakesAWriteLookLighter(t *testing.T) {
@@ -66,9 +66,9 @@ func TestADigestNeverMakesAWriteLookLighter(t *testing.T) {
 			t.Fatalf("seed %d: an unchanged object is not restored", seed)
 		}
 		switch old := d.Restore(short, is); {
-		case strings.Contains(old, record.NotKeptPrefix):
+		case strings.Contains(old, model.NotKeptPrefix):
 			notKept++
-			if got, plain := verdict(t, old, is), verdict(t, was, is); got.Cause != record.Changed || got.Gravity() < plain.Gravity() {
+			if got, plain := verdict(t, old, is), verdict(t, was, is); got.Cause != model.Changed || got.Gravity() < plain.Gravity() {
 				t.Errorf("seed %d: %v with a digest, and %v without", seed, got, plain)
 			}
 		case old != was:
@@ -95,7 +95,7 @@ func TestWhatStays(t *testing.T) {
 		"the keys of annotations":         {`{"metadata":{"annotations":{"note":` + large + `}}}`, 1, `"note"`},
 		"the keys of a list's items":      {`{"spec":{"env":[{"name":"A","value":` + large + `}]}}`, 1, `"name":"A"`},
 	} {
-		if short := New().Shorten(tc.object); strings.Count(short, record.NotKeptPrefix) != tc.digests || !strings.Contains(short, tc.stays) {
+		if short := New().Shorten(tc.object); strings.Count(short, model.NotKeptPrefix) != tc.digests || !strings.Contains(short, tc.stays) {
 			t.Errorf("%s: got %.300s", why, short)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"unsafe"
 	"weak"
 
-	"churn-exporter/internal/bounded"
+	"churn-exporter/internal/lib/bounded"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/klauspost/compress/s2"

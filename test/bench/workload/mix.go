@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"time"
 
-	"churn-exporter/internal/record"
+	"churn-exporter/internal/model"
 )
 
 // Counts holds a number of updates for each class.
-type Counts map[record.Class]int
+type Counts map[model.Class]int
 
 // Total is the sum over all classes.
 func (c Counts) Total() int {
@@ -21,10 +21,10 @@ func (c Counts) Total() int {
 
 // classOf gives the class of a Pod's round-th update. Templates are staggered, so
 // that every stretch of updates has the whole mix.
-func classOf(template, round int) record.Class {
-	mix := [...]record.Class{
-		record.Real, record.TimestampOnly, record.MetadataOnly, record.Real, record.TimestampOnly,
-		record.Real, record.NoOp, record.TimestampOnly, record.Real, record.MetadataOnly,
+func classOf(template, round int) model.Class {
+	mix := [...]model.Class{
+		model.Real, model.TimestampOnly, model.MetadataOnly, model.Real, model.TimestampOnly,
+		model.Real, model.NoOp, model.TimestampOnly, model.Real, model.MetadataOnly,
 	}
 	return mix[(template+round)%len(mix)]
 }
@@ -37,18 +37,18 @@ type change struct {
 func changeOf(template, round int) change {
 	now := epoch().Add(time.Duration(round+1) * time.Minute).Format(time.RFC3339)
 	switch classOf(template, round) {
-	case record.TimestampOnly:
+	case model.TimestampOnly:
 		return change{"sync-operator", "", fmt.Sprintf(`[{"op":"replace","path":"/metadata/annotations/example.com~1last-sync","value":%q}]`, now)}
-	case record.MetadataOnly:
+	case model.MetadataOnly:
 		return change{"sharder", "", fmt.Sprintf(`[{"op":"replace","path":"/metadata/labels/example.com~1shard","value":"shard-%d"}]`, round)}
-	case record.NoOp:
+	case model.NoOp:
 		return change{"kubelet", "/status", `[{"op":"move","from":"/status/conditions/0","path":"/status/conditions/-"}]`}
 	default:
 		// A restart. Each adds exactly one, so that the sum of restarts shows
 		// whether a consumer that counts no updates has kept up.
 		restarts := 0
 		for r := range round + 1 {
-			if classOf(template, r) == record.Real {
+			if classOf(template, r) == model.Real {
 				restarts++
 			}
 		}

@@ -1,7 +1,7 @@
 {{/*
 A quoted pattern for Kubernetes' own controllers, as field managers and as admission
 names them. Accounts are spelled out because other people's controllers live in
-kube-system too. A test holds it to the list in internal/writer/controlplane.go.
+kube-system too. A test holds it to the list in internal/model/controlplane.go.
 */}}
 {{- define "churn-exporter.controlPlane" -}}
 {{- $components := list

@@ -1,0 +1,120 @@
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"churn-exporter/internal/app/run"
+	"churn-exporter/internal/app/serve"
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/terminal"
+)
+
+// CheckOptions say what to watch, and for how long once the first lists are in.
+type CheckOptions struct {
+	Sources serve.SourceOptions
+	For     time.Duration
+	// Strict also fails on any wasted write but a heartbeat.
+	Strict bool
+}
+
+// Check watches a cluster for a while.
+type Check struct {
+	*inspection
+	options CheckOptions
+	sources *serve.Sources
+}
+
+// NewCheck reports every mistake in the options at once.
+func NewCheck(common Options, opts CheckOptions) (*Check, error) {
+	in, commonErr := newInspection(common)
+	from, sourcesErr := serve.NewSources(opts.Sources, in.pipeline, serve.Counters{Shed: in.report.Shed}, in.Log)
+	return &Check{in, opts, from}, errors.Join(needsDuration("--for", opts.For, "2m"), commonErr, sourcesErr)
+}
+
+func needsDuration(flag string, given time.Duration, example string) error {
+	if given <= 0 {
+		return fmt.Errorf("%s must be above zero, such as %s", flag, example)
+	}
+	return nil
+}
+
+// Run reports what it has seen so far if ctx ends early.
+func (c *Check) Run(ctx context.Context) error {
+	waste := run.Waste{Tally: run.NewTally()}
+	if c.options.Strict {
+		c.pipeline.Listen(waste)
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	if err := c.sources.Start(ctx, group, c.state); err != nil {
+		return err
+	}
+	notes, err := c.watch(ctx)
+	cancel()
+	if err := errors.Join(group.Wait(), err); err != nil {
+		return err
+	}
+	if span := c.config.Thresholds.MinSpan; c.options.For < span {
+		notes = append(notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for.", span))
+	}
+	if c.sources.Admission == nil {
+		notes = append(notes, "Admission is off, so no-op writes that the API server drops were not measured.")
+	}
+	if c.options.Strict {
+		c.controller.Wasted = waste.Rows()
+	}
+	if c.sources.Wakes != nil {
+		if c.controller.Wakes = new(c.sources.Wakes.Refresh()); c.controller.Wakes.QueuesUnseen != "" {
+			notes = append(notes, c.controller.Wakes.QueuesUnseen)
+		}
+	}
+	return c.finish(notes)
+}
+
+// watch fails rather than report a clean cluster that it could not see.
+func (c *Check) watch(ctx context.Context) ([]string, error) {
+	watcher, duration := c.sources.Watcher, c.options.For
+	if err := c.sources.AwaitLists(ctx); err != nil {
+		return nil, err
+	}
+	// A resource that does not exist yet may be installed by the operator under test.
+	if coverage := watcher.Coverage(); len(coverage) > 0 && countState(coverage, model.Forbidden)+countState(coverage, model.Failing) == len(coverage) {
+		return nil, nothingWatched(watcher, coverage)
+	}
+	start := time.Now()
+	fmt.Fprintf(c.Messages, "Watching %s for %s.\n", words.Count(countState(watcher.Coverage(), model.Watching), "resource"), duration)
+	stop := terminal.ShowProgress(c.Messages, 30*time.Second, func() string {
+		return fmt.Sprintf("%s of %s: %s", time.Since(start).Round(time.Second), duration, c.status())
+	})
+	defer stop()
+
+	var notes []string
+	timer, poll := time.NewTimer(duration), time.NewTicker(time.Second)
+	defer timer.Stop()
+	defer poll.Stop()
+	// The watches end with ctx, and take their state with them.
+	coverage := watcher.Coverage()
+	for running := true; running; {
+		select {
+		case <-ctx.Done():
+			notes, running = append(notes, fmt.Sprintf("Interrupted after %s.", time.Since(start).Round(time.Second))), false
+		case <-timer.C:
+			coverage, running = watcher.Coverage(), false
+		case <-poll.C:
+			coverage = watcher.Coverage()
+		}
+	}
+	if len(c.state.Raised()) == 0 && countState(coverage, model.Watching) == 0 {
+		return nil, nothingWatched(watcher, coverage)
+	}
+	c.report.Cover(start, time.Now(), 0, false)
+	return append(notes, coverageNotes(watcher, coverage)...), nil
+}

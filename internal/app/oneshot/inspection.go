@@ -1,0 +1,112 @@
+// Package oneshot runs analyze, check and run: each feeds a pipeline for a while, and ends with a report.
+package oneshot
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"churn-exporter/internal/config"
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/view/report"
+)
+
+// ErrFindings ends an inspection whose report fails it.
+var ErrFindings = errors.New("there are findings")
+
+// Options are those of every inspection.
+type Options struct {
+	Version, ConfigFile string
+	ShowValues          bool
+	Format              report.Format
+	// ListWrites adds every update to the report.
+	ListWrites bool
+	// FailOn is the lowest severity that leads to ErrFindings.
+	FailOn model.Severity
+
+	In io.Reader
+	// Out gets the report, and Messages the progress and the warnings.
+	Out, Messages io.Writer
+	Log           zerolog.Logger
+}
+
+func (o *Options) validate() error {
+	var problems []error
+	if !slices.Contains(report.Formats(), o.Format) {
+		problems = append(problems, fmt.Errorf("--output is %q, not table, json or markdown", o.Format))
+	}
+	if o.FailOn != model.Info && o.FailOn != model.Warning {
+		problems = append(problems, fmt.Errorf("--fail-on is %q, not info or warning", o.FailOn))
+	}
+	return errors.Join(problems...)
+}
+
+// inspection is what they share, from the first write to the report.
+type inspection struct {
+	Options
+	config   config.Config
+	report   *report.Report
+	state    *pipeline.State
+	pipeline *pipeline.Pipeline
+	// controller is filled in before finish. isOwn, if set, keeps out of the report what only other parties do.
+	controller report.Controller
+	isOwn      func(controller string) bool
+	// evicted counts the loops and findings that there was no room for.
+	evicted atomic.Int64
+}
+
+// newInspection returns one even with an error, so that other mistakes can be reported with it.
+func newInspection(opts Options) (*inspection, error) {
+	cfg, configErr := config.Load(opts.ConfigFile)
+	in := &inspection{Options: opts, config: cfg, report: report.New(opts.Out, opts.Format, opts.ListWrites)}
+	in.state = pipeline.NewState(cfg, pipeline.StateOptions{
+		Whole: true,
+		Evicted: func(from pipeline.Store) {
+			if from == pipeline.StoreFindings || from == pipeline.StoreTracks {
+				in.evicted.Add(1)
+			}
+		},
+	})
+	in.report.Version, in.report.Identify = opts.Version, in.state.Identify
+	in.pipeline = pipeline.New(in.state, in.report, opts.ShowValues)
+	return in, errors.Join(configErr, opts.validate())
+}
+
+func (in *inspection) status() string {
+	updates, _ := in.report.Counts()
+	return words.Count(updates, "update") + ", " + words.Count(len(in.state.Raised()), "finding")
+}
+
+func (in *inspection) findings() []model.Finding {
+	return slices.DeleteFunc(in.state.Raised(), func(f model.Finding) bool { return in.isOwn != nil && !slices.ContainsFunc(f.Controllers, in.isOwn) })
+}
+
+// finish prints the report, then the notes on standard error, where they are seen last.
+func (in *inspection) finish(notes []string) error {
+	if _, shed := in.report.Counts(); shed > 0 {
+		notes = append(notes, fmt.Sprintf("%d objects, events or admission reviews were past the limits, and were not counted.", shed))
+	}
+	if in.evicted.Load() > 0 {
+		notes = append(notes, "More was churning than can be followed at once, so findings or some of their objects may be missing. Narrow the run with --namespaces or --resources.")
+	}
+	findings := in.findings()
+	hotspots := slices.DeleteFunc(in.state.Hotspots(model.Filter{}), func(h model.Hotspot) bool { return in.isOwn != nil && !in.isOwn(h.Controller) })
+	in.report.Add(in.controller)
+	in.report.Accept(in.state.Accepted(model.Filter{}))
+	if err := in.report.Finish(findings, hotspots, notes); err != nil {
+		return err
+	}
+	for _, note := range notes {
+		fmt.Fprintln(in.Messages, "warning:", report.Printable(note))
+	}
+	if in.controller.Fails() || slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Severity == model.Warning || in.FailOn == model.Info }) {
+		return ErrFindings
+	}
+	return nil
+}

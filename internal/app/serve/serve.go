@@ -1,0 +1,143 @@
+// Package serve is the daemon: it puts the sources, the pipeline, the metrics and the UI together, and runs them.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"churn-exporter/internal/config"
+	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/lib/listen"
+	"churn-exporter/internal/lib/memory"
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/source/admission"
+	"churn-exporter/internal/view/metrics"
+)
+
+// Exporter is a daemon that has not started.
+type Exporter struct {
+	options  Options
+	registry *prometheus.Registry
+	state    *pipeline.State
+	sources  *Sources
+	log      zerolog.Logger
+}
+
+// New reports every mistake in opts at once. It also exports the process's own collectors.
+func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheus.Collector) (*Exporter, error) {
+	cfg, configErr := config.Load(opts.ConfigFile)
+	registry := prometheus.NewRegistry()
+	opts.Metrics.Now = time.Now
+	counters, err := metrics.New(registry, opts.Metrics)
+	if err != nil {
+		return nil, err
+	}
+	state := pipeline.NewState(cfg, pipeline.StateOptions{
+		Changed: func(f model.Finding) { logFinding(log, f) },
+		Evicted: func(from pipeline.Store) { counters.Evicted(string(from)) },
+	})
+	fallbackErr := opts.Sources.FallBack(ctx, opts.FallbackNamespaces, log)
+	from, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counters, opts.ShowValues),
+		Counters{Shed: counters.Shed, Reviewed: counters.Reviewed, Controller: metrics.NewController(registry)}, log)
+	if err := errors.Join(configErr, opts.validate(), fallbackErr, sourcesErr); err != nil {
+		return nil, err
+	}
+
+	for _, store := range pipeline.Stores() {
+		counters.MayEvict(string(store))
+	}
+	if from.Admission != nil {
+		counters.EnableAdmission(admission.Outcomes())
+	}
+	if from.Tap != nil {
+		counters.EnableTap()
+	}
+	registry.MustRegister(own...)
+	registry.MustRegister(
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		metrics.NewGivenUp(from.Watcher.GivenUp), counters.State(from.Watcher.Coverage), metrics.NewFindings(state), metrics.NewControllerInfo(state.Identities),
+	)
+	return &Exporter{options: opts, registry: registry, state: state, sources: from, log: log}, nil
+}
+
+// Run serves until ctx ends, or a part fails.
+func (e *Exporter) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	err := e.start(ctx, group)
+	if err != nil {
+		cancel()
+	}
+	if err := errors.Join(err, group.Wait()); err != nil {
+		return err
+	}
+	e.log.Info().Msg("stopped")
+	return nil
+}
+
+// start brings up HTTP before the sources, so that the probes answer during the first lists.
+func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
+	opts, watcher := &e.options, e.sources.Watcher
+	memory.FollowContainer(e.log)
+	go memory.Govern(ctx, watcher, e.log)
+	reloaded := metrics.NewReloads(e.registry)
+	group.Go(func() error {
+		e.followConfig(ctx, reloaded)
+		return nil
+	})
+	serve := func(what string, on Listener, openPaths []string, handler http.Handler) error {
+		server, err := listen.Bind(ctx, listen.Options{Address: on.Address, ConfigFile: on.ConfigFile, OpenPaths: openPaths, Log: e.log})
+		if err != nil {
+			return err
+		}
+		group.Go(func() error { return server.Run(ctx, handler) })
+		e.log.Info().Str("address", server.Address()).Msg("serving " + what)
+		return nil
+	}
+	e.log.Info().Str("version", opts.Sources.Version).Msg("starting")
+	if err := serve("metrics", opts.Web, metrics.Probes(), metrics.Handler(e.registry, watcher.Ready, watcher.Stuck)); err != nil {
+		return fmt.Errorf("--web.listen-address: %w", err)
+	}
+	if opts.UI.Address != "" {
+		pages := pagesOn(e.state, e.sources, opts.Sources.Version, e.log)
+		pages.ShowValues, pages.Loopback, pages.ExternalURL, pages.Pprof = opts.ShowValues, listen.IsLoopback(opts.UI.Address), opts.UI.ExternalURL, opts.UI.Pprof
+		if err := serve("the UI", opts.UI.Listener, nil, ui.New(pages)); err != nil {
+			return fmt.Errorf("--ui.listen-address: %w", err)
+		}
+	}
+	return e.sources.Start(ctx, group, e.state)
+}
+
+func pagesOn(state *pipeline.State, from *Sources, version string, log zerolog.Logger) ui.Options {
+	pages := ui.Options{
+		State: state, Scope: from.Watcher, Coverage: from.Watcher.Coverage, Unavailable: from.Watcher.Unavailable, Ready: from.Watcher.Ready,
+		Now: time.Now, Log: log, Version: version, Admission: from.Admission != nil, Tap: from.Tap != nil,
+	}
+	if from.Wakes != nil {
+		pages.Wakes = from.Wakes.Wakes
+	}
+	return pages
+}
+
+// followConfig gives the state each new content of --config until ctx ends. A bad one leaves the last good one in use.
+func (e *Exporter) followConfig(ctx context.Context, reloaded func(succeeded bool)) {
+	config.Follow(ctx, e.options.ConfigFile, time.Second, func(cfg config.Config, err error) {
+		if err != nil {
+			e.log.Error().Err(err).Msg("keeping the last good configuration")
+		} else {
+			e.state.Configure(cfg)
+			e.log.Info().Str("file", e.options.ConfigFile).Msg("configuration loaded")
+		}
+		reloaded(err == nil)
+	})
+}

@@ -1,0 +1,113 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"churn-exporter/internal/detect/workqueue"
+	"churn-exporter/internal/informer"
+	"churn-exporter/internal/lib/listen"
+	"churn-exporter/internal/lib/logging"
+	"churn-exporter/internal/pipeline"
+	"churn-exporter/internal/source/admission"
+	"churn-exporter/internal/source/tap"
+)
+
+// coverageInterval is how often findings learn which watches work, and quiet ones may clear.
+const coverageInterval = 2 * time.Second
+
+// Sources are the informers and what else is on. The rest are nil.
+type Sources struct {
+	Watcher   *informer.Watcher
+	Admission *admission.Source
+	Tap       *tap.Tap
+	Wakes     *workqueue.Monitor
+
+	options SourceOptions
+	webhook listen.Options
+	log     zerolog.Logger
+}
+
+// NewSources reports every mistake in opts at once. It sends no request.
+func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, log zerolog.Logger) (*Sources, error) {
+	s := &Sources{options: opts, log: log}
+	logging.RouteKlog(log)
+	restConfig, configErr := opts.Kubeconfig.Load(opts.Version)
+	if configErr != nil {
+		restConfig = &rest.Config{}
+	}
+	sink, controllerErr := s.addController(restConfig, pipe, counters)
+	webhookErr := opts.Webhook.validate()
+	if opts.Webhook.Address != "" && webhookErr == nil {
+		s.Admission = admission.New(admission.Options{Log: log, Shed: counters.Shed, Reviewed: counters.Reviewed}, sink)
+		sink, s.webhook = s.Admission, listen.Options{Address: opts.Webhook.Address, Log: log}
+		s.webhook.TLS, webhookErr = admission.TLSConfig(opts.Webhook.TLSFiles, log)
+	}
+	watch := opts.Scope.informerOptions()
+	watch.Log, watch.Shed, watch.Listed, watch.Prompt = log, counters.Shed, pipe.Listed, s.Wakes != nil && s.Tap == nil
+	var scopeErr error
+	s.Watcher, scopeErr = informer.New(restConfig, watch, sink)
+	return s, errors.Join(configErr, scopeErr, webhookErr, controllerErr)
+}
+
+// Start runs the sources in group, and the clock by which quiet findings clear.
+func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipeline.State) error {
+	if s.Admission != nil {
+		server, err := listen.Bind(ctx, s.webhook)
+		if err != nil {
+			return fmt.Errorf("--admission.listen-address: %w", err)
+		}
+		router := chi.NewRouter()
+		router.Method(http.MethodPost, "/admission", s.Admission)
+		group.Go(func() error { return server.Run(ctx, router) })
+		group.Go(func() error { return s.Admission.Run(ctx, s.Watcher) })
+		s.log.Info().Str("address", server.Address()).Msg("serving the admission webhook")
+	}
+	if err := s.startController(ctx, group); err != nil {
+		return err
+	}
+	group.Go(func() error { return s.Watcher.Run(ctx) })
+	group.Go(func() error {
+		ticker := time.NewTicker(coverageInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case now := <-ticker.C:
+				// The watches end with ctx, and take their state with them.
+				if coverage := s.Watcher.Coverage(); ctx.Err() == nil {
+					state.Cover(coverage, now)
+					state.Advance(now)
+				}
+			case <-ctx.Done():
+				return nil
+			}
+		}
+	})
+	return nil
+}
+
+// AwaitLists returns once the first lists are in, or the cluster has proved to be out of reach.
+func (s *Sources) AwaitLists(ctx context.Context) error { return awaitLists(ctx, s.Watcher) }
+
+func awaitLists(ctx context.Context, watcher *informer.Watcher) error {
+	const patience = 5 * time.Second
+	for start := time.Now(); !watcher.Ready(); {
+		if err := watcher.Err(); err != nil && time.Since(start) > patience {
+			return fmt.Errorf("cannot reach the cluster: %w", err)
+		}
+		select {
+		case <-ctx.Done():
+			return errors.New("interrupted before the first lists were in")
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return nil
+}

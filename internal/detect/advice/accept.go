@@ -1,0 +1,49 @@
+package advice
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"churn-exporter/internal/model"
+)
+
+// Entry is the `expected:` entry that accepts a finding for a month, at up to twice its rate. It covers as little else as it can.
+func Entry(f *model.Finding, now time.Time) string {
+	// The final dot keeps it to the core group.
+	lines := []string{"expected:", "  - resource: " + strconv.Quote(f.Resource+"."+f.Group)}
+	add := func(key string, values ...string) {
+		quoted := make([]string, len(values))
+		for i, value := range values {
+			quoted[i] = strconv.Quote(value)
+		}
+		if text := strings.Join(quoted, ", "); len(values) == 1 {
+			lines = append(lines, "    "+key+": "+text)
+		} else {
+			lines = append(lines, "    "+key+": ["+text+"]")
+		}
+	}
+	if f.Namespace != "" && f.Namespace != model.Other {
+		add("namespace", f.Namespace)
+		// The members of a family have ever-new names.
+		if f.Objects == 1 && (f.Recreation == 0 || f.Recreation == model.SameName) {
+			add("name", f.Examples[0])
+		}
+	}
+	add("controller", f.Controllers...)
+	// The turns of one field's loop may fit several patterns. Wakes are covered only by name.
+	if len(f.Paths) == 0 || f.Pattern == model.WakeStorm {
+		add("pattern", string(f.Pattern))
+	}
+	if 0 < len(f.Paths) && len(f.Paths) < model.MaxPaths {
+		add("path", f.Paths...)
+	}
+	const highest = 10000
+	return strings.Join(append(lines,
+		fmt.Sprintf("    maxPerMinute: %.0f", min(highest, math.Ceil(max(1, 2*f.FastestPerMinute)))),
+		`    reason: "" # why it can wait, or where it is reported`,
+		"    until: "+now.UTC().AddDate(0, 1, 0).Format(time.DateOnly),
+	), "\n")
+}

@@ -1,0 +1,75 @@
+package advice
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"churn-exporter/internal/model"
+)
+
+func wakeSummary(f *model.Finding) string {
+	if f.Storm == nil {
+		return fmt.Sprintf("%s keeps being woken by writes to %s", writers(f.Controllers), objects(f))
+	}
+	unit, each := "requests", fmt.Sprintf("%.2g", f.Storm.WakesPerEvent)
+	if f.Storm.WakesPerEvent >= 10 {
+		each = fmt.Sprintf("%.0f", f.Storm.WakesPerEvent)
+	}
+	if f.Storm.Queue != "" {
+		unit = "adds to queue " + f.Storm.Queue
+	}
+	return fmt.Sprintf("%s is woken whenever %s writes %s on %s, and then stores nothing: %.0f %s a minute, %s for each write",
+		writers(f.Controllers), writers([]string{f.Storm.Writer}), fields(f.Paths), objects(f), f.Storm.WakesPerMinute, unit, each)
+}
+
+func wakeStorm(f *model.Finding) []string {
+	kind := f.Kind
+	if kind == "" {
+		kind = model.Qualified(f.Group, f.Resource)
+	}
+	steps := []string{fmt.Sprintf("If the controller does not need %s, put a predicate on its watch of %s that passes an update only when %s.", fields(f.Paths), kind, worthWaking(f))}
+	if f.Storm != nil && f.Storm.WakesPerEvent >= 2 && f.Storm.Queue != "" {
+		steps = append(steps, "Each write wakes many objects. Have the watch's mapping, such as EnqueueRequestsFromMapFunc, return only those that use the object that changed. A field index finds them.")
+	}
+	return append(steps,
+		"A filter on generation, such as GenerationChangedPredicate, also hides label changes, and those of annotations and status. On a kind without a generation, such as a ConfigMap or a Secret, it hides every update. "+
+			"Set it on the one watch, never with WithEventFilter, and join it to LabelChangedPredicate with predicate.Or if labels matter.",
+		"If each wake does work outside the cluster, add an expected entry for wake-storm with --config.")
+}
+
+// worthWaking continues "passes an update only when".
+func worthWaking(f *model.Finding) string {
+	all := func(prefix string) bool {
+		return len(f.Paths) > 0 && !slices.ContainsFunc(f.Paths, func(path string) bool { return !strings.HasPrefix(path, prefix) })
+	}
+	switch {
+	case f.Group == "" && (f.Resource == "configmaps" || f.Resource == "secrets") && all("metadata."):
+		return "its data differs: predicate.Funcs, with an UpdateFunc that compares the old object with the new"
+	case f.Group != "" && all("status."):
+		return "something that it reads differs. If it reads only the spec, that is predicate.GenerationChangedPredicate; otherwise, predicate.Funcs with an UpdateFunc that compares those fields"
+	}
+	return "a field that it reads differs: predicate.Funcs, with an UpdateFunc that compares the old object with the new"
+}
+
+func readSummary(f *model.Finding) string {
+	if f.Verb == "list" {
+		where := model.Qualified(f.Group, f.Resource)
+		if f.Namespace != "" {
+			where += " in " + f.Namespace
+		}
+		return fmt.Sprintf("%s keeps sending a LIST of %s, outside any cache", writers(f.Controllers), where)
+	}
+	return fmt.Sprintf("%s keeps sending a GET of %s, outside any cache", writers(f.Controllers), objects(f))
+}
+
+func readLoop(f *model.Finding) []string {
+	steps := []string{
+		"Read from an informer's cache. In controller-runtime that is the manager's client, unless the type is unstructured or listed in DisableFor; GetAPIReader, client.New and a clientset ask the API server each time.",
+		"A cache needs the right to list and watch, holds every object of its kind, and may lag behind the controller's own writes. Narrow it by namespace or label with cache.ByObject, and keep a direct read where a stale one would do harm.",
+	}
+	if f.Group == "" && f.Resource == "secrets" {
+		steps = append(steps, "To keep Secrets out of memory, watch only their metadata, and read one again when its resourceVersion has changed.")
+	}
+	return steps
+}

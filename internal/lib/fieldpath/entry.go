@@ -1,0 +1,169 @@
+package fieldpath
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/lib/rawjson"
+)
+
+// Entry is one item of metadata.managedFields.
+type Entry struct {
+	Manager, Operation, Subresource, APIVersion string
+	// Time is RFC 3339 in UTC to the second, so it sorts as text. /scale leaves it empty.
+	Time   string
+	fields rawjson.Value
+}
+
+// maxEntries bounds the work on one object. The server keeps at most ten
+// entries for updates, but any number for applies.
+const maxEntries = 256
+
+// Entries reads an object's managedFields. It reads none where there are too
+// many, since a part of them could name the wrong writer.
+func Entries(object rawjson.Value) []Entry { return readEntries(object, nil) }
+
+func readEntries(object rawjson.Value, spare []Entry) []Entry {
+	list := object.Get("metadata").Get("managedFields")
+	count := list.Len()
+	if count > maxEntries {
+		return nil
+	}
+	entries := slices.Grow(spare[:0], count)
+	for item := range list.Children() {
+		var e Entry
+		for member := range item.Children() {
+			switch member.Key() {
+			case "manager":
+				e.Manager = member.Text()
+			case "operation":
+				e.Operation = member.Text()
+			case "subresource":
+				e.Subresource = member.Text()
+			case "apiVersion":
+				e.APIVersion = member.Text()
+			case "time":
+				e.Time = member.Text()
+			case "fieldsV1":
+				e.fields = member
+			}
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// IsWriter is false for the entries that the server makes up.
+func (e Entry) IsWriter() bool {
+	return e.Manager != "" && e.Manager != "before-first-apply" && e.Manager != "ancient-changes"
+}
+
+// IsApply is true for the entry of a server-side apply.
+func (e Entry) IsApply() bool { return e.Operation == "Apply" }
+
+// Continues reports whether e is a later state of earlier. The server keeps one
+// entry per API version for updates, and one for all versions for applies.
+func (e Entry) Continues(earlier Entry) bool {
+	return e.Manager == earlier.Manager && e.Operation == earlier.Operation && e.Subresource == earlier.Subresource &&
+		(e.IsApply() || e.APIVersion == earlier.APIVersion)
+}
+
+// Gained reports whether e owns a field that earlier did not.
+func (e Entry) Gained(earlier Entry) bool {
+	return gained(earlier.fields, e.fields)
+}
+
+func gained(before, after rawjson.Value) bool {
+	if before.Raw() == after.Raw() {
+		return false
+	}
+	for was, is := range rawjson.Pairs(before, after) {
+		if is.Exists() && (!was.Exists() || gained(was, is)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Reach says how far an entry's fields follow a path.
+type Reach struct {
+	// Depth counts the steps that the entry has.
+	Depth int
+	// Leaf is true when the entry has nothing below them: it owns that value as a
+	// whole, or owns a container whose contents have all gone to others.
+	Leaf bool
+}
+
+// Reach follows path through the entry's fields.
+func (e Entry) Reach(path Path) Reach {
+	at, depth := e.follow(path)
+	return Reach{Depth: depth, Leaf: depth > 0 && !at.First().Exists()}
+}
+
+func (e Entry) follow(path Path) (at rawjson.Value, depth int) {
+	at = e.fields
+	for _, step := range path {
+		next := child(at, step)
+		if !next.Exists() {
+			break
+		}
+		at, depth = next, depth+1
+	}
+	return at, depth
+}
+
+func child(fields rawjson.Value, step Step) rawjson.Value {
+	for member := range fields.Children() {
+		prefix, rest, _ := strings.Cut(member.Key(), ":")
+		var match bool
+		switch prefix {
+		case "f":
+			match = !step.Item.Exists() && rest == step.Field
+		case "k":
+			match = hasKey(step.Item, rest)
+		case "v":
+			match = step.Item.IsScalar() && gjson.Parse(rest).String() == step.Item.Text()
+		}
+		if match {
+			return member
+		}
+	}
+	return rawjson.Value{}
+}
+
+// hasKey compares an item with a key such as {"port":80,"protocol":"TCP"}. The
+// key includes defaults that the item may leave out.
+func hasKey(item rawjson.Value, key string) bool {
+	matched := false
+	for name, want := range gjson.Parse(key).All() {
+		if got := item.Get(name.Str); got.Exists() {
+			if got.Text() != want.String() {
+				return false
+			}
+			matched = true
+		}
+	}
+	return matched
+}
+
+// ListKeys returns the members by which the server tells apart the items of the list at path.
+func ListKeys(entries []Entry, path Path) []string {
+	for _, e := range entries {
+		at, depth := e.follow(path)
+		if depth < len(path) {
+			continue
+		}
+		for member := range at.Children() {
+			if key, ok := strings.CutPrefix(member.Key(), "k:"); ok {
+				var names []string
+				for name := range gjson.Parse(key).Keys() {
+					names = append(names, name.Str)
+				}
+				return names
+			}
+		}
+	}
+	return nil
+}

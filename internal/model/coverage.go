@@ -1,0 +1,56 @@
+package model
+
+// State is how the watch on a resource is doing.
+type State string
+
+// The values of the state label.
+const (
+	Syncing   State = "syncing"
+	Watching  State = "watching"
+	Forbidden State = "forbidden"
+	Failing   State = "failing"
+)
+
+// Coverage describes the watch on one resource. With one watch per namespace,
+// State is the worst of them.
+type Coverage struct {
+	Group, Version, Resource, Kind string
+	Namespaced                     bool
+	// Aliases are the other names that kubectl takes, in lower case: the singular, the kind and short names.
+	Aliases []string
+	// ClusterWide is true when no namespace filter hides any object of the resource.
+	ClusterWide bool
+	State       State
+	// Reason is the last error, for the forbidden and failing states.
+	Reason string
+	// DeniedIn lists the namespaces that need a Role. It is empty when the
+	// resource needs a ClusterRole.
+	DeniedIn []string
+	Objects  int
+	// GivenUp counts those of the Objects whose contents were given up for lack of memory.
+	GivenUp int
+	// Gaps counts objects that changed unseen across a relist. It only grows.
+	Gaps uint64
+}
+
+// ShedReason says why something was thrown away before it was counted.
+type ShedReason string
+
+// The values of the reason label.
+const (
+	// ShedOversize is an object past the limits on size or nesting.
+	ShedOversize ShedReason = "oversize"
+	// ShedAdmissionQueue is a review that found the admission queue full.
+	ShedAdmissionQueue ShedReason = "admission_queue"
+	// ShedAdmissionBody is a review that was too large or unreadable.
+	ShedAdmissionBody ShedReason = "admission_body"
+	// ShedTapQueue is a body or a watch event that the tap forwarded, and had no room to analyse.
+	ShedTapQueue ShedReason = "tap_queue"
+	// ShedWakeKinds is an event of one more kind than the analysis of wakes has room for.
+	ShedWakeKinds ShedReason = "wake_kinds"
+)
+
+// ShedReasons lists every reason, so that each series can start at zero.
+func ShedReasons() []ShedReason {
+	return []ShedReason{ShedOversize, ShedAdmissionQueue, ShedAdmissionBody, ShedTapQueue, ShedWakeKinds}
+}

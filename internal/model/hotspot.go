@@ -1,0 +1,69 @@
+package model
+
+import (
+	"math"
+	"slices"
+)
+
+// Hotspot is what one controller does to one resource, whether or not that is a loop.
+type Hotspot struct {
+	Controller string `json:"controller"`
+	// Account is what its requests showed, and Identity is set if more than the controller's name is known.
+	Account  string    `json:"-"`
+	Identity *Identity `json:"identity,omitempty"`
+	Group    string    `json:"group"`
+	Resource string    `json:"resource"`
+	// Paths are the fields most written.
+	Paths            []string `json:"paths"`
+	Objects          int      `json:"objects"`
+	WritesPerMinute  float64  `json:"writesPerMinute"`
+	CreatedPerMinute float64  `json:"createdPerMinute"`
+	DeletedPerMinute float64  `json:"deletedPerMinute"`
+	RefusedPerMinute float64  `json:"refusedPerMinute,omitempty"`
+	BytesPerMinute   float64  `json:"bytesPerMinute"`
+	Drive            Drive    `json:"drive"`
+	// PeriodSeconds is set for a timer.
+	PeriodSeconds float64 `json:"periodSeconds,omitempty"`
+	// Findings holds the ids of its findings. Without any, NotRaised names the threshold or the excuse.
+	Findings  []string `json:"findings,omitempty"`
+	NotRaised string   `json:"notRaised,omitempty"`
+	// Heartbeat is true when most of the writes are heartbeats.
+	Heartbeat bool `json:"-"`
+}
+
+// Who describes the writer as fully as it is known.
+func (h *Hotspot) Who() Identity {
+	if h.Identity == nil {
+		return Identity{Controller: h.Controller}
+	}
+	return *h.Identity
+}
+
+// PerMinute is the rate by which hotspots are ranked.
+func (h *Hotspot) PerMinute() float64 {
+	return h.WritesPerMinute + h.CreatedPerMinute + h.DeletedPerMinute + h.RefusedPerMinute
+}
+
+// Heaviest returns the place of the hotspot that stores the most bytes, or -1 if none stores any.
+func Heaviest(hotspots []Hotspot) int {
+	at := -1
+	for i := range hotspots {
+		if hotspots[i].BytesPerMinute > 0 && (at < 0 || hotspots[i].BytesPerMinute > hotspots[at].BytesPerMinute) {
+			at = i
+		}
+	}
+	return at
+}
+
+// Busiest returns the first limit of the ranked hotspots. The heaviest takes the last place if it is
+// not among them, since a few writes of a huge object fill etcd as fast as a storm does.
+func Busiest(ranked []Hotspot, limit int) []Hotspot {
+	first := slices.Clone(ranked[:min(limit, len(ranked))])
+	if at := Heaviest(ranked); at >= limit && limit > 1 {
+		first[limit-1] = ranked[at]
+	}
+	return first
+}
+
+// Round keeps as many digits of a rate or a period as mean something.
+func Round(n float64) float64 { return math.Round(n*100) / 100 }

@@ -1,0 +1,33 @@
+package model
+
+import "time"
+
+// Repetition is something other than a write that a controller keeps doing, or that keeps being done to it.
+// It is measured over the last few minutes, whether or not it matters.
+type Repetition struct {
+	Pattern Pattern
+	// Controller sends the requests, or is woken. Without the tap, it goes by the name of its queue.
+	Controller string
+	// Object has the name that it concerns most, and the namespace if there is only one.
+	Object
+	Objects int
+	// Times are those of all the requests or events, and Busiest of those about Name. Both are in order.
+	Times, Busiest []time.Time
+	// Verb is set for requests, and Storm for a wake-storm.
+	Verb  string
+	Storm *Storm
+}
+
+// Storm is a kind of event that keeps waking a controller, which then stores nothing.
+type Storm struct {
+	// Writer, Class and Paths describe the events.
+	Writer string   `json:"writer"`
+	Class  Class    `json:"class"`
+	Paths  []string `json:"-"`
+	// WakesPerMinute and WakesPerEvent are adds to workqueues, of which Queue gets most, or without a Queue, requests.
+	WakesPerMinute float64 `json:"wakesPerMinute"`
+	WakesPerEvent  float64 `json:"wakesPerEvent"`
+	Queue          string  `json:"queue,omitempty"`
+	// Span is the time that the events stand for.
+	Span time.Duration `json:"-"`
+}

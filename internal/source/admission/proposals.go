@@ -1,0 +1,124 @@
+package admission
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/model"
+)
+
+const (
+	// A stored write that takes longer to arrive than this goes unnamed.
+	proposalTime = 15 * time.Second
+	maxProposed  = 8192
+	maxProposals = 32
+)
+
+// candidates holds the real updates reviewed on one version. At most one of them is
+// stored: the others lose a race, or are refused by another webhook.
+type candidates struct {
+	opened    time.Time
+	proposals []proposal
+}
+
+// proposal is a digest of what one request wanted stored.
+type proposal struct {
+	by model.Requester
+	// apiVersion is hashed, and 0 for a Scale.
+	apiVersion, whole, metadata uint64
+	replicas                    int64
+}
+
+func digest(object string) proposal {
+	meta := gjson.Get(object, "metadata")
+	version := meta.Get("resourceVersion")
+	if !version.Exists() {
+		version.Index = meta.Index
+	}
+	// hash leaves out the resourceVersion, which only storage assigns.
+	hash := func(from, to int) uint64 {
+		var d xxhash.Digest
+		d.Reset()
+		_, _ = d.WriteString(object[from:version.Index])
+		_, _ = d.WriteString(object[version.Index+len(version.Raw) : to])
+		return d.Sum64()
+	}
+	return proposal{
+		apiVersion: xxhash.Sum64String(gjson.Get(object, "apiVersion").Str),
+		whole:      hash(0, len(object)),
+		metadata:   hash(meta.Index, meta.Index+len(meta.Raw)),
+	}
+}
+
+func (s *Source) propose(r *review) {
+	c := s.proposals[r.key()]
+	if c == nil && len(s.proposals) < maxProposed {
+		c = &candidates{opened: r.at}
+		s.proposals[r.key()] = c
+	}
+	switch {
+	case c == nil || len(c.proposals) == maxProposals:
+		s.lose(model.ShedAdmissionQueue)
+		return
+	case !slices.Contains(c.proposals, r.wanted):
+		c.proposals = append(c.proposals, r.wanted)
+	}
+	s.opts.Reviewed(OutcomeChanged)
+}
+
+func (s *Source) expireProposals(now time.Time) {
+	for key, c := range s.proposals {
+		if now.Sub(c.opened) > proposalTime {
+			delete(s.proposals, key)
+		}
+	}
+}
+
+// writer returns who asked for exactly what was stored, if that is one party only.
+func (s *Source) writer(c *candidates, u *model.Update) *model.Requester {
+	if c == nil {
+		return nil
+	}
+	// A review that was thrown away may have been the winner's, with a loser asking for the same.
+	if s.lastLost.Load() > c.opened.Add(-proposalTime).UnixNano() {
+		return nil
+	}
+	stored := digest(u.JSON)
+	var by *model.Requester
+	for _, p := range c.proposals {
+		var same bool
+		switch p.apiVersion {
+		case 0:
+			same = scaledTo(u, p.replicas)
+		case stored.apiVersion:
+			same = p.whole == stored.whole
+		default:
+			// Conversion leaves metadata alone, and its managedFields record what the request changed.
+			same = p.metadata == stored.metadata
+		}
+		if same && by != nil && *by != p.by {
+			return nil
+		}
+		if same {
+			by = new(p.by)
+		}
+	}
+	return by
+}
+
+// scaledTo reports whether u set spec.replicas to the given number, and through /scale.
+func scaledTo(u *model.Update, replicas int64) bool {
+	if was := gjson.Get(u.OldJSON, "spec"); u.OldGivenUp || strings.HasPrefix(was.Raw, model.NotKeptPrefix) {
+		return false
+	}
+	now := gjson.Get(u.JSON, "spec.replicas")
+	if !now.Exists() || now.Int() != replicas || now.Raw == gjson.Get(u.OldJSON, "spec.replicas").Raw {
+		return false
+	}
+	// Had the change come through the main resource, it would have taken the field from these entries.
+	return strings.Contains(gjson.Get(u.JSON, `metadata.managedFields.#(subresource=="scale")#.fieldsV1`).Raw, `"f:replicas"`)
+}

@@ -1,0 +1,107 @@
+package admission
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
+)
+
+// No name that Kubernetes accepts is near this long.
+const maxIdentity = 1024
+
+// EKS runs its own controllers as users such as eks:node-manager. A further part could name a node or a session.
+var eksComponent = regexp.MustCompile(`^eks:[a-z][a-z0-9-]{0,62}$`)
+
+// review is an update that the API server asked about.
+type review struct {
+	target model.Object
+	// version is the resourceVersion of oldObject.
+	version string
+	// scale is set when the objects are Scales, which carry their parent's uid and resourceVersion.
+	scale bool
+	by    model.Requester
+	at    time.Time
+	// unchanged is set when object equals oldObject. Otherwise, wanted stands for object.
+	unchanged bool
+	wanted    proposal
+}
+
+func (r *review) key() versionKey { return versionKey{r.target.UID, r.version} }
+
+// readReview returns nil for a review that is of no interest. It keeps nothing of the request's memory, and its errors quote nothing from it.
+func readReview(request rawjson.Value) (*review, error) {
+	operation := request.Get("operation").Text()
+	if operation == "" {
+		return nil, errors.New("it has no request.operation")
+	}
+	if operation != "UPDATE" || request.Get("dryRun").Raw() == "true" || isAboutSecret(request) {
+		return nil, nil
+	}
+	resource, object, oldObject := request.Get("resource"), request.Get("object"), request.Get("oldObject")
+	meta := oldObject.Get("metadata")
+	r := &review{
+		target: model.Object{
+			Group: resource.Get("group").Text(), Resource: resource.Get("resource").Text(),
+			Namespace: meta.Get("namespace").Text(), Name: meta.Get("name").Text(), UID: meta.Get("uid").Text(),
+		},
+		version: meta.Get("resourceVersion").Text(), scale: request.Get("subResource").Text() == "scale",
+		unchanged: object.Raw() == oldObject.Raw(),
+	}
+	t := &r.target
+	if t.Resource == "" || t.Name == "" || t.UID == "" || r.version == "" || object.Kind() != rawjson.Object {
+		return nil, errors.New("it lacks the resource, the object, or the old object's name, uid or resourceVersion")
+	}
+	user, manager := request.Get("userInfo").Get("username").Text(), request.Get("options").Get("fieldManager").Text()
+	for _, kept := range []*string{&t.Group, &t.Resource, &t.Namespace, &t.Name, &t.UID, &r.version, &user, &manager} {
+		if len(*kept) > maxIdentity {
+			return nil, errors.New("a name in it is too long")
+		}
+		*kept = strings.Clone(strings.ToValidUTF8(*kept, "\uFFFD"))
+	}
+	r.by = requester(user, manager)
+	switch {
+	case r.unchanged:
+	case r.scale:
+		r.wanted.replicas = gjson.Get(object.Raw(), "spec.replicas").Int()
+	default:
+		r.wanted = digest(object.Raw())
+	}
+	r.wanted.by = r.by
+	return r, nil
+}
+
+func isAboutSecret(request rawjson.Value) bool {
+	resource := request.Get("resource")
+	return redact.IsSecret(resource.Get("group").Text(), resource.Get("resource").Text())
+}
+
+// requester names a writer in a way that is fit for a label: never by a person's or a node's name.
+func requester(user, fieldManager string) model.Requester {
+	by := model.Requester{Controller: fieldManager, User: user}
+	if fieldManager != "" {
+		return by
+	}
+	component, isSystem := strings.CutPrefix(user, "system:")
+	class, _, _ := strings.Cut(component, ":")
+	switch {
+	case eksComponent.MatchString(user):
+		by.Controller = user
+	case !isSystem || class == "":
+		by.Controller = model.Person
+	case class == "serviceaccount":
+		by.Controller = cmp.Or(model.AccountOf(user), model.Person)
+	case class == "node":
+		by.Controller = "kubelet"
+	default:
+		by.Controller = class
+	}
+	return by
+}

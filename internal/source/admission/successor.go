@@ -1,0 +1,50 @@
+package admission
+
+import (
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"churn-exporter/internal/model"
+)
+
+// successor is a stored write to an object that gets unchanged updates. What the proofs need of its JSON is read before the lock is taken.
+type successor struct {
+	*model.Update
+	// mayBeRewrite is true unless it is known to have changed something. An unchanged
+	// update is itself stored if etcd holds the object in an outdated encoding.
+	mayBeRewrite bool
+	// stamped holds the managers whose time it moved. An entry may lose fields to another writer, but only its own manager moves its time.
+	stamped []string
+}
+
+func successorOf(u *model.Update) *successor {
+	if u.OldGivenUp {
+		return &successor{Update: u, mayBeRewrite: true}
+	}
+	s := &successor{Update: u, mayBeRewrite: digest(u.JSON).whole == digest(u.OldJSON).whole}
+	before := stamps(u.OldJSON)
+	for _, entry := range stamps(u.JSON) {
+		if !slices.Contains(before, entry) {
+			s.stamped = append(s.stamped, entry.manager)
+		}
+	}
+	return s
+}
+
+type stamp struct{ manager, time string }
+
+func stamps(object string) (all []stamp) {
+	for _, entry := range gjson.Get(object, "metadata.managedFields").Array() {
+		all = append(all, stamp{entry.Get("manager").Str, entry.Get("time").Str})
+	}
+	return all
+}
+
+// madeBy reports whether the write is known to be the requester's own.
+func (s *successor) madeBy(by model.Requester) bool {
+	if s.By != nil {
+		return *s.By == by
+	}
+	return slices.Contains(s.stamped, by.Controller)
+}

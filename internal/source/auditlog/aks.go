@@ -1,0 +1,171 @@
+package auditlog
+
+import (
+	"encoding/csv"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/timestamp"
+)
+
+// readAKSObject reads a row of the tables AKSAudit and AKSAuditAdmin, saved as JSON.
+func readAKSObject(v rawjson.Value) event {
+	return readAKSRow(func(column string) string {
+		cell := v.Get(column)
+		if cell.Kind() == rawjson.Object {
+			return cell.Raw()
+		}
+		return cell.Text()
+	})
+}
+
+func readAKSRow(cell func(column string) string) event {
+	e := event{id: cell("AuditId"), verb: cell("Verb"), stage: cell("Stage")}
+	if !isWrite(e.verb) {
+		return e
+	}
+	dynamic := func(column string) rawjson.Value {
+		// The Azure CLI prints a null as None.
+		text := cell(column)
+		if text == "" || text == "None" {
+			return rawjson.Value{}
+		}
+		value, err := rawjson.Parse(text)
+		switch {
+		case err == nil:
+		case strings.HasSuffix(column, "Object"):
+			// A body that was replaced or cut is a string, as it is in an Event.
+			value, _ = rawjson.Parse(`""`)
+		default:
+			e.problem = fmt.Errorf("has a column %s that is %w", column, err)
+		}
+		return value
+	}
+	e.readCall(cell("RequestUri"), dynamic("ObjectRef"), dynamic("ResponseStatus"))
+	e.user, e.userAgent = text(dynamic("User"), "username"), cell("UserAgent")
+	e.sent, e.reply, e.annotations = dynamic("RequestObject"), dynamic("ResponseObject"), dynamic("Annotations")
+	e.cluster = strings.ToLower(cell("_ResourceId"))
+	e.received, e.ended = tableTime(cell("RequestReceivedTime")), tableTime(cell("StageReceivedTime"))
+	if e.received.IsZero() && e.ended.IsZero() {
+		e.problem = fmt.Errorf("has the StageReceivedTime %.40q, which is not in UTC as 2026-01-31T15:04:05Z or 1/31/2026, 3:04:05 PM", cell("StageReceivedTime"))
+	}
+	return e
+}
+
+// tableTime takes the portal's dates only where their form settles which number is the month.
+func tableTime(cell string) time.Time {
+	for m := range timestamp.All(cell) {
+		return m.Time
+	}
+	// Browsers put a narrow space before AM and PM.
+	cell = strings.Join(strings.Fields(strings.Replace(cell, ",", " ", 1)), " ")
+	for _, layout := range []string{"1/2/2006 3:04:05 PM", "2.1.2006 15:04:05", "2006/1/2 15:04:05"} {
+		if t, err := time.Parse(layout, cell); err == nil {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
+// aksHeader captures the separator beside the column AuditId, on a line that holds no JSON.
+var aksHeader = regexp.MustCompile(`(?i)^[^{]*?(?:([,;\t|])"?AuditId\b|\bAuditId"?([,;\t|]))[^{]*$`)
+
+// aksTable reads those tables as CSV, where an event is a row and not one cell.
+type aksTable struct {
+	separator rune
+	columns   []string
+}
+
+// readHeader is false for any other line. Joined files have a header each.
+func (t *aksTable) readHeader(line string) bool {
+	if strings.Contains(line, "{") {
+		return false
+	}
+	m := aksHeader.FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	header := aksTable{separator: rune((m[1] + m[2])[0])}
+	for _, column := range header.cells(strings.TrimPrefix(line, "\uFEFF")) {
+		header.columns = append(header.columns, strings.TrimSuffix(strings.ToLower(strings.TrimSpace(column)), " [utc]"))
+	}
+	if !slices.Contains(header.columns, "verb") {
+		return false
+	}
+	*t = header
+	return true
+}
+
+// cells returns nil for what is not one valid row.
+func (t *aksTable) cells(line string) []string {
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.Comma = t.separator
+	cells, err := reader.Read()
+	if err != nil {
+		return nil
+	}
+	return cells
+}
+
+// beginsAKSTable allows for a title above the header.
+func beginsAKSTable(head string) bool {
+	const enough = 4 << 10
+	head, _, _ = strings.Cut(head[:min(len(head), enough)], "{")
+	for line := range strings.Lines(head) {
+		if new(aksTable).readHeader(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func readAKSTable(w *window, found *results) {
+	var table aksTable
+	lineEnd := func(text string) int { return strings.IndexByte(text, '\n') }
+	for found.err == nil && (w.text != "" || w.extend()) {
+		end, isWhole := w.until(table.rowEnd)
+		if !isWhole && w.reader != nil {
+			found.skipped(w.line+1, "is "+rawjson.ErrTooLarge.Error())
+			for ; !isWhole && end > 0; end, isWhole = w.until(lineEnd) {
+				w.skip(end)
+			}
+		} else if line := w.text[:end]; strings.Trim(line, ",;\t|\r \"") != "" && !table.readHeader(line) {
+			table.readRow(line, w.line+1, found)
+		}
+		w.skip(min(end+1, len(w.text)))
+	}
+}
+
+// rowEnd goes past the newlines in a cell, but not into the next row, as a cut also leaves a quote open.
+func (t *aksTable) rowEnd(text string) int {
+	end, quotes := 0, 0
+	for line := range strings.Lines(text) {
+		if end > 0 && len(t.cells(line)) >= len(t.columns) {
+			return end - 1
+		}
+		if end, quotes = end+len(line), quotes+strings.Count(line, `"`); quotes%2 == 0 && strings.HasSuffix(line, "\n") {
+			return end - 1
+		}
+	}
+	return -1
+}
+
+func (t *aksTable) readRow(line string, number int, found *results) {
+	switch cells := t.cells(line); {
+	case t.columns != nil && len(cells) >= len(t.columns):
+		found.take(readAKSRow(func(column string) string {
+			if i := slices.Index(t.columns, strings.ToLower(column)); i >= 0 {
+				return strings.TrimSpace(cells[i])
+			}
+			return ""
+		}), func() int { return number })
+	case strings.Contains(line, "{"):
+		found.skipped(number, "is cut off or is not valid CSV")
+	default:
+		found.Other++
+	}
+}

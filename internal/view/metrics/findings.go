@@ -1,0 +1,103 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"churn-exporter/internal/model"
+)
+
+// FindingSource is what has been made of the writes.
+type FindingSource interface {
+	Findings(model.Filter) []model.Finding
+	Accepted(model.Filter) []model.Finding
+	ExpectedShares() []model.ExpectedShare
+}
+
+// Findings is a collector of the source at the time of a scrape. The cap on findings bounds its series.
+type Findings struct {
+	source FindingSource
+
+	open, rollouts, info, restarts, unobserved, redetection, accepted, expected *prometheus.Desc
+}
+
+// NewFindings returns a collector that asks for the source on each scrape.
+func NewFindings(source FindingSource) *Findings {
+	byID := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, []string{"id"}, nil) }
+	return &Findings{
+		source:   source,
+		open:     desc("churn_findings", "Open findings, counted once for each party.", "namespace", "controller", "pattern"),
+		rollouts: desc("churn_rollout_findings", "Open findings whose writes start rollouts, counted once for each party.", "namespace", "controller", "pattern"),
+		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
+			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
+		restarts:    byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
+		unobserved:  byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
+		redetection: byID("churn_finding_redetection_timestamp_seconds", "By when a successor that started at the finding's last write would have raised it again."),
+		accepted: desc("churn_accepted_loop_info", "1 for each party of each loop that an expected entry keeps from being a finding.",
+			"namespace", "controller", "pattern", "id", "path"),
+		expected: desc("churn_expected_writes_ratio", "The part of a controller's latest wasted writes that the expected entries in --config cover.",
+			"namespace", "controller", "class"),
+	}
+}
+
+// Describe implements prometheus.Collector.
+func (c *Findings) Describe(out chan<- *prometheus.Desc) {
+	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.unobserved, c.redetection, c.accepted, c.expected} {
+		out <- d
+	}
+}
+
+// Collect implements prometheus.Collector.
+func (c *Findings) Collect(out chan<- prometheus.Metric) {
+	emit := emitter(out)
+	gauge := func(d *prometheus.Desc, value float64, labels ...string) {
+		emit(d, prometheus.GaugeValue, value, labels...)
+	}
+	type tally struct{ open, rollouts float64 }
+	byParty := map[[5]string]tally{}
+	for _, f := range c.source.Findings(model.Filter{}) {
+		restarts := 0.0
+		if f.Harm == model.PodsRestart {
+			restarts = 1
+		}
+		gauge(c.restarts, restarts, f.ID)
+		if f.Unobserved {
+			gauge(c.unobserved, 1, f.ID)
+		}
+		gauge(c.redetection, float64(f.LastSeen.Add(f.Redetection).Unix()), f.ID)
+		for _, controller := range f.Controllers {
+			party := partyOf(&f, controller)
+			gauge(c.info, 1, append(party[:], f.ID, firstPath(&f), string(f.Severity), string(f.Drive), f.Fix)...)
+			t := byParty[party]
+			if t.open++; f.Rollout {
+				t.rollouts++
+			}
+			byParty[party] = t
+		}
+	}
+	for party, t := range byParty {
+		gauge(c.open, t.open, party[:]...)
+		if t.rollouts > 0 {
+			gauge(c.rollouts, t.rollouts, party[:]...)
+		}
+	}
+	for _, f := range c.source.Accepted(model.Filter{}) {
+		for _, controller := range f.Controllers {
+			party := partyOf(&f, controller)
+			gauge(c.accepted, 1, append(party[:], f.ID, firstPath(&f))...)
+		}
+	}
+	for _, s := range c.source.ExpectedShares() {
+		gauge(c.expected, s.Share, s.Group, s.Resource, s.Namespace, s.Controller, string(s.Class))
+	}
+}
+
+func partyOf(f *model.Finding, controller string) [5]string {
+	return [5]string{f.Group, f.Resource, f.Namespace, controller, string(f.Pattern)}
+}
+
+func firstPath(f *model.Finding) string {
+	if len(f.Paths) == 0 {
+		return ""
+	}
+	return f.Paths[0]
+}

@@ -1,0 +1,236 @@
+package metrics_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/metrics"
+)
+
+type fixture struct {
+	*metrics.Metrics
+	registry *prometheus.Registry
+	now      time.Time
+}
+
+func newFixture(t *testing.T, maxSeries int) *fixture {
+	t.Helper()
+	f := &fixture{registry: prometheus.NewPedanticRegistry(), now: time.Unix(1772359200, 0)}
+	var err error
+	if f.Metrics, err = metrics.New(f.registry, metrics.Options{MaxSeries: maxSeries, IdleAfter: time.Hour, Now: func() time.Time { return f.now }}); err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func (f *fixture) write(resource, namespace, controller string) {
+	f.Write(&model.Write{Object: model.Object{Resource: resource, Namespace: namespace}, Controller: controller, Class: model.Real, Cause: model.Changed, Bytes: 10})
+}
+
+// sum adds up the series of a metric that have the label, given as name=value.
+func (f *fixture) sum(t *testing.T, name, label string) (total float64, series int) {
+	t.Helper()
+	families, err := f.registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			has := label == ""
+			for _, pair := range m.GetLabel() {
+				has = has || pair.GetName()+"="+pair.GetValue() == label
+			}
+			if has && family.GetName() == name {
+				total, series = total+m.GetCounter().GetValue()+m.GetGauge().GetValue(), series+1
+			}
+		}
+	}
+	return total, series
+}
+
+// verdicts has its second finding accepted as well.
+type verdicts []model.Finding
+
+func (v verdicts) Findings(model.Filter) []model.Finding { return v }
+func (v verdicts) Accepted(model.Filter) []model.Finding { return v[1:] }
+func (v verdicts) ExpectedShares() []model.ExpectedShare {
+	return []model.ExpectedShare{{Controller: "a", Resource: "pods", Class: model.NoOp, Share: 0.5}}
+}
+
+func TestExposition(t *testing.T) {
+	f := newFixture(t, 1000)
+	web := model.Object{Group: "apps", Resource: "deployments", Namespace: "shop", Name: "web"}
+	f.Write(&model.Write{Object: web, Controller: "a", Class: model.MetadataOnly, Cause: model.Changed, Bytes: 700, Overwrote: []string{"b"}})
+	f.Write(&model.Write{Object: web, Controller: "a", Class: model.NoOp, Cause: model.Identical})
+	f.Created(model.Object{Resource: "nodes"})
+	f.Deleted(web)
+	finding := model.Finding{Group: "apps", Resource: "deployments", Namespace: "shop", Pattern: model.Fight, Controllers: []string{"a", "b"}}
+	finding.ID, finding.Severity, finding.Drive, finding.Fix, finding.Paths = "1", model.Warning, model.Self, "Stop.", []string{"spec.a", "spec.b"}
+	finding.LastSeen, finding.Redetection = time.Unix(1000, 0), time.Minute
+	rollout := finding
+	rollout.Harm = model.PodsRestart
+	rollout.ID, rollout.Paths, rollout.Controllers, rollout.Rollout = "2", nil, []string{"a"}, true
+	f.registry.MustRegister(f.State(
+		func() []model.Coverage {
+			return []model.Coverage{{Resource: "pods", Kind: "Pod", State: model.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", Kind: "Deployment", State: model.Forbidden}}
+		}), metrics.NewFindings(verdicts{finding, rollout}))
+	metrics.NewReloads(f.registry)(false)
+
+	const want = `
+# HELP churn_writes_total Updates, by what they changed. The cause identical counts those that the API server dropped.
+# TYPE churn_writes_total counter
+churn_writes_total{cause="change",class="metadata-only",controller="a",group="apps",namespace="shop",resource="deployments"} 1
+churn_writes_total{cause="identical",class="no-op",controller="a",group="apps",namespace="shop",resource="deployments"} 1
+# HELP churn_written_bytes_total JSON size of the stored updates.
+# TYPE churn_written_bytes_total counter
+churn_written_bytes_total{class="metadata-only",controller="a",group="apps",namespace="shop",resource="deployments"} 700
+# HELP churn_metadata_overwrites_total Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.
+# TYPE churn_metadata_overwrites_total counter
+churn_metadata_overwrites_total{controller="a",group="apps",namespace="shop",overwritten="b",resource="deployments"} 1
+# HELP churn_objects_created_total Objects created.
+# TYPE churn_objects_created_total counter
+churn_objects_created_total{group="",namespace="",resource="nodes"} 1
+# HELP churn_objects_deleted_total Objects deleted.
+# TYPE churn_objects_deleted_total counter
+churn_objects_deleted_total{group="apps",namespace="shop",resource="deployments"} 1
+# HELP churn_findings Open findings, counted once for each party.
+# TYPE churn_findings gauge
+churn_findings{controller="a",group="apps",namespace="shop",pattern="fight",resource="deployments"} 2
+churn_findings{controller="b",group="apps",namespace="shop",pattern="fight",resource="deployments"} 1
+# HELP churn_finding_info 1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.
+# TYPE churn_finding_info gauge
+churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
+churn_finding_info{controller="b",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
+churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments",severity="warning"} 1
+# HELP churn_finding_restarts_pods 1 if an open finding restarts pods, or else 0.
+# TYPE churn_finding_restarts_pods gauge
+churn_finding_restarts_pods{id="1"} 0
+churn_finding_restarts_pods{id="2"} 1
+# HELP churn_finding_redetection_timestamp_seconds By when a successor that started at the finding's last write would have raised it again.
+# TYPE churn_finding_redetection_timestamp_seconds gauge
+churn_finding_redetection_timestamp_seconds{id="1"} 1060
+churn_finding_redetection_timestamp_seconds{id="2"} 1060
+# HELP churn_accepted_loop_info 1 for each party of each loop that an expected entry keeps from being a finding.
+# TYPE churn_accepted_loop_info gauge
+churn_accepted_loop_info{controller="a",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments"} 1
+# HELP churn_expected_writes_ratio The part of a controller's latest wasted writes that the expected entries in --config cover.
+# TYPE churn_expected_writes_ratio gauge
+churn_expected_writes_ratio{class="no-op",controller="a",group="",namespace="",resource="pods"} 0.5
+# HELP churn_exporter_config_last_reload_successful 0 while --config cannot be read, and the last good one is in use.
+# TYPE churn_exporter_config_last_reload_successful gauge
+churn_exporter_config_last_reload_successful 0
+# HELP churn_exporter_resource_info Always 1. It gives each resource's kind, by which API servers before 1.34 count their watch events.
+# TYPE churn_exporter_resource_info gauge
+churn_exporter_resource_info{group="",kind="Pod",resource="pods"} 1
+churn_exporter_resource_info{group="apps",kind="Deployment",resource="deployments"} 1
+# HELP churn_rollout_findings Open findings whose writes start rollouts, counted once for each party.
+# TYPE churn_rollout_findings gauge
+churn_rollout_findings{controller="a",group="apps",namespace="shop",pattern="fight",resource="deployments"} 1
+# HELP churn_exporter_resource_state 1 for the current state of the watch on a resource.
+# TYPE churn_exporter_resource_state gauge
+churn_exporter_resource_state{group="",resource="pods",state="watching"} 1
+churn_exporter_resource_state{group="apps",resource="deployments",state="forbidden"} 1
+# HELP churn_exporter_stored_writes_total Stored updates. It starts at zero, and is never folded or expired.
+# TYPE churn_exporter_stored_writes_total counter
+churn_exporter_stored_writes_total{group="",resource="pods"} 0
+churn_exporter_stored_writes_total{group="apps",resource="deployments"} 1
+# HELP churn_exporter_gaps_total Objects that changed unseen across a relist. They are never classified.
+# TYPE churn_exporter_gaps_total counter
+churn_exporter_gaps_total{group="",resource="pods"} 3
+churn_exporter_gaps_total{group="apps",resource="deployments"} 0
+# HELP churn_exporter_source_enabled 1 if the source is on. Without admission, dropped no-ops are not measured.
+# TYPE churn_exporter_source_enabled gauge
+churn_exporter_source_enabled{source="admission"} 0
+churn_exporter_source_enabled{source="informer"} 1
+`
+	var names []string
+	for line := range strings.Lines(want) {
+		if rest, ok := strings.CutPrefix(line, "# TYPE "); ok {
+			names = append(names, strings.Fields(rest)[0])
+		}
+	}
+	if err := testutil.GatherAndCompare(f.registry, strings.NewReader(want), names...); err != nil {
+		t.Error(err)
+	}
+	if problems, err := testutil.GatherAndLint(f.registry); err != nil || len(problems) > 0 {
+		t.Errorf("lint: %v, %v", problems, err)
+	}
+}
+
+func TestNamespacesFoldBeforeControllers(t *testing.T) {
+	f := newFixture(t, 100)
+	for i := range 500 {
+		f.write("pods", fmt.Sprint("ns", i), "operator")
+	}
+	if got, _ := f.sum(t, "churn_writes_total", "controller=operator"); got != 500 {
+		t.Errorf("the controller has %v of 500 writes", got)
+	}
+	if got, _ := f.sum(t, "churn_writes_total", "namespace=_other"); got == 0 {
+		t.Error("nothing was folded")
+	}
+}
+
+func TestAFloodOfNamesKeepsTheCapTheTotalsAndANewStorm(t *testing.T) {
+	const flood, storm, limit = 100000, 200, 1000
+	f := newFixture(t, limit)
+	for i := range flood {
+		f.write(fmt.Sprint("things", i%300), fmt.Sprint("ns", i), fmt.Sprint("manager", i))
+	}
+	for range storm {
+		f.write("pods", "shop", "storm")
+	}
+	writes, writeSeries := f.sum(t, "churn_writes_total", "")
+	bytes, byteSeries := f.sum(t, "churn_written_bytes_total", "")
+	if writes != flood+storm || bytes != 10*writes || writeSeries+byteSeries > limit {
+		t.Errorf("%v writes and %v bytes in %d series", writes, bytes, writeSeries+byteSeries)
+	}
+	if got, _ := f.sum(t, "churn_writes_total", "controller=storm"); got < storm-10 {
+		t.Errorf("the storm shows %v of %d writes under its name", got, storm)
+	}
+	if got, _ := f.sum(t, "churn_exporter_folded_total", "label=controller"); got == 0 {
+		t.Error("folding was not counted")
+	}
+}
+
+func TestIdleSeriesExpireAndFreeTheirRoom(t *testing.T) {
+	f := newFixture(t, 100)
+	for i := range 200 {
+		f.write("pods", "shop", fmt.Sprint("manager", i))
+	}
+	f.now = f.now.Add(40 * time.Minute)
+	f.write("pods", "shop", "manager0")
+	f.now = f.now.Add(40 * time.Minute)
+	f.write("pods", "shop", "newcomer")
+	if got, series := f.sum(t, "churn_writes_total", "namespace=shop"); got != 3 || series != 2 {
+		t.Errorf("%v writes in %d series, want 3 in 2", got, series)
+	}
+}
+
+func TestLivenessFailsWhenStuck(t *testing.T) {
+	handler := metrics.Handler(prometheus.NewRegistry(), func() bool { return true }, func() error { return errors.New("pods are stuck") })
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/healthz", nil))
+	if reply.Code != http.StatusInternalServerError || reply.Body.String() != "pods are stuck\n" {
+		t.Errorf("got %d %s", reply.Code, reply.Body)
+	}
+}
+
+func TestOnlyReadinessWaits(t *testing.T) {
+	handler := metrics.Handler(prometheus.NewRegistry(), func() bool { return false }, func() error { return nil })
+	for path, want := range map[string]int{"/healthz": 200, "/metrics": 200, "/readyz": 503, "/api/v1/writes": 404} {
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		if reply.Code != want {
+			t.Errorf("%s: got %d, want %d", path, reply.Code, want)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/model"
+)
+
+// writer says who wrote, and what else a reader should know of the write.
+func writer(w *model.Write) string {
+	text := model.Identity{Controller: w.Controller, Account: operation.OperatorAccount(w.Controller, w.User)}.String()
+	if w.Evidence == model.Inferred {
+		text += " (inferred)"
+	}
+	if len(w.Suspects) > 0 {
+		text += " (suspects: " + strings.Join(w.Suspects, ", ") + ")"
+	}
+	for _, o := range w.Overwritten {
+		text += ", " + OverwriteVerb(o) + " " + o.Path + " of " + o.Manager
+	}
+	if w.Rollout {
+		text += ", rollout"
+	}
+	return text
+}
+
+// OverwriteVerb is as sure of an overwrite as the evidence is.
+func OverwriteVerb(o model.Overwrite) string {
+	if o.MaybeOwn {
+		return "may have overwritten"
+	}
+	return "overwrote"
+}
+
+// Doubt says which of a finding's parties are a guess, or is empty.
+func Doubt(f *model.Finding) string {
+	if len(f.Inferred) == 0 {
+		return ""
+	}
+	return "The writer is inferred, not known: a reorder leaves no trace, and " + strings.Join(f.Inferred, " and ") +
+		" owns the list. Another client may be reordering it. Admission or an audit log would tell."
+}
+
+// Writers names a finding's parties in full. It is empty when nothing is known beyond the names in the summary.
+func Writers(f *model.Finding) string {
+	var names []string
+	for _, id := range f.Identities {
+		if name := id.String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " and ")
+}

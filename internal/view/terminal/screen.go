@@ -1,0 +1,91 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"churn-exporter/internal/view/report"
+)
+
+const (
+	// The other screen, with no cursor, on which the terminal cuts long lines and does not wrap them.
+	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l"
+	leaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l"
+	home        = "\x1b[H"
+	eraseLine   = "\x1b[2K"
+	eraseBelow  = "\x1b[J"
+)
+
+// TopOnScreen refreshes until ctx ends or q is pressed. The last screen is then printed, so that it can be copied.
+func (v *View) TopOnScreen(ctx context.Context, keyboard io.Reader, screen *os.File, interval time.Duration) error {
+	if _, err := v.awaitReady(ctx); err != nil {
+		return err
+	}
+	last, err := v.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, quit := context.WithCancel(ctx)
+	defer quit()
+	var lines []string
+	defer func() { fmt.Fprintln(screen, strings.Join(lines, "\n")) }()
+	defer readKeys(keyboard, quit)()
+	fmt.Fprint(screen, enterScreen)
+	defer fmt.Fprint(screen, leaveScreen)
+
+	for top := last.top; ; {
+		// A terminal that does not tell its size gives zeros, which are no limit.
+		width, height, _ := term.GetSize(int(screen.Fd()))
+		lines = layOut(&top, width, height)
+		fmt.Fprint(screen, home+eraseLine+strings.Join(lines, "\r\n"+eraseLine)+eraseBelow)
+		if !sleep(ctx, interval) {
+			return nil
+		}
+		switch next, err := v.snapshot(ctx); {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
+			top.Notes = slices.Concat([]string{"This screen is stale: " + err.Error()}, last.Notes)
+		default:
+			last, top = next, next.top
+		}
+	}
+}
+
+func layOut(top *report.Top, width, height int) []string {
+	lines := top.Lines(width, height)
+	if height > 0 {
+		return lines[:min(len(lines), height)]
+	}
+	return lines
+}
+
+// readKeys calls quit on q or Ctrl-C, which raw mode delivers as a byte.
+func readKeys(keyboard io.Reader, quit func()) (restore func()) {
+	file, ok := keyboard.(*os.File)
+	if !ok {
+		return func() {}
+	}
+	before, err := term.MakeRaw(int(file.Fd()))
+	if err != nil {
+		// It is no terminal, so a signal is the way out.
+		return func() {}
+	}
+	go func() {
+		defer quit()
+		for keys := make([]byte, 16); ; {
+			if n, err := file.Read(keys); err != nil || bytes.ContainsAny(keys[:n], "qQ\x03\x04") {
+				return
+			}
+		}
+	}()
+	return func() { _ = term.Restore(int(file.Fd()), before) } // A terminal that has gone needs no restoring.
+}

@@ -1,0 +1,106 @@
+// Package terminal shows a running exporter in a terminal: its findings and hotspots, or its writes as they come.
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/client"
+	"churn-exporter/internal/view/report"
+)
+
+// View is an exporter, the part of it to show, and where.
+type View struct {
+	Client *client.Client
+	Filter model.Filter
+	JSON   bool
+	// Out takes the result, and Messages all that is said about it.
+	Out, Messages io.Writer
+}
+
+func (v *View) say(format string, args ...any) {
+	fmt.Fprintln(v.Messages, report.Printable(fmt.Sprintf(format, args...)))
+}
+
+// awaitReady gives an exporter that is starting some time, and then goes on with what it has.
+func (v *View) awaitReady(ctx context.Context) (model.Status, error) {
+	const patience = 15 * time.Second
+	for start := time.Now(); ; {
+		status, err := v.Client.Status(ctx, v.Filter)
+		if err != nil || status.Ready || time.Since(start) > patience {
+			return status, err
+		}
+		if !sleep(ctx, 200*time.Millisecond) {
+			return status, ctx.Err()
+		}
+	}
+}
+
+// checkSeen fails where an empty view would pass for a quiet cluster.
+func (v *View) checkSeen(status *model.Status) error {
+	switch {
+	case status.NamespaceExcluded:
+		return fmt.Errorf("%s does not watch the namespace %s; --direct watches it from here", v.Client.Name, v.Filter.Namespace)
+	case len(status.Resources) == 0:
+		return errors.New(v.Client.Name + " watches nothing; its log says why")
+	case !slices.ContainsFunc(status.Resources, func(r model.ResourceStatus) bool { return r.State == model.Watching || r.State == model.Syncing }):
+		first := status.Resources[0]
+		text := fmt.Sprintf("nothing can be watched: %s is %s: %s", first.Name, first.State, first.Reason)
+		if first.State == model.Forbidden && v.Filter.Namespace == "" {
+			text += "\nWith access to some namespaces only, name one with -n"
+		}
+		return errors.New(text)
+	}
+	return nil
+}
+
+// blindSpots says what the exporter does not see.
+func blindSpots(status *model.Status) []string {
+	var notes, unseen []string
+	if !status.Ready {
+		notes = append(notes, "The first lists are not in yet, so writes may be missing.")
+	}
+	for _, r := range status.Resources {
+		if r.State != model.Watching {
+			unseen = append(unseen, fmt.Sprintf("%s (%s)", r.Name, r.State))
+		}
+	}
+	if shown := min(len(unseen), 3); shown > 0 {
+		text := strings.Join(unseen[:shown], ", ")
+		if shown < len(unseen) {
+			text += fmt.Sprintf(" and %d more", len(unseen)-shown)
+		}
+		notes = append(notes, "Writes go unseen on "+text+".")
+	}
+	if len(status.Unavailable) > 0 {
+		notes = append(notes, strings.Join(status.Unavailable, ", ")+" did not answer discovery, so nothing there is watched.")
+	}
+	return notes
+}
+
+func (v *View) where(status *model.Status) string {
+	switch {
+	case v.Filter.Namespace != "":
+		return "namespace " + v.Filter.Namespace
+	case status.SomeNamespaces:
+		return "only the namespaces that the exporter watches"
+	default:
+		return "all namespaces"
+	}
+}
+
+// sleep is false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
