@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/detect/history"
 	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 )
@@ -16,40 +15,41 @@ import (
 
 // window is the part of the hour that the charts show: what came before the start is unknown, not zero.
 type window struct {
+	step       time.Duration
 	start      time.Time
 	first, end int
 	// lastMinutes is how much of the last step has passed.
 	lastMinutes float64
 }
 
-func newWindow(a *history.Activity, started, now time.Time) window {
+func newWindow(a *model.Activity, started, now time.Time) window {
 	const minSteps, minElapsed = 10, 5 * time.Second
-	w := window{start: a.Start, end: history.ActivitySteps}
+	w := window{start: a.Start, step: a.Step, end: model.ActivitySteps}
 	elapsed := now.Sub(w.at(w.end - 1))
 	if elapsed < minElapsed {
 		// Too short a time to give a rate.
-		w.end, elapsed = w.end-1, history.ActivityStep
+		w.end, elapsed = w.end-1, w.step
 	}
 	w.lastMinutes = elapsed.Minutes()
-	w.first = max(0, min(int(started.Sub(a.Start)/history.ActivityStep), w.end-minSteps))
-	if at := slices.IndexFunc(a.Steps[:w.first], func(t history.Tally) bool { return t.Writes() > 0 }); at >= 0 {
+	w.first = max(0, min(int(started.Sub(a.Start)/w.step), w.end-minSteps))
+	if at := slices.IndexFunc(a.Steps[:w.first], func(t model.Tally) bool { return t.Writes() > 0 }); at >= 0 {
 		w.first = at
 	}
 	return w
 }
 
 func (w window) at(step int) time.Time {
-	return w.start.Add(time.Duration(step) * history.ActivityStep)
+	return w.start.Add(time.Duration(step) * w.step)
 }
 
 func (w window) perMinute(step, writes int) float64 {
 	if step == w.end-1 {
 		return float64(writes) / w.lastMinutes
 	}
-	return float64(writes) / history.ActivityStep.Minutes()
+	return float64(writes) / w.step.Minutes()
 }
 
-func (w window) peak(s *history.Series) (peak float64) {
+func (w window) peak(s *model.Series) (peak float64) {
 	for step := w.first; step < w.end; step++ {
 		peak = max(peak, w.perMinute(step, s.Steps[step].Writes()))
 	}
@@ -77,7 +77,7 @@ type tick struct {
 	Label string
 }
 
-func (w window) chart(s *history.Series) chart {
+func (w window) chart(s *model.Series) chart {
 	var c chart
 	peak := max(w.peak(s), 1)
 	gap := roundUp(peak / 5)
@@ -86,7 +86,7 @@ func (w window) chart(s *history.Series) chart {
 		c.YTicks = append(c.YTicks, tick{At: 100 - 100*rate/top, Label: number(int(rate))})
 	}
 	width := 100 / float64(w.end-w.first)
-	every := time.Minute * time.Duration(roundUp(float64(w.end-w.first)*history.ActivityStep.Minutes()/6))
+	every := time.Minute * time.Duration(roundUp(float64(w.end-w.first)*w.step.Minutes()/6))
 	for step := w.first; step < w.end; step++ {
 		x, at := float64(step-w.first)*width, w.at(step).UTC()
 		if at.Truncate(every).Equal(at) && x < 96 {
@@ -122,7 +122,7 @@ func roundUp(value float64) float64 {
 // sparkline holds points in a box of 100 by 24.
 type sparkline struct{ All, Wasted string }
 
-func (w window) sparkline(s *history.Series) sparkline {
+func (w window) sparkline(s *model.Series) sparkline {
 	var all, wasted strings.Builder
 	peak := max(w.peak(s), 1)
 	for step := w.first; step < w.end; step++ {

@@ -6,12 +6,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"churn-exporter/internal/detect/history"
 	"churn-exporter/internal/model"
 )
 
 func TestChartStacksRates(t *testing.T) {
-	a := &history.Activity{Start: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
+	a := &model.Activity{Step: 30 * time.Second, Start: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
 	a.Steps[118].ByClass = [4]int{10, 0, 0, 40}
 	// Half the writes in half a step are the same rate.
 	a.Steps[119].ByClass = [4]int{5, 0, 0, 20}

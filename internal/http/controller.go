@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 
-	"churn-exporter/internal/detect/history"
 	"churn-exporter/internal/model"
 )
 
@@ -27,7 +26,7 @@ func (controllerPage) template() string { return "controller.html" }
 
 // target has exact counts. The rest is drawn from the writes that are still kept, of which there may be none.
 type target struct {
-	history.Target
+	model.Target
 	// Owners holds one of each type, which tells apart operators that share a name.
 	Owners []*model.Owner
 	Latest *model.Write
@@ -61,7 +60,7 @@ func (s *server) controller(p *page, _ *http.Request) view {
 }
 
 // withSamples takes writes newest first.
-func withSamples(counted []history.Target, writes []*model.Write) []target {
+func withSamples(counted []model.Target, writes []*model.Write) []target {
 	all := make([]target, len(counted))
 	byKey := map[[3]string]*target{}
 	for i, c := range counted {

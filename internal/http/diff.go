@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
@@ -26,7 +25,7 @@ type diff struct {
 }
 
 func newDiff(w *model.Write, c model.Change) diff {
-	d := diff{Change: c, Secret: redact.IsSecret(w.Group, w.Resource)}
+	d := diff{Change: c, Secret: model.IsSecret(w.Group, w.Resource)}
 	if c.Cause == model.Reorder {
 		if was, is, ok := fieldpath.ItemLabels(string(c.Old), string(c.New)); ok {
 			left, arrived := changedItems(was, is)

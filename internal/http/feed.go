@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/detect/history/feed"
 	"churn-exporter/internal/model"
 )
 
@@ -24,7 +23,7 @@ func (s *server) feed(w http.ResponseWriter, r *http.Request) {
 		batch, err = s.State.Follow(ctx, q.Filter, r.URL.Query().Get("cursor"))
 	}
 	switch {
-	case errors.Is(err, feed.ErrFull):
+	case errors.Is(err, model.ErrTooManyReaders):
 		s.reply(w, http.StatusTooManyRequests, apiError{err.Error()})
 	case err != nil:
 		s.reply(w, http.StatusBadRequest, apiError{err.Error()})

@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"churn-exporter/internal/detect/advice"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
 )
@@ -64,7 +63,7 @@ func (s *server) finding(p *page, r *http.Request) view {
 		page: p, Finding: findingRow{&f, emphasize(f.Summary, &f)}, Timeline: newTimeline(f.Timeline),
 		Markdown: report.FindingMarkdown(&f, s.Version), MoreObjects: f.Objects - len(f.Examples),
 	}
-	v.Entry = advice.Entry(&f, p.Now)
+	v.Entry = f.ExpectedEntry
 	for _, step := range f.Advice.Steps {
 		v.Steps = append(v.Steps, emphasize(step, &model.Finding{Paths: f.Paths}))
 	}

@@ -12,12 +12,11 @@ import (
 	"github.com/rs/zerolog"
 
 	"churn-exporter/internal/model"
-	"churn-exporter/internal/pipeline"
 )
 
 // Options holds what the pages show.
 type Options struct {
-	State    *pipeline.State
+	State    State
 	Coverage func() []model.Coverage
 	// Unavailable lists the API versions whose resources are unknown, as they do not answer discovery. It may be nil.
 	Unavailable func() []string

@@ -3,7 +3,6 @@ package http
 import (
 	"net/http"
 
-	"churn-exporter/internal/detect/history"
 	"churn-exporter/internal/model"
 )
 
@@ -22,20 +21,20 @@ func (overview) template() string { return "overview.html" }
 
 type controllerRow struct {
 	Name string
-	history.Tally
+	model.Tally
 	Sparkline sparkline
 }
 
 // activity is the chart of a series, with its totals.
 type activity struct {
 	*page
-	history.Tally
+	model.Tally
 	Chart chart
 	// Period is the time that the totals cover.
 	Period string
 }
 
-func (s *server) activity(p *page, a *history.Activity) (activity, window) {
+func (s *server) activity(p *page, a *model.Activity) (activity, window) {
 	w, period := newWindow(a, s.started, p.Now), "last hour"
 	if s.Saved != nil {
 		period = s.Saved.period()

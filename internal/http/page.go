@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/model"
 )
 
@@ -66,7 +65,7 @@ func (p *page) Filtered() bool { return p.Filter != model.Filter{} }
 
 // Who describes a controller, and the user behind it if a request showed one.
 func (p *page) Who(controller, user string) model.Identity {
-	return p.identify(controller, operation.OperatorAccount(controller, user))
+	return p.identify(controller, model.OperatorAccount(controller, user))
 }
 
 func (p *page) Folded() []string { return p.folded }

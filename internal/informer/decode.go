@@ -6,7 +6,6 @@ import (
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/informer/pack"
 	"churn-exporter/internal/model"
 )
@@ -28,7 +27,7 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	if v.spaced {
 		json = gjson.Get(json, "@ugly").Raw
 	}
-	if redact.IsSecret(f.resource.Group, f.resource.Resource) {
+	if model.IsSecret(f.resource.Group, f.resource.Resource) {
 		json = f.hasher.Secret(json)
 	}
 	if kind != watch.Deleted {

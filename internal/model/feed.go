@@ -1,5 +1,10 @@
 package model
 
+import "errors"
+
+// ErrTooManyReaders is the answer to a new reader of a feed that already has as many as it allows.
+var ErrTooManyReaders = errors.New("too many watches are open already")
+
 // Verb says what an Entry did to its object.
 type Verb string
 

@@ -103,6 +103,8 @@ type Finding struct {
 	Group         string  `json:"group"`
 	Resource      string  `json:"resource"`
 	Kind          string  `json:"kind"`
+	// AlsoOn holds the other resources in the same bug, each Qualified.
+	AlsoOn []string `json:"alsoOn,omitempty"`
 	// Namespace is Other where a wide storm is folded into one finding. Namespaces then counts them, and Examples are NAMESPACE/NAME.
 	Namespace   string   `json:"namespace"`
 	Namespaces  int      `json:"namespaces,omitempty"`
@@ -161,6 +163,10 @@ type Finding struct {
 	Refusal string `json:"-"`
 	// Remover is the one of two Controllers that takes away what the other sets or creates, in a flip-flop or a recreate-loop.
 	Remover string `json:"-"`
+	// Restorer is the party of a fight that only puts a value back.
+	Restorer string `json:"-"`
+	// ExpectedEntry is the `expected:` entry that would accept the finding, as YAML.
+	ExpectedEntry string `json:"-"`
 	// Recreation is set for a recreate-loop.
 	Recreation Recreation `json:"-"`
 	// GenerationClimbs is true when the writes raise metadata.generation.

@@ -13,6 +13,11 @@ type Hotspot struct {
 	Identity *Identity `json:"identity,omitempty"`
 	Group    string    `json:"group"`
 	Resource string    `json:"resource"`
+	// Namespace and Owner are the place with the most writes.
+	Namespace string `json:"namespace,omitempty"`
+	Owner     *Owner `json:"owner,omitempty"`
+	// ClientVersion is the version in the controller's User-Agent.
+	ClientVersion string `json:"clientVersion,omitempty"`
 	// Paths are the fields most written.
 	Paths            []string `json:"paths"`
 	Objects          int      `json:"objects"`
@@ -22,11 +27,19 @@ type Hotspot struct {
 	RefusedPerMinute float64  `json:"refusedPerMinute,omitempty"`
 	BytesPerMinute   float64  `json:"bytesPerMinute"`
 	Drive            Drive    `json:"drive"`
+	// ReadsPerMinute counts GETs, LISTs and watches.
+	ReadsPerMinute float64 `json:"readsPerMinute,omitempty"`
+	// RequestSecondsPerMinute is the time that the API server took to answer the controller.
+	RequestSecondsPerMinute float64 `json:"requestSecondsPerMinute,omitempty"`
 	// PeriodSeconds is set for a timer.
 	PeriodSeconds float64 `json:"periodSeconds,omitempty"`
 	// Findings holds the ids of its findings. Without any, NotRaised names the threshold or the excuse.
 	Findings  []string `json:"findings,omitempty"`
 	NotRaised string   `json:"notRaised,omitempty"`
+	// LooksLike is a hint: a pattern that the writes resemble but do not prove. It never alerts.
+	LooksLike Pattern `json:"looksLike,omitempty"`
+	// Advice is that of the pattern in LooksLike.
+	Advice Advice `json:"advice,omitzero"`
 	// Heartbeat is true when most of the writes are heartbeats.
 	Heartbeat bool `json:"-"`
 }

@@ -65,5 +65,13 @@ func AccountOf(user string) string {
 	return accountPrefix + strings.ToValidUTF8(strings.Replace(name, ":", "/", 1), "\uFFFD")
 }
 
+// OperatorAccount is AccountOf, but empty for Kubernetes' own controllers, which are one program with dozens of accounts.
+func OperatorAccount(controller, user string) string {
+	if user == "" || IsControlPlane(controller) {
+		return ""
+	}
+	return AccountOf(user)
+}
+
 // IsAccount reports whether a controller is named after its service account.
 func IsAccount(controller string) bool { return strings.HasPrefix(controller, accountPrefix) }

@@ -23,7 +23,7 @@ func (p *Pipeline) withoutOld(c classify.Change) redact.Values {
 	if p.showValues || !c.New.Exists() {
 		return redact.Values{New: c.New.Raw()}
 	}
-	return redact.Values{New: `"` + redact.Dots + `"`, Masked: true}
+	return redact.Values{New: `"` + model.Dots + `"`, Masked: true}
 }
 
 // uncompared counts a stored write whose old version was given up. It may have changed anything, so it is

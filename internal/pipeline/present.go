@@ -115,7 +115,7 @@ func fit(v redact.Values, change classify.Change, limit int) model.Change {
 		// The order is the news, and labels alone tell it.
 		if was, is, ok := labelsOf(v, change.Keys); ok {
 			v.Old, v.New = jsonList(was), jsonList(is)
-			c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, redact.Dots)
+			c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, model.Dots)
 		}
 	}
 	if len(v.Old) > limit || len(v.New) > limit {

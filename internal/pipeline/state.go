@@ -213,6 +213,7 @@ func (s *State) Finding(id string) (model.Finding, bool) {
 	if ok {
 		s.identifyParties(&f)
 		advice.Word(&f)
+		f.ExpectedEntry = advice.Entry(&f, f.LastSeen)
 	}
 	return f, ok
 }
@@ -240,15 +241,15 @@ func (s *State) Overwrites(filter model.Filter, limit int) []*model.Write {
 }
 
 // Targets splits the total of Activity by resource and namespace.
-func (s *State) Targets(filter model.Filter, now time.Time) []history.Target {
+func (s *State) Targets(filter model.Filter, now time.Time) []model.Target {
 	filter = s.withAliases(filter)
-	return locked(s, func() []history.Target { return s.rates.Targets(filter, now) })
+	return locked(s, func() []model.Target { return s.rates.Targets(filter, now) })
 }
 
 // Activity returns the hour up to now.
-func (s *State) Activity(filter model.Filter, now time.Time, limit int) *history.Activity {
+func (s *State) Activity(filter model.Filter, now time.Time, limit int) *model.Activity {
 	filter = s.withAliases(filter)
-	return locked(s, func() *history.Activity { return s.rates.Activity(filter, now, limit) })
+	return locked(s, func() *model.Activity { return s.rates.Activity(filter, now, limit) })
 }
 
 // Follow returns the writes since a cursor, as feed.Feeds.Read does.

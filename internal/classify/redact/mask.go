@@ -9,10 +9,8 @@ import (
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/model"
 )
-
-// Dots stands for what is masked.
-const Dots = "•••"
 
 // Values holds the two sides of a change as JSON. An absent side is empty.
 type Values struct {
@@ -121,7 +119,7 @@ func (m *masker) object(v rawjson.Value, place meaning) {
 		name := member.Key()
 		shown := name
 		if says(name, isCredential) {
-			shown, m.masked = Dots, true
+			shown, m.masked = model.Dots, true
 		}
 		m.out = append(gjson.AppendJSONString(m.out, shown), ':')
 		if isItem && member.IsScalar() && isItemLabel(name) && !holdsCredential(member.Text()) {
@@ -150,7 +148,7 @@ func onlyInstants(text string) string {
 		}
 	}
 	if kept == nil {
-		return Dots
+		return model.Dots
 	}
-	return Dots + " " + strings.Join(kept, " "+Dots+" ") + " " + Dots
+	return model.Dots + " " + strings.Join(kept, " "+model.Dots+" ") + " " + model.Dots
 }

@@ -5,6 +5,7 @@ import (
 
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/model"
 )
 
 // Path returns path without the credentials that it would spell. Such a member's name
@@ -21,7 +22,7 @@ func Path(before, after rawjson.Value, path fieldpath.Path) fieldpath.Path {
 			if !says(step.Field, isCredential) {
 				continue
 			}
-			step.Field = Dots
+			step.Field = model.Dots
 		}
 		if !isCopy {
 			safe, isCopy = slices.Clone(path), true

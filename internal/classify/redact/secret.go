@@ -11,11 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// IsSecret reports whether objects of the resource must pass through a Hasher.
-func IsSecret(group, resource string) bool {
-	return group == "" && resource == "secrets"
-}
-
 // Hasher replaces the values of Secrets by keyed hashes. The key lives only in
 // this process, so a hash cannot be tested against guessed passwords.
 type Hasher struct {

@@ -11,74 +11,24 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Activity is kept for an hour, in steps.
-const (
-	ActivityStep  = 30 * time.Second
-	ActivitySteps = 120
-)
-
-// Tally counts writes.
-type Tally struct {
-	// ByClass follows the order of model.Classes.
-	ByClass [4]int
-	// Wasted counts the writes for which model.Write.IsWaste holds.
-	Wasted int
-	// Dropped counts the no-ops that the API server did not store.
-	Dropped int
-	// WastedBytes is the size of what was stored in vain.
-	WastedBytes int
-}
-
-// Writes counts all classes.
-func (t Tally) Writes() int { return t.ByClass[0] + t.ByClass[1] + t.ByClass[2] + t.ByClass[3] }
-
-func (t *Tally) add(other Tally) {
-	for i, n := range other.ByClass {
-		t.ByClass[i] += n
-	}
-	t.Wasted += other.Wasted
-	t.Dropped += other.Dropped
-	t.WastedBytes += other.WastedBytes
-}
-
-// Series is an hour of writes. The last step is the one still running.
-type Series struct {
-	Total Tally
-	Steps [ActivitySteps]Tally
-}
-
-// Activity is the last hour, in all and by controller.
-type Activity struct {
-	// Start is when the first step began.
-	Start time.Time
-	Series
-	// Controllers is sorted by wasted writes, and holds at most the limit asked for.
-	Controllers []ControllerActivity
-	// MoreControllers counts those past the limit.
-	MoreControllers int
-}
-
-// ControllerActivity is one controller's part of an Activity.
-type ControllerActivity struct {
-	Controller string
-	Series
-}
+// activityStep makes an Activity cover an hour.
+const activityStep = 30 * time.Second
 
 type step struct {
 	number int64
-	Tally
+	model.Tally
 }
 
 // steps holds only the steps that saw writes, oldest first.
 type steps []step
 
-func (s *steps) add(number int64, tally Tally) {
+func (s *steps) add(number int64, tally model.Tally) {
 	at, found := slices.BinarySearchFunc(*s, number, func(s step, n int64) int { return cmp.Compare(s.number, n) })
 	if !found {
 		*s = slices.Insert(*s, at, step{number: number})
 	}
-	(*s)[at].add(tally)
-	for (*s)[0].number <= (*s)[len(*s)-1].number-ActivitySteps {
+	(*s)[at].Add(tally)
+	for (*s)[0].number <= (*s)[len(*s)-1].number-model.ActivitySteps {
 		*s = (*s)[1:]
 	}
 }
@@ -118,11 +68,11 @@ func (s *steps) merge(other steps) {
 	}
 }
 
-func stepNumber(at time.Time) int64 { return at.Unix() / int64(ActivityStep/time.Second) }
+func stepNumber(at time.Time) int64 { return at.Unix() / int64(activityStep/time.Second) }
 
 // Add counts a write.
 func (l *Rates) Add(w *model.Write) {
-	var tally Tally
+	var tally model.Tally
 	classes := model.Classes()
 	tally.ByClass[slices.Index(classes[:], w.Class)] = 1
 	if w.IsWaste() {
@@ -135,8 +85,8 @@ func (l *Rates) Add(w *model.Write) {
 }
 
 // Activity returns the hour up to now. It is not kept by object, so the filter's Name is ignored.
-func (l *Rates) Activity(filter model.Filter, now time.Time, limit int) *Activity {
-	first := stepNumber(now) - ActivitySteps + 1
+func (l *Rates) Activity(filter model.Filter, now time.Time, limit int) *model.Activity {
+	first := stepNumber(now) - model.ActivitySteps + 1
 	byController := map[string][]steps{}
 	for _, from := range []*simplelru.LRU[writerKey, *steps]{l.byKey, l.byWriter} {
 		for _, key := range from.Keys() {
@@ -152,38 +102,38 @@ func (l *Rates) Activity(filter model.Filter, now time.Time, limit int) *Activit
 
 	type ranked struct {
 		name  string
-		total Tally
+		total model.Tally
 	}
-	activity := &Activity{Start: time.Unix(first*int64(ActivityStep/time.Second), 0).UTC()}
+	activity := &model.Activity{Step: activityStep, Start: time.Unix(first*int64(activityStep/time.Second), 0).UTC()}
 	var ranking []ranked
 	for name, parts := range byController {
-		if total := activity.include(parts, first); total.Writes() > 0 {
+		if total := include(&activity.Series, parts, first); total.Writes() > 0 {
 			ranking = append(ranking, ranked{name, total})
 		}
 	}
 	slices.SortFunc(ranking, func(a, b ranked) int {
 		return cmp.Or(b.total.Wasted-a.total.Wasted, b.total.Writes()-a.total.Writes(), cmp.Compare(a.name, b.name))
 	})
-	activity.Controllers = make([]ControllerActivity, min(limit, len(ranking)))
+	activity.Controllers = make([]model.ControllerActivity, min(limit, len(ranking)))
 	activity.MoreControllers = len(ranking) - len(activity.Controllers)
 	for i := range activity.Controllers {
 		c := &activity.Controllers[i]
 		c.Controller = ranking[i].name
-		c.include(byController[c.Controller], first)
+		include(&c.Series, byController[c.Controller], first)
 	}
 	return activity
 }
 
 // include adds the steps that fall in the hour, and returns their sum.
-func (s *Series) include(parts []steps, first int64) (sum Tally) {
+func include(s *model.Series, parts []steps, first int64) (sum model.Tally) {
 	for _, part := range parts {
 		for _, step := range part {
-			if at := step.number - first; 0 <= at && at < ActivitySteps {
-				s.Steps[at].add(step.Tally)
-				sum.add(step.Tally)
+			if at := step.number - first; 0 <= at && at < model.ActivitySteps {
+				s.Steps[at].Add(step.Tally)
+				sum.Add(step.Tally)
 			}
 		}
 	}
-	s.Total.add(sum)
+	s.Total.Add(sum)
 	return sum
 }

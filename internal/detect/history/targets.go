@@ -10,20 +10,14 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Target counts all of an hour's writes to one resource in one namespace.
-type Target struct {
-	Group, Resource, Namespace string
-	Tally
-}
-
 // Targets splits an Activity's total by what was written, the most wasted first.
-func (l *Rates) Targets(filter model.Filter, now time.Time) []Target {
-	first := stepNumber(now) - ActivitySteps + 1
-	sums := map[writerKey]Tally{}
+func (l *Rates) Targets(filter model.Filter, now time.Time) []model.Target {
+	first := stepNumber(now) - model.ActivitySteps + 1
+	sums := map[writerKey]model.Tally{}
 	add := func(key writerKey, part steps) {
 		key.controller = ""
 		sum := sums[key]
-		sum.add(new(Series).include([]steps{part}, first))
+		sum.Add(include(new(model.Series), []steps{part}, first))
 		sums[key] = sum
 	}
 	for _, from := range []*simplelru.LRU[writerKey, *steps]{l.byKey, l.byWriter} {
@@ -37,13 +31,13 @@ func (l *Rates) Targets(filter model.Filter, now time.Time) []Target {
 	if filter.Namespace == "" && filter.Resource == "" && filter.CoversController(model.Other) {
 		add(writerKey{resource: model.Other, namespace: model.Other}, l.folded)
 	}
-	var targets []Target
+	var targets []model.Target
 	for key, sum := range sums {
 		if sum.Writes() > 0 {
-			targets = append(targets, Target{key.group, key.resource, key.namespace, sum})
+			targets = append(targets, model.Target{Group: key.group, Resource: key.resource, Namespace: key.namespace, Tally: sum})
 		}
 	}
-	slices.SortFunc(targets, func(a, b Target) int {
+	slices.SortFunc(targets, func(a, b model.Target) int {
 		return cmp.Or(b.Wasted-a.Wasted, b.Writes()-a.Writes(), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace))
 	})
 	return targets

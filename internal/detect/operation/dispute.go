@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
@@ -102,7 +101,7 @@ func isSole(c classify.Change, item rawjson.Value) bool {
 }
 
 func isMasked(path fieldpath.Path) bool {
-	return slices.ContainsFunc(path, func(s fieldpath.Step) bool { return s.Field == redact.Dots })
+	return slices.ContainsFunc(path, func(s fieldpath.Step) bool { return s.Field == model.Dots })
 }
 
 // areDocuments holds for two strings of JSON or of several lines, which hold more than what differs. A certificate is one value.

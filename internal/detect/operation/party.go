@@ -25,7 +25,7 @@ func NewParty(controller, manager, user string) Party {
 		p.manager = bounded.Hash(manager)
 	}
 	if user != "" {
-		p.user, p.account = bounded.Hash(user), OperatorAccount(controller, user)
+		p.user, p.account = bounded.Hash(user), model.OperatorAccount(controller, user)
 	}
 	return Party{unique.Make(p)}
 }
@@ -42,14 +42,6 @@ func (p Party) Controller() string { return p.names().controller }
 
 // Account is an operator's service account, if a request showed it.
 func (p Party) Account() string { return p.names().account }
-
-// OperatorAccount is empty for Kubernetes' own controllers, which are one program with dozens of accounts.
-func OperatorAccount(controller, user string) string {
-	if user == "" || model.IsControlPlane(controller) {
-		return ""
-	}
-	return model.AccountOf(user)
-}
 
 // Is tells apart two operators that are both called manager. It joins two writes of which
 // admission saw only one: they have two controller names, and must not pass for a fight.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
@@ -80,7 +79,7 @@ func readReview(request rawjson.Value) (*review, error) {
 
 func isAboutSecret(request rawjson.Value) bool {
 	resource := request.Get("resource")
-	return redact.IsSecret(resource.Get("group").Text(), resource.Get("resource").Text())
+	return model.IsSecret(resource.Get("group").Text(), resource.Get("resource").Text())
 }
 
 // requester names a writer in a way that is fit for a label: never by a person's or a node's name.

@@ -153,7 +153,7 @@ func (l *Log) add(e *event) error {
 		return err
 	}
 	if q.JSON != "" {
-		if q.JSON = l.respeller.respell(e.reply); redact.IsSecret(q.Group, q.Resource) {
+		if q.JSON = l.respeller.respell(e.reply); model.IsSecret(q.Group, q.Resource) {
 			q.JSON = l.hasher.Secret(q.JSON)
 		}
 	}

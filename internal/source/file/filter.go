@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/model"
 )
 
@@ -59,7 +58,7 @@ func (f *Filter) takes(o model.Object, notes *notes) bool {
 	case len(excluded) > 0, chosen == nil && len(f.Resources) > 0, !inNamespace && o.Namespace != "":
 	case isNamed:
 		isTaken = true
-	case redact.IsSecret(o.Group, o.Resource):
+	case model.IsSecret(o.Group, o.Resource):
 		notes.count(skippedSecrets)
 	case o.IsEvent():
 		notes.count(skippedEvents)

@@ -91,7 +91,7 @@ func (w *watchReader) take(s sighting) {
 		return
 	}
 	s.ResourceVersion, s.JSON = s.version.Object.Get("metadata").CloneText("resourceVersion"), s.version.Object.Raw()
-	if redact.IsSecret(s.Group, s.Resource) {
+	if model.IsSecret(s.Group, s.Resource) {
 		s.JSON = w.hasher.Secret(s.JSON)
 	}
 	w.see(s)

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/model"
 )
 
@@ -60,7 +59,7 @@ func (a *analysis) admit(t target, e *model.Event) {
 	switch {
 	case t.version != state.apiVersion:
 		e.JSON = ""
-	case e.JSON != "" && redact.IsSecret(e.Group, e.Resource):
+	case e.JSON != "" && model.IsSecret(e.Group, e.Resource):
 		e.JSON = a.hasher.Secret(e.JSON)
 	}
 }

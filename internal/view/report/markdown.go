@@ -7,7 +7,6 @@ import (
 	"time"
 	"unicode"
 
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/model"
 )
 
@@ -58,7 +57,7 @@ func FindingMarkdown(f *model.Finding, version string) string {
 }
 
 func colophon(version string) string {
-	return "\n---\n\nReported by churn-exporter " + prose(version) + ", which finds Kubernetes controllers that write in loops. Times are UTC. `" + redact.Dots +
+	return "\n---\n\nReported by churn-exporter " + prose(version) + ", which finds Kubernetes controllers that write in loops. Times are UTC. `" + model.Dots +
 		"` masks a value that may be a credential, so two sides that look alike may differ.\n"
 }
 

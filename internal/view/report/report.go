@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/model"
 )
 
@@ -113,7 +112,7 @@ func (r *Report) Write(w *model.Write) {
 	}
 	r.updates++
 
-	key := rowKey{w.Controller, operation.OperatorAccount(w.Controller, w.User), model.Qualified(w.Group, w.Resource)}
+	key := rowKey{w.Controller, model.OperatorAccount(w.Controller, w.User), model.Qualified(w.Group, w.Resource)}
 	if r.rows[key] == nil && len(r.rows) >= maxRows {
 		key = rowKey{controller: model.Other, resource: model.Other}
 	}

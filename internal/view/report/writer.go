@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/model"
 )
 
 // writer says who wrote, and what else a reader should know of the write.
 func writer(w *model.Write) string {
-	text := model.Identity{Controller: w.Controller, Account: operation.OperatorAccount(w.Controller, w.User)}.String()
+	text := model.Identity{Controller: w.Controller, Account: model.OperatorAccount(w.Controller, w.User)}.String()
 	if w.Evidence == model.Inferred {
 		text += " (inferred)"
 	}

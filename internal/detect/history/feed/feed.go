@@ -28,9 +28,6 @@ const (
 	patience = 2 * time.Minute
 )
 
-// ErrFull is the answer to one reader too many.
-var ErrFull = fmt.Errorf("%d watches are open already", maxReaders)
-
 var errCursor = errors.New(`parameter "cursor" is not from a reply of this route`)
 
 // Feeds is safe for concurrent use.
@@ -169,7 +166,7 @@ func (f *Feeds) take(filter model.Filter, id string, next uint64) (model.Batch, 
 			f.forgetIdle(patience / 12)
 		}
 		if len(f.readers) >= maxReaders {
-			return batch, nil, ErrFull
+			return batch, nil, model.ErrTooManyReaders
 		}
 		r = &reader{id: rand.Text(), filter: filter, asked: f.now(), news: make(chan struct{}, 1)}
 		f.readers[r.id] = r

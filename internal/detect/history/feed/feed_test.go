@@ -93,7 +93,7 @@ func TestReadersAreBoundedAndThoseWhoLeftAreToldOnReturn(t *testing.T) {
 	for range maxReaders {
 		cursor = b.read("a", "").Cursor
 	}
-	if _, err := b.Read(t.Context(), model.Filter{}, ""); !errors.Is(err, ErrFull) {
+	if _, err := b.Read(t.Context(), model.Filter{}, ""); !errors.Is(err, model.ErrTooManyReaders) {
 		t.Errorf("got %v", err)
 	}
 	b.now = b.now.Add(2 * patience)

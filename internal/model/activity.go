@@ -1,0 +1,62 @@
+package model
+
+import "time"
+
+// ActivitySteps is how many steps an Activity has.
+const ActivitySteps = 120
+
+// Tally counts writes.
+type Tally struct {
+	// ByClass follows the order of Classes.
+	ByClass [4]int
+	// Wasted counts the writes for which Write.IsWaste holds.
+	Wasted int
+	// Dropped counts the no-ops that the API server did not store.
+	Dropped int
+	// WastedBytes is the size of the wasted writes that were stored.
+	WastedBytes int
+}
+
+// Writes counts all classes.
+func (t Tally) Writes() int { return t.ByClass[0] + t.ByClass[1] + t.ByClass[2] + t.ByClass[3] }
+
+// Add adds another tally to this one.
+func (t *Tally) Add(other Tally) {
+	for i, n := range other.ByClass {
+		t.ByClass[i] += n
+	}
+	t.Wasted += other.Wasted
+	t.Dropped += other.Dropped
+	t.WastedBytes += other.WastedBytes
+}
+
+// Series counts writes in steps of equal length. The last step is the one still running.
+type Series struct {
+	Total Tally
+	Steps [ActivitySteps]Tally
+}
+
+// Activity counts the writes of a period, in total and by controller.
+type Activity struct {
+	// Start is when the first step began.
+	Start time.Time
+	// Step is the length of each step.
+	Step time.Duration
+	Series
+	// Controllers is sorted by wasted writes, and holds at most the limit asked for.
+	Controllers []ControllerActivity
+	// MoreControllers counts those past the limit.
+	MoreControllers int
+}
+
+// ControllerActivity is one controller's part of an Activity.
+type ControllerActivity struct {
+	Controller string
+	Series
+}
+
+// Target is the part of an Activity that was written to one resource in one namespace.
+type Target struct {
+	Group, Resource, Namespace string
+	Tally
+}
