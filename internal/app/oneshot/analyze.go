@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 	"time"
 
 	ui "churn-exporter/internal/http"
+	"churn-exporter/internal/lib/interrupt"
 	"churn-exporter/internal/lib/listen"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/file"
@@ -100,9 +99,9 @@ func (a *Analysis) read(ctx context.Context) (file.Result, error) {
 func (a *Analysis) browse(ctx context.Context, server *listen.Server, saved *ui.Saved, seesDropped bool) error {
 	if ctx.Err() != nil {
 		// That Ctrl-C was for the command that fed the pipe.
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(context.WithoutCancel(ctx), os.Interrupt, syscall.SIGTERM)
-		defer stop()
+		second, release := interrupt.Second(ctx)
+		defer release()
+		ctx = second
 	}
 	a.state.Conclude()
 	fmt.Fprintf(a.Messages, "Serving the result on http://%s until Ctrl-C.\n", server.Address())

@@ -15,6 +15,7 @@ import (
 	"churn-exporter/internal/app/run"
 	"churn-exporter/internal/app/serve"
 	"churn-exporter/internal/detect/workqueue"
+	"churn-exporter/internal/lib/interrupt"
 	"churn-exporter/internal/lib/logging"
 	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
@@ -122,7 +123,7 @@ func isAboutWrites(f model.Finding) bool {
 
 // runBehind leaves nothing running, and no kubeconfig.
 func (r *Run) runBehind(ctx context.Context, proxy *tap.Tap) (run.Result, error) {
-	ctx, hurry, release := holdSignals(ctx)
+	secondInterrupt, release := interrupt.Second(ctx)
 	defer release()
 	folder, err := os.MkdirTemp("", "churn-exporter-run-")
 	if err != nil {
@@ -137,7 +138,7 @@ func (r *Run) runBehind(ctx context.Context, proxy *tap.Tap) (run.Result, error)
 		Loops: func() bool { return slices.ContainsFunc(r.findings(), isAboutWrites) },
 		Say:   func(line string) { fmt.Fprintln(r.Messages, "churn-exporter:", report.Printable(line)) },
 		Command: &run.Command{
-			Args: r.options.Command, Env: run.Environment(folder), Litter: folder, Hurry: hurry,
+			Args: r.options.Command, Env: run.Environment(folder), TempDir: folder, ForceStop: secondInterrupt.Done(),
 			Input: run.Input(r.In, r.options.Plan.Restarts > 0), Output: r.Messages,
 		},
 	}

@@ -21,10 +21,10 @@ type Command struct {
 	Input func() *os.File
 	// Output takes both streams.
 	Output io.Writer
-	// Hurry, once closed, cuts the grace short.
-	Hurry <-chan struct{}
-	// Litter is a folder to remove if this program is killed and cannot.
-	Litter string
+	// ForceStop, once closed, cuts the grace short.
+	ForceStop <-chan struct{}
+	// TempDir is a folder to remove if this program is killed and cannot.
+	TempDir string
 }
 
 // Process is one start.
@@ -100,7 +100,7 @@ func (p *Process) Stop() {
 		select {
 		case <-deadline:
 			waiting = false
-		case <-p.command.Hurry:
+		case <-p.command.ForceStop:
 			waiting = false
 		case <-time.After(50 * time.Millisecond):
 		}

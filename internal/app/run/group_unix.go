@@ -59,7 +59,7 @@ func (p *Process) guard() (dismiss func()) {
 		kill -s KILL -- "-$0" $(grep -lsxzF -- "$2" /proc/[0-9]*/environ | cut -d/ -f3)
 		rm -rf -- "$1"
 	}`
-	shell := exec.Command("/bin/sh", "-c", script, strconv.Itoa(p.cmd.Process.Pid), p.command.Litter, p.mark)
+	shell := exec.Command("/bin/sh", "-c", script, strconv.Itoa(p.cmd.Process.Pid), p.command.TempDir, p.mark)
 	pipe, err := shell.StdinPipe()
 	if err != nil || startGroup(shell) != nil {
 		return func() {}
