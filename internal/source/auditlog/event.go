@@ -35,8 +35,7 @@ type event struct {
 	user, userAgent string
 	// query is nil in a form that leaves it out.
 	query                    url.Values
-	code                     int
-	reason                   string
+	status                   request.Status
 	received, ended          time.Time
 	sent, reply, annotations rawjson.Value
 	// cluster is empty in forms that do not name one.
@@ -128,7 +127,7 @@ func (e *event) readCall(uri string, ref, status rawjson.Value) {
 	e.subresource, e.sentVersion = text(ref, "subresource"), text(ref, "resourceVersion")
 	_, query, _ := strings.Cut(uri, "?")
 	e.query, _ = url.ParseQuery(query) // as the server does, it keeps what it can read
-	e.code, e.reason = number(status.Get("code")), text(status, "reason")
+	e.status = request.ParseStatus(number(status.Get("code")), status)
 }
 
 func (e *event) isDryRun() bool {
@@ -164,7 +163,7 @@ func (e *event) deletions(yield func(*event) bool) {
 func (e *event) request() *logged {
 	q := &logged{id: e.id, lacksQuery: e.query == nil}
 	q.Verb, q.Subresource, q.Object, q.Received, q.Time = e.verb, e.subresource, e.object, e.received, e.ended
-	if q.Resource == "" || !q.ConcernsStoredObject() || !q.ReadStatus(e.code, e.reason) {
+	if q.Resource == "" || !q.ConcernsStoredObject() || !q.SetStatus(e.status) {
 		return nil
 	}
 	if q.Group == "" && q.Resource == "namespaces" {

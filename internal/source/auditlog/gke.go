@@ -8,6 +8,7 @@ import (
 
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/source/request"
 )
 
 const gkeDryRunLabel = "command.gke.io/dryRun"
@@ -74,17 +75,17 @@ var rpcStatuses = map[int]struct {
 
 func (e *event) readRPCStatus(status rawjson.Value) {
 	known := rpcStatuses[number(status.Get("code"))]
-	e.code, e.reason = known.code, known.reason
+	e.status = request.Status{Code: known.code, Reason: known.reason}
 	switch {
-	case e.code == http.StatusOK:
+	case e.status.Code == http.StatusOK:
 		if e.verb == "create" {
-			e.code = http.StatusCreated
+			e.status.Code = http.StatusCreated
 		}
 	case text(e.reply, "kind") == "Status":
-		e.code, e.reason = cmp.Or(number(e.reply.Get("code")), e.code), text(e.reply, "reason")
-	case e.code == http.StatusConflict && e.verb == "create":
-		e.reason = "AlreadyExists"
-	case e.code == http.StatusBadRequest && strings.Contains(text(status, "message"), " is invalid"):
-		e.code, e.reason = http.StatusUnprocessableEntity, "Invalid"
+		e.status = request.ParseStatus(cmp.Or(number(e.reply.Get("code")), known.code), e.reply)
+	case e.status.Code == http.StatusConflict && e.verb == "create":
+		e.status.Reason = "AlreadyExists"
+	case e.status.Code == http.StatusBadRequest && strings.Contains(text(status, "message"), " is invalid"):
+		e.status = request.Status{Code: http.StatusUnprocessableEntity, Reason: "Invalid"}
 	}
 }

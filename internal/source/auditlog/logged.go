@@ -21,7 +21,7 @@ type logged struct {
 
 func (q *logged) texts() []*string {
 	return []*string{
-		&q.id, &q.Verb, &q.Subresource, &q.BasedOn, &q.Refusal, &q.ResourceVersion, &q.By.Controller, &q.By.User,
+		&q.id, &q.Verb, &q.Subresource, &q.BasedOn, &q.Refusal, &q.Cause, &q.Field, &q.ResourceVersion, &q.By.Controller, &q.By.User,
 		&q.Group, &q.Resource, &q.Kind, &q.Namespace, &q.Name, &q.UID,
 	}
 }

@@ -73,7 +73,7 @@ func (j *judge) request(q *Request, before *known) {
 	switch {
 	case q.Refusal != "":
 		q.Name = cmp.Or(q.Name, "(generated name)")
-		j.sink.Refused(model.Refusal{Event: q.Event, Status: q.Refusal})
+		j.sink.Refused(model.Refusal{Event: q.Event, Verb: q.Verb, Subresource: q.Subresource, Status: q.Refusal, Cause: q.Cause, Field: q.Field})
 	case q.Created:
 		if q.Name != "" {
 			j.sink.Created(q.Event)

@@ -4,9 +4,7 @@ package request
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -28,24 +26,14 @@ type Request struct {
 	// MarkedNoOp is an admission policy's word that the update changed nothing.
 	MarkedNoOp bool
 
-	// Refusal and Created are set by ReadStatus.
-	Refusal string
-	Created bool
+	// Refusal, Cause, Field and Created are set by SetStatus.
+	Refusal, Cause, Field string
+	Created               bool
 	// Terminating and Gone are set by ReadResponse, for an object with a deletionTimestamp: held back, or not.
 	Terminating, Gone bool
 
 	// done is set once the request has been taken out of order, along with another.
 	done bool
-}
-
-// ReadStatus takes the reply's HTTP code, and the reason of its Status if it had one.
-// It is false where the server, not the client, was at fault: leave such a request out.
-func (q *Request) ReadStatus(code int, reason string) bool {
-	q.Created = code == http.StatusCreated && q.Subresource == ""
-	if code >= http.StatusBadRequest {
-		q.Refusal = strconv.Itoa(code) + " " + cmp.Or(reason, http.StatusText(code))
-	}
-	return code >= http.StatusOK && code < http.StatusInternalServerError && code != http.StatusTooManyRequests && code != http.StatusUnauthorized
 }
 
 // ReadResponse takes the body of a successful reply. JSON shares its memory, and is not yet redacted.
@@ -73,7 +61,7 @@ func (q *Request) ReadResponse(object rawjson.Value) {
 // ConcernsStoredObject is false for questions that are sent as creations, such as
 // access reviews and token requests.
 func (q *Request) ConcernsStoredObject() bool {
-	if q.Group == "authorization.k8s.io" || q.Group == "authentication.k8s.io" || q.Subresource == "proxy" {
+	if isReview(q.Group) || q.Subresource == "proxy" {
 		return false
 	}
 	return q.Verb != "create" || slices.Contains([]string{"", "binding", "eviction"}, q.Subresource)

@@ -38,6 +38,7 @@ func (a *analysis) resource(t target) *resourceState {
 func (b began) deliver(a *analysis) { a.writing[b.exchange] = a.resource(b.target).newest }
 
 func (e ended) deliver(a *analysis) {
+	a.countQuery(e.exchange)
 	switch x := e.exchange; {
 	case !x.analysed:
 		a.observe(x.summary(model.Passed))

@@ -9,6 +9,7 @@ import (
 	stdlog "log"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -28,7 +29,9 @@ type exchange struct {
 	controller string
 	// analysed is false for what is only forwarded and counted.
 	analysed bool
-	// selection is the same for the LIST and the watch of one cache. It is never shown, as a selector may hold anything.
+	// parameters are those of the URL. They are never shown, as a selector may hold anything.
+	parameters url.Values
+	// selection is the same for the LIST and the watch of one cache.
 	selection uint64
 	// continues marks a later page of a LIST.
 	continues bool
@@ -71,6 +74,7 @@ func (t *Tap) begin(r *http.Request) *flight {
 	x := &exchange{
 		target:     parseTarget(r.Method, r.URL.Path, query),
 		controller: model.Sanitize(request.FieldManager(query.Get("fieldManager"), r.UserAgent())),
+		parameters: query,
 		continues:  query.Get("continue") != "",
 		initial:    initialEventsOf(query),
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/source/request"
 )
 
 const (
@@ -27,6 +28,25 @@ type heldList struct {
 
 func selectionOf(t target, query url.Values) uint64 {
 	return xxhash.Sum64String(strings.Join([]string{t.Group, t.Resource, t.Namespace, query.Get("labelSelector"), query.Get("fieldSelector")}, "\x00"))
+}
+
+// countQuery tells the sink of a read, an access review or a token request.
+func (a *analysis) countQuery(x *exchange) {
+	q := model.Query{
+		Time:        x.sent,
+		Object:      x.Object,
+		By:          model.Requester{Controller: x.controller},
+		Verb:        x.verb,
+		Subresource: x.subresource,
+		Selector:    request.SelectorHash(x.parameters),
+	}
+	if x.verb != "watch" {
+		q.Duration = x.ended.Sub(x.sent)
+	}
+	isLock := x.verb == "get" && isElection(x.Object, x.response)
+	if request.IsQuery(&q, x.parameters, x.code) && !isLock && a.takes(q.Object) {
+		a.opts.Sink.Queried(q)
+	}
 }
 
 func (a *analysis) read(x *exchange) {

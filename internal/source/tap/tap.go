@@ -29,6 +29,7 @@ import (
 // Sink takes the writes, as it does from any source.
 type Sink interface {
 	request.Sink
+	Queried(model.Query)
 	// Describe classifies and attributes a write, and counts nothing. It is nil for one past the limits.
 	Describe(model.Update) *model.Write
 }

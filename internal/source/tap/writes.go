@@ -52,8 +52,12 @@ func (a *analysis) write(x *exchange) {
 		Verb:  x.verb, Subresource: x.subresource, Received: x.sent, BasedOn: in.basedOn,
 	}
 	response := string(x.response)
+	var status rawjson.Value
+	if x.code >= http.StatusBadRequest {
+		status, _ = rawjson.Parse(response) // A response that is not JSON has no Status.
+	}
 	switch {
-	case !q.ReadStatus(x.code, model.Sanitize(gjson.Get(response, "reason").Str)):
+	case !q.SetStatus(request.ParseStatus(x.code, status)):
 	case x.verb == "deletecollection" && q.Refusal == "":
 		r.Outcome, r.Effect = model.Accepted, changed("")
 	default:

@@ -1,0 +1,54 @@
+package request
+
+import (
+	"net/url"
+
+	"github.com/cespare/xxhash/v2"
+
+	"churn-exporter/internal/model"
+)
+
+// IsQuery reports whether a request counts as a model.Query: a GET, LIST or watch of objects, an access review
+// or a token request. The later pages of a LIST, and the reads of a Lease in leader election, do not count.
+// Nor does a request that the server failed, because clients are meant to retry those.
+func IsQuery(q *model.Query, parameters url.Values, code int) bool {
+	if q.Resource == "" || isServerFault(code) {
+		return false
+	}
+	switch q.Verb {
+	case "get":
+		return ReturnsObject(q.Subresource) && !IsLeaderLease(q.Object)
+	case "list":
+		return parameters.Get("continue") == ""
+	case "watch":
+		return true
+	case "create":
+		return isReview(q.Group) || q.Resource == "serviceaccounts" && q.Subresource == "token"
+	}
+	return false
+}
+
+// SelectorHash returns model.Query's Selector. Only the hash is kept, because a selector may hold any text.
+func SelectorHash(parameters url.Values) uint64 {
+	labels := parameters.Get("labelSelector")
+	fields := parameters.Get("fieldSelector")
+	if labels == "" && fields == "" {
+		return 0
+	}
+	return xxhash.Sum64String(labels + "\x00" + fields)
+}
+
+// ReturnsObject reports whether a GET of the subresource returns a stored object, unlike a log or a proxy.
+func ReturnsObject(subresource string) bool {
+	return subresource == "" || subresource == "status" || subresource == "scale"
+}
+
+// IsLeaderLease reports whether an object serves leader election. The nodes' Leases are heartbeats, and do not.
+func IsLeaderLease(o model.Object) bool {
+	return o.Group == "coordination.k8s.io" && o.Namespace != "kube-node-lease"
+}
+
+// isReview reports whether the API group holds questions that are sent as creations.
+func isReview(group string) bool {
+	return group == "authorization.k8s.io" || group == "authentication.k8s.io"
+}
