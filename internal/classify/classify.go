@@ -11,8 +11,8 @@
 //     join a list that slides along. If all have partners and stand in a new order,
 //     that is a reorder: a no-op where order is known to mean nothing, and real elsewhere.
 //  4. A field named observedGeneration is a generation-ack.
-//  5. Two spellings of one quantity, duration or instant are equivalent.
-//  6. An instant that became another, as a value, in text, or as an epoch number
+//  5. Two formats of one quantity, duration or timestamp are equivalent.
+//  6. A timestamp that became another, as a value, in text, or as an epoch number
 //     under a key that says time, is a timestamp; on a known heartbeat, a heartbeat.
 //     It is real where it may be an instruction: in a custom resource outside status and
 //     metadata, or in an annotation whose name asks for something. As part of an image,
@@ -20,12 +20,12 @@
 //  7. Strings that both hold JSON, or both YAML, are compared as documents by these
 //     rules, except the first. If nothing differs, they are equivalent.
 //  8. Text with the same lines or comma-separated items in a new order is a reorder.
-//  9. Text that differs only in request ids, trace ids, attempt numbers and instants is volatile.
+//  9. Text that differs only in request ids, trace ids, attempt numbers and timestamps is volatile.
 //  10. Anything else is a change.
 //
 // The cause says what differs, and the class whether that is known to mean nothing.
 // What would be real is metadata-only under the top-level metadata. The write takes
-// the highest class among its differences, and within it the gravest cause.
+// the highest class among its differences, and within it the most severe cause.
 //
 // Calling a real change wasted is the worst error, so every doubt ends at rule 10.
 package classify
@@ -82,11 +82,15 @@ func Compare(object model.Object, before, after fieldpath.Version) Result {
 // Comparer uses the same memory for each write. It is for one goroutine at a time.
 type Comparer struct{ differ differ }
 
-// Compare is like the function, but ends the life of the Result before.
+// Compare is like the function, but invalidates the previous Result.
 func (c *Comparer) Compare(object model.Object, before, after fieldpath.Version) Result {
 	d := &c.differ
 	*d = differ{
-		object: object, before: before, after: after, path: d.path[:0], steps: d.steps[:0],
+		object: object,
+		before: before,
+		after:  after,
+		path:   d.path[:0],
+		steps:  d.steps[:0],
 		result: Result{Verdict: bookkeeping, StatusOnly: true, Changes: d.result.Changes[:0]},
 	}
 	d.members(before.Object, after.Object)
@@ -94,11 +98,12 @@ func (c *Comparer) Compare(object model.Object, before, after fieldpath.Version)
 	return d.result
 }
 
-// Release ends the life of the last Result, and lets go of the objects' text, which a Comparer that waits in a pool would keep alive.
+// Release invalidates the last Result, and drops the objects' text, which a Comparer that waits in a pool would keep alive.
 func (c *Comparer) Release() {
 	d := &c.differ
 	clear(d.steps)
 	clear(d.path[:cap(d.path)])
 	clear(d.result.Changes)
-	d.before, d.after = fieldpath.Version{}, fieldpath.Version{}
+	d.before = fieldpath.Version{}
+	d.after = fieldpath.Version{}
 }

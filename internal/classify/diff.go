@@ -22,6 +22,10 @@ type differ struct {
 	touchedTemplate bool
 }
 
+type groupKind struct{ group, kind string }
+
+func (d *differ) groupKind() groupKind { return groupKind{d.object.Group, d.object.Kind} }
+
 func (d *differ) compare(a, b rawjson.Value) {
 	if a.Raw() == b.Raw() {
 		return
@@ -80,7 +84,7 @@ func (d *differ) members(a, b rawjson.Value) {
 // oneSided reports an object that appeared or vanished by its fields, so that a
 // field has one path whether or not its parent came with it.
 func (d *differ) oneSided(a, b rawjson.Value) {
-	if !d.isLabelMap() && !d.path.Under("status") && isHollow(a) && isHollow(b) {
+	if !d.isLabelMap() && !d.path.Under("status") && isBlank(a) && isBlank(b) {
 		// An empty selector selects everything, and an absent one nothing.
 		d.emit(Change{Verdict: changed, Old: a, New: b})
 		return
@@ -88,8 +92,8 @@ func (d *differ) oneSided(a, b rawjson.Value) {
 	d.members(a, b)
 }
 
-// isHollow reports whether v has no member that would count as a change on its own.
-func isHollow(v rawjson.Value) bool {
+// isBlank reports whether v has no member that would count as a change on its own.
+func isBlank(v rawjson.Value) bool {
 	for member := range v.Children() {
 		if member.Kind() != rawjson.Null && (member.Kind() != rawjson.Array || member.First().Exists()) {
 			return false

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"churn-exporter/internal/lib/rawjson"
 )
@@ -49,7 +49,8 @@ func (d *differ) documents(x, y string) (verdict Verdict, isDocument bool) {
 		if !ok {
 			return changed, false
 		}
-		a, b, floor = p.value, q.value, p.commentsVerdict(q)
+		a, b = p.value, q.value
+		floor = p.commentsVerdict(q)
 	}
 	inner := differ{
 		object: d.object, path: slices.Clip(d.path), embedded: d.embedded + 1,
@@ -65,8 +66,10 @@ func asJSON(text string) (rawjson.Value, bool) {
 		return rawjson.Value{}, false
 	}
 	v, err := rawjson.Parse(text)
-	return v, err == nil && isRegular(v, 0) && gjson.Valid(text)
+	return v, err == nil && isRegular(v, 0) && isValidJSON(text)
 }
+
+func isValidJSON(text string) bool { return jsontext.Value(text).IsValid() }
 
 // isRegular is false past the depth limit, and for a repeated key, where parsers
 // disagree on which value wins.

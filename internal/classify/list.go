@@ -29,7 +29,8 @@ func (d *differ) lists(a, b rawjson.Value) {
 	if len(p.old)+len(p.new) == 0 {
 		return
 	}
-	p.partner, p.taken = slices.Repeat([]int{unpaired}, len(p.new)), make([]bool, len(p.old))
+	p.partner = slices.Repeat([]int{unpaired}, len(p.new))
+	p.taken = make([]bool, len(p.old))
 	p.left = min(len(p.old), len(p.new))
 	keys := d.pairByKey(&p)
 	if keys == nil {
@@ -65,12 +66,14 @@ func (d *differ) pairByKey(p *pairing) []string {
 	}
 	var managed []string
 	if d.embedded == 0 {
-		if managed = fieldpath.ListKeys(d.after.Entries, d.path); managed == nil {
+		managed = fieldpath.ListKeys(d.after.Entries, d.path)
+		if managed == nil {
 			managed = fieldpath.ListKeys(d.before.Entries, d.path)
 		}
 	}
 	for _, keys := range [][]string{managed, {"name"}, {"type"}} {
-		oldIndex, newIndex := make(map[string]int, len(p.old)), make(map[string]int, len(p.new))
+		oldIndex := make(map[string]int, len(p.old))
+		newIndex := make(map[string]int, len(p.new))
 		if !indexBy(p.old, keys, oldIndex) || !indexBy(p.new, keys, newIndex) {
 			continue
 		}
@@ -107,7 +110,8 @@ func indexBy(items []rawjson.Value, keys []string, index map[string]int) bool {
 }
 
 func (p *pairing) pair(i, j int) {
-	p.partner[j], p.taken[i] = i, true
+	p.partner[j] = i
+	p.taken[i] = true
 	p.left--
 }
 
@@ -124,10 +128,10 @@ func (p *pairing) byContent() {
 		p.byHash(func(v rawjson.Value) uint64 { return xxhash.Sum64String(v.Raw()) })
 		if p.hasSlid() {
 			// An entry that joins a history is not the one that left it, with a new time.
-			p.byHash(func(v rawjson.Value) uint64 { return likeness(v, true) })
+			p.byHash(func(v rawjson.Value) uint64 { return looseHash(v, true) })
 			return
 		}
-		p.byHash(func(v rawjson.Value) uint64 { return likeness(v, false) })
+		p.byHash(func(v rawjson.Value) uint64 { return looseHash(v, false) })
 	}
 	if !sameLength {
 		return
@@ -180,12 +184,12 @@ func (p *pairing) byHash(hash func(rawjson.Value) uint64) {
 	}
 }
 
-// likeness is equal for values that differ only in order, empty members, the spelling
-// of durations and, unless they are to count, instants.
-func likeness(v rawjson.Value, instantsCount bool) uint64 {
+// looseHash is equal for values that differ only in order, empty members, the format
+// of durations and, unless they are to count, timestamps.
+func looseHash(v rawjson.Value, withTimestamps bool) uint64 {
 	if v.IsScalar() {
 		text := v.Text()
-		if !instantsCount {
+		if !withTimestamps {
 			text, _ = timestamp.Blank(text)
 		}
 		if length, ok := parseDuration(text); ok {
@@ -195,7 +199,7 @@ func likeness(v rawjson.Value, instantsCount bool) uint64 {
 	}
 	var sum uint64
 	for child := range v.Children() {
-		if h := likeness(child, instantsCount); h != 0 {
+		if h := looseHash(child, withTimestamps); h != 0 {
 			// Mixing before the sum keeps a value tied to its own key and item.
 			h = (h ^ xxhash.Sum64String(child.Key())) * 0x9e3779b97f4a7c15
 			sum += h ^ h>>32

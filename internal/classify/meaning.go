@@ -13,7 +13,7 @@ func (d *differ) inCustomSpec() bool {
 	return !d.path.Under("status") && !d.path.Under("metadata") && model.IsCustomGroup(d.object.Group)
 }
 
-// emptiness judges one spelling of "nothing" against another. For many operators
+// emptiness judges one way to write "nothing" against another. For many operators
 // an empty list allows nothing, and an absent one everything.
 func (d *differ) emptiness() Verdict {
 	if d.inCustomSpec() {
@@ -22,7 +22,7 @@ func (d *differ) emptiness() Verdict {
 	return equivalent
 }
 
-// restamp judges an instant that became another. A recovery point, a deadline or a restart is an instruction.
+// restamp judges a timestamp that became another. A recovery point, a deadline or a restart is an instruction.
 func (d *differ) restamp() Verdict {
 	switch {
 	case d.isHeartbeat():

@@ -12,7 +12,7 @@ import (
 var orderedLists = []string{"command", "args", "initContainers", "envFrom"}
 
 // addressLists are the lists under status whose first item is the primary address.
-var addressLists = map[[2]string][]string{
+var addressLists = map[groupKind][]string{
 	{"", "Node"}: {"addresses"},
 	{"", "Pod"}:  {"podIPs", "hostIPs"},
 }
@@ -59,7 +59,7 @@ var (
 
 // setsByKind names lists that are unordered in one kind, and may not be in another:
 // the first matching rule wins in many a list called rules.
-var setsByKind = map[[2]string][]string{
+var setsByKind = map[groupKind][]string{
 	{"rbac.authorization.k8s.io", "Role"}:                              rbacSets,
 	{"rbac.authorization.k8s.io", "ClusterRole"}:                       rbacSets,
 	{"rbac.authorization.k8s.io", "RoleBinding"}:                       rbacSets,
@@ -80,6 +80,7 @@ var setsByKind = map[[2]string][]string{
 // text, list is absent.
 func (d *differ) reorderOf(list rawjson.Value) Verdict {
 	name := d.path.Name()
+	isAddressList := slices.Contains(addressLists[d.groupKind()], name)
 	switch {
 	case slices.Contains(orderedLists, name):
 		return realReorder
@@ -91,12 +92,12 @@ func (d *differ) reorderOf(list rawjson.Value) Verdict {
 	case d.path.Under("metadata", "annotations"):
 		// The first certificate or network is the default.
 		return realReorder
-	case d.path.Under("status") && (isPositional(list) || slices.Contains(addressLists[[2]string{d.object.Group, d.object.Kind}], name)):
+	case d.path.Under("status") && (isPositional(list) || isAddressList):
 		return realReorder
 	case d.path.Under("status"), d.path.Under("metadata"):
-		return idleReorder
+		return noOpReorder
 	case list.Exists() && d.embedded == 0 && !d.atItem() && d.isKnownSet(name, list):
-		return idleReorder
+		return noOpReorder
 	default:
 		return realReorder
 	}
@@ -105,7 +106,11 @@ func (d *differ) reorderOf(list rawjson.Value) Verdict {
 // isPositional is true for bare numbers and booleans, which only their position tells apart.
 func isPositional(list rawjson.Value) bool {
 	for item := range list.Children() {
-		if kind := item.Kind(); kind == rawjson.String || kind == rawjson.Object || kind == rawjson.Array && !isPositional(item) {
+		kind := item.Kind()
+		if kind == rawjson.String || kind == rawjson.Object {
+			return false
+		}
+		if kind == rawjson.Array && !isPositional(item) {
 			return false
 		}
 	}
@@ -123,7 +128,7 @@ func isNumberList(text string) bool {
 }
 
 func (d *differ) isKnownSet(name string, list rawjson.Value) bool {
-	if slices.Contains(setsByKind[[2]string{d.object.Group, d.object.Kind}], name) ||
+	if slices.Contains(setsByKind[d.groupKind()], name) ||
 		slices.Contains(setsByParent[d.path[:len(d.path)-1].Name()], name) {
 		return true
 	}

@@ -48,7 +48,7 @@ func (d *differ) isImage() bool {
 
 var referenceWords = []string{"name", "version", "path", "file", "ref", "url", "uri", "snapshot", "backup", "images"}
 
-// isReference is true for a name or a URL. With another instant in it, it points at another thing.
+// isReference is true for a name or a URL. With another timestamp in it, it points at another thing.
 func (d *differ) isReference(text string) bool {
 	if strings.ContainsAny(text, " \t\n\"") {
 		return false
@@ -61,10 +61,11 @@ func (d *differ) strings(x, y string) Verdict {
 	blankX, timesX := timestamp.Blank(x)
 	blankY, timesY := timestamp.Blank(y)
 	if blankX == blankY && len(timesX) == len(timesY) && len(timesX) > 0 {
-		if isWhole := timesX[0].End-timesX[0].Start == len(x); !isWhole && d.isReference(blankX) {
+		isWhole := timesX[0].End-timesX[0].Start == len(x)
+		if !isWhole && d.isReference(blankX) {
 			return changed
 		}
-		return instantsVerdict(x, y, timesX, timesY)
+		return timestampsVerdict(x, y, timesX, timesY)
 	}
 	if differsOnlyInEpochs(blankX, blankY) {
 		return restamped

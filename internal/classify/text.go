@@ -114,13 +114,14 @@ func isPermutation(a, b []string) bool {
 // bracketed items would pass for a reorder. It returns nil if brackets do not pair up.
 func commaItems(text string) []string {
 	var items []string
-	depth, start := 0, 0
+	var depth, start int
 	for i := range len(text) {
 		switch text[i] {
 		case '(', '[', '{':
 			depth++
 		case ')', ']', '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return nil
 			}
 		case ',':

@@ -9,8 +9,8 @@ import (
 	"churn-exporter/internal/lib/words"
 )
 
-// instantsVerdict judges two texts that are the same around their instants.
-func instantsVerdict(x, y string, inX, inY []timestamp.Match) Verdict {
+// timestampsVerdict judges two texts that are the same around their timestamps.
+func timestampsVerdict(x, y string, inX, inY []timestamp.Match) Verdict {
 	for i, p := range inX {
 		if q := inY[i]; !p.Same(q) && x[p.Start:p.End] != y[q.Start:q.End] {
 			return restamped
@@ -108,14 +108,14 @@ var leaderAnnotations = []string{"control-plane.alpha.kubernetes.io/leader", "re
 
 func (d *differ) isHeartbeat() bool {
 	isLeaderRecord := d.path.Under("metadata", "annotations") && slices.Contains(leaderAnnotations, d.path.Field(0))
-	switch [2]string{d.object.Group, d.object.Kind} {
-	case [2]string{"coordination.k8s.io", "Lease"}, [2]string{"coordination.k8s.io", "LeaseCandidate"}:
+	switch d.groupKind() {
+	case groupKind{"coordination.k8s.io", "Lease"}, groupKind{"coordination.k8s.io", "LeaseCandidate"}:
 		return true
-	case [2]string{"", "Node"}:
+	case groupKind{"", "Node"}:
 		return d.path.Under("status", "conditions")
-	case [2]string{"", "Endpoints"}:
+	case groupKind{"", "Endpoints"}:
 		return isLeaderRecord
-	case [2]string{"", "ConfigMap"}:
+	case groupKind{"", "ConfigMap"}:
 		return isLeaderRecord || d.object.Name == "cluster-autoscaler-status" ||
 			d.after.Metadata("annotations").Get("cluster-autoscaler.kubernetes.io/last-updated").Exists()
 	default:

@@ -9,7 +9,7 @@ import (
 var (
 	bookkeeping    = Verdict{model.NoOp, model.Bookkeeping}
 	equivalent     = Verdict{model.NoOp, model.Equivalent}
-	idleReorder    = Verdict{model.NoOp, model.Reorder}
+	noOpReorder    = Verdict{model.NoOp, model.Reorder}
 	heartbeat      = Verdict{model.TimestampOnly, model.Heartbeat}
 	restamped      = Verdict{model.TimestampOnly, model.Timestamp}
 	realEquivalent = Verdict{model.Real, model.Equivalent}
@@ -20,9 +20,9 @@ var (
 	changed        = Verdict{model.Real, model.Changed}
 )
 
-// gravity lists every verdict on a stored write, lightest first.
+// gravity lists every verdict on a stored write, least severe first.
 var gravity = []Verdict{
-	bookkeeping, equivalent, idleReorder,
+	bookkeeping, equivalent, noOpReorder,
 	heartbeat, restamped,
 	{model.MetadataOnly, model.Timestamp},
 	{model.MetadataOnly, model.Reorder},

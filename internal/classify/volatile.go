@@ -17,16 +17,18 @@ var (
 	nthAttempts = regexp.MustCompile(`(?i)()\b\d+(?:st|nd|rd|th)? (?:attempts?|retry|retries|tries|try)\b`)
 )
 
-// differsOnlyInIDs takes texts whose instants are already blanked.
+// differsOnlyInIDs takes texts whose timestamps are already blanked.
 func differsOnlyInIDs(key, x, y string) bool {
 	lowerKey := strings.ToLower(key)
-	if (strings.HasSuffix(lowerKey, "id") || lowerKey == "traceparent") && !strings.HasSuffix(lowerKey, "hostid") && idKey.MatchString(key) {
+	mayBeIDKey := strings.HasSuffix(lowerKey, "id") || lowerKey == "traceparent"
+	if mayBeIDKey && !strings.HasSuffix(lowerKey, "hostid") && idKey.MatchString(key) {
 		return x != "" && y != ""
 	}
 	// Regular expressions are slow, so they see only the part that differs.
 	const margin, longest = 128, 16 << 10
 	prefix, suffix := words.CommonEnds(x, y)
-	start, tail := max(0, prefix-margin), max(0, suffix-margin)
+	start := max(0, prefix-margin)
+	tail := max(0, suffix-margin)
 	x, y = x[start:len(x)-tail], y[start:len(y)-tail]
 	if len(x) > longest || len(y) > longest || !strings.ContainsAny(x, " :=") || !mayHoldID(strings.ToLower(x)) {
 		return false

@@ -6,17 +6,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/lib/words"
 )
 
 // maxYAMLExpansion bounds the bytes that aliases can blow a document up to.
 const maxYAMLExpansion = 4 * maxEmbeddedBytes
 
-// yamlDocument is YAML rewritten as JSON, with each scalar spelled as it was.
+// yamlDocument is YAML rewritten as JSON, with each scalar as it was written.
 type yamlDocument struct {
 	value    rawjson.Value
 	comments []string
@@ -32,9 +32,11 @@ func asYAML(text string) (*yamlDocument, bool) {
 	count := 0
 	for ; ; count++ {
 		var root yaml.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&root)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil || len(root.Content) != 1 || root.Content[0].Kind == yaml.ScalarNode {
+		}
+		if err != nil || len(root.Content) != 1 || root.Content[0].Kind == yaml.ScalarNode {
 			return nil, false
 		}
 		if count > 0 {
@@ -54,12 +56,14 @@ func asYAML(text string) (*yamlDocument, bool) {
 func (y *yamlDocument) commentsVerdict(other *yamlDocument) Verdict {
 	slices.Sort(y.comments)
 	slices.Sort(other.comments)
-	mine, theirs := strings.Join(y.comments, "\n"), strings.Join(other.comments, "\n")
+	mine := strings.Join(y.comments, "\n")
+	theirs := strings.Join(other.comments, "\n")
 	if mine == theirs {
 		return equivalent
 	}
 	mine, _ = timestamp.Blank(mine)
-	if theirs, _ = timestamp.Blank(theirs); mine == theirs {
+	theirs, _ = timestamp.Blank(theirs)
+	if mine == theirs {
 		return restamped
 	}
 	return changed
@@ -115,13 +119,18 @@ func (y *yamlDocument) writeMapping(n *yaml.Node, depth int) bool {
 		if i > 0 {
 			y.json = append(y.json, ',')
 		}
-		y.json = append(gjson.AppendJSONString(y.json, key.Value), ':')
+		y.writeString(key.Value)
+		y.json = append(y.json, ':')
 		if !y.write(n.Content[i+1], depth+1) {
 			return false
 		}
 	}
 	y.json = append(y.json, '}')
 	return true
+}
+
+func (y *yamlDocument) writeString(text string) {
+	y.json = append(y.json, words.QuoteJSON(text)...)
 }
 
 // yaml11Booleans are strings to this parser and booleans to many others, so quoting one changes it.
@@ -134,11 +143,11 @@ func (y *yamlDocument) writeScalar(n *yaml.Node) {
 	case tag == "!!null":
 		y.json = append(y.json, "null"...)
 	case (tag == "!!str" || tag == "!!timestamp") && !isOldBoolean:
-		y.json = gjson.AppendJSONString(y.json, n.Value)
-	case gjson.Valid(n.Value):
+		y.writeString(n.Value)
+	case isValidJSON(n.Value):
 		y.json = append(y.json, n.Value...)
 	default:
-		// 0x1F and .inf have no JSON spelling, and must differ from the strings that look like them.
-		y.json = gjson.AppendJSONString(y.json, "\x00"+n.Value)
+		// 0x1F and .inf have no JSON form, and must differ from the strings that look like them.
+		y.writeString("\x00" + n.Value)
 	}
 }

@@ -21,7 +21,7 @@ func (p *Pipeline) Describe(u model.Update) (w *model.Write) {
 			}
 			// Masking comes first, as it also takes credentials out of the paths.
 			values := p.mask(before, after, result.Changes)
-			w.Changes, w.ChangesOmitted = present(result.Changes, spell(result.Changes), values), result.Omitted
+			w.Changes, w.ChangesOmitted = present(result.Changes, formatPaths(result.Changes), values), result.Omitted
 		})
 	})
 	return w

@@ -17,7 +17,7 @@ func (p *Pipeline) noteOverwrites(w *model.Write, before, after fieldpath.Versio
 			o.Path = redact.Path(before.Object, after.Object, o.Path)
 		}
 		name := model.Sanitize(o.Manager)
-		w.Overwritten = append(w.Overwritten, model.Overwrite{Manager: name, Path: spellPath(o.Path), MaybeOwn: o.MaybeOwn})
+		w.Overwritten = append(w.Overwritten, model.Overwrite{Manager: name, Path: formatPath(o.Path), MaybeOwn: o.MaybeOwn})
 		w.Overwrote = append(w.Overwrote, name)
 	}
 	slices.Sort(w.Overwrote)

@@ -85,13 +85,13 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
 	values := p.mask(before, after, result.Changes)
-	paths := spell(result.Changes)
+	paths := formatPaths(result.Changes)
 	w.Changes, w.ChangesOmitted = present(result.Changes, paths, values), result.Omitted
 	p.counter.Write(w)
 
 	op := operation.New(operation.Update, w.Time, &w.Object, operation.NewParty(w.Controller, writer.Controller, w.User), w.Owner, after)
 	op.Write, op.Bytes = w, w.Bytes
-	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: spellPath}, work.fields)
+	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: formatPath}, work.fields)
 	work.fields = op.Fields
 	p.state.observe(op)
 }

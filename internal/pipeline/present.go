@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/classify/redact"
@@ -27,15 +26,15 @@ const (
 
 const ellipsis = "…"
 
-func spell(changes []classify.Change) []string {
+func formatPaths(changes []classify.Change) []string {
 	paths := make([]string, len(changes))
 	for i, c := range changes {
-		paths[i] = spellPath(c.Path)
+		paths[i] = formatPath(c.Path)
 	}
 	return paths
 }
 
-func spellPath(path fieldpath.Path) string {
+func formatPath(path fieldpath.Path) string {
 	text := path.String()
 	if len(text) <= maxPathBytes {
 		return text
@@ -50,7 +49,8 @@ func (p *Pipeline) mask(before, after fieldpath.Version, changes []classify.Chan
 	if p.showValues {
 		values := make([]redact.Values, len(changes))
 		for i, c := range changes {
-			if values[i] = unmasked(c); isNotKept(c) {
+			values[i] = unmasked(c)
+			if isNotKept(c) {
 				values[i] = p.withoutOld(c)
 			}
 		}
@@ -79,7 +79,9 @@ func present(changes []classify.Change, paths []string, values []redact.Values) 
 	for _, i := range gravestFirst(changes, make([]int, 0, classify.MaxChanges)) {
 		c := changes[i]
 		s := fit(values[i], c, min(maxValueBytes, max(minValueBytes, budget/2)))
-		s.Path, s.Class, s.Cause = paths[i], c.Class, c.Cause
+		s.Path = paths[i]
+		s.Class = c.Class
+		s.Cause = c.Cause
 		if isNotKept(c) {
 			s.Old, s.OldNotKept = json.RawMessage(oldNotKept), true
 		}
@@ -147,7 +149,7 @@ func jsonList(texts []string) string {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = gjson.AppendJSONString(out, text)
+		out = append(out, words.QuoteJSON(text)...)
 	}
 	return string(append(out, ']'))
 }
@@ -169,14 +171,15 @@ func clip(was, is string, limit int) (string, string) {
 		if end < len(text) {
 			part += ellipsis
 		}
-		return string(gjson.AppendJSONString(nil, part))
+		return words.QuoteJSON(part)
 	}
 	return cut(was, x), cut(is, y)
 }
 
 func plain(raw string) string {
 	if strings.HasPrefix(raw, `"`) {
-		return gjson.Parse(raw).Str
+		text, _ := rawjson.Parse(raw) // It was a part of a parsed document.
+		return text.Text()
 	}
 	return raw
 }

@@ -27,7 +27,8 @@ func commonOwner(before, after fieldpath.Version, changes []classify.Change, mov
 		if candidates != nil {
 			owners = slices.DeleteFunc(owners, func(name string) bool { return !slices.Contains(candidates, name) })
 		}
-		if candidates = owners; len(candidates) == 0 {
+		candidates = owners
+		if len(candidates) == 0 {
 			return "", false
 		}
 	}

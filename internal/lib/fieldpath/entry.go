@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/lib/rawjson"
 )
 
@@ -109,24 +107,41 @@ func (e Entry) follow(path Path) (at rawjson.Value, depth int) {
 		if !next.Exists() {
 			break
 		}
-		at, depth = next, depth+1
+		at = next
+		depth++
 	}
 	return at, depth
 }
 
 func child(fields rawjson.Value, step Step) rawjson.Value {
+	if step.Item.Exists() {
+		return childItem(fields, step.Item)
+	}
 	for member := range fields.Children() {
-		prefix, rest, _ := strings.Cut(member.Key(), ":")
-		var match bool
-		switch prefix {
-		case "f":
-			match = !step.Item.Exists() && rest == step.Field
-		case "k":
-			match = hasKey(step.Item, rest)
-		case "v":
-			match = step.Item.IsScalar() && gjson.Parse(rest).String() == step.Item.Text()
+		name, isField := strings.CutPrefix(member.Key(), "f:")
+		if isField && name == step.Field {
+			return member
 		}
-		if match {
+	}
+	return rawjson.Value{}
+}
+
+// childItem finds a list item, which fieldsV1 names in JSON: by its key after "k:", or by its value after "v:".
+func childItem(fields, item rawjson.Value) rawjson.Value {
+	var doc rawjson.Doc
+	for member := range fields.Children() {
+		prefix, text, _ := strings.Cut(member.Key(), ":")
+		if prefix != "k" && prefix != "v" {
+			continue
+		}
+		id, err := doc.Parse(text)
+		if err != nil {
+			continue
+		}
+		if prefix == "k" && hasKey(item, id) {
+			return member
+		}
+		if prefix == "v" && item.IsScalar() && id.Text() == item.Text() {
 			return member
 		}
 	}
@@ -135,15 +150,17 @@ func child(fields rawjson.Value, step Step) rawjson.Value {
 
 // hasKey compares an item with a key such as {"port":80,"protocol":"TCP"}. The
 // key includes defaults that the item may leave out.
-func hasKey(item rawjson.Value, key string) bool {
+func hasKey(item, key rawjson.Value) bool {
 	matched := false
-	for name, want := range gjson.Parse(key).All() {
-		if got := item.Get(name.Str); got.Exists() {
-			if got.Text() != want.String() {
-				return false
-			}
-			matched = true
+	for want := range key.Children() {
+		got := item.Get(want.Key())
+		if !got.Exists() {
+			continue
 		}
+		if got.Text() != want.Text() {
+			return false
+		}
+		matched = true
 	}
 	return matched
 }
@@ -157,13 +174,21 @@ func ListKeys(entries []Entry, path Path) []string {
 		}
 		for member := range at.Children() {
 			if key, ok := strings.CutPrefix(member.Key(), "k:"); ok {
-				var names []string
-				for name := range gjson.Parse(key).Keys() {
-					names = append(names, name.Str)
-				}
-				return names
+				return memberNames(key)
 			}
 		}
 	}
 	return nil
+}
+
+func memberNames(object string) []string {
+	parsed, err := rawjson.Parse(object)
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for member := range parsed.Children() {
+		names = append(names, member.Key())
+	}
+	return names
 }

@@ -7,7 +7,7 @@ import (
 
 var listItem = regexp.MustCompile(`\[(?:[^"\]]|=?"(?:[^"\\]|\\.)*")*\]`)
 
-// AnyItem turns a spelled path into one for all items of its lists: rules[*].host.
+// AnyItem turns a formatted path into one for all items of its lists: rules[*].host.
 // The key of a map stays, and so does a condition's type, which is part of the field.
 func AnyItem(path string) string {
 	return listItem.ReplaceAllStringFunc(path, func(brackets string) string {

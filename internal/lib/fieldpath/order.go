@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // usualKeys name an item better than any other member that happens to be unique.
@@ -13,36 +13,53 @@ var usualKeys = []string{"name", "type", "key", "mountPath", "containerPort", "p
 // ItemLabels names the items of two JSON lists. It is false unless they hold the same labels in another order.
 // An item goes by one member that tells all of them apart, or else by the members in which they differ.
 func ItemLabels(before, after string) (was, is []string, ok bool) {
-	a, b := gjson.Parse(before), gjson.Parse(after)
-	if !a.IsArray() || !b.IsArray() {
-		return nil, nil, false
-	}
-	old, now := a.Array(), b.Array()
-	varying := varyingMembers(old)
+	oldItems := parseList(before)
+	newItems := parseList(after)
+	varying := varyingMembers(oldItems)
 	for _, key := range slices.Concat(usualKeys, varying) {
-		member := func(item gjson.Result) string {
+		byMember := func(item rawjson.Value) string {
 			if slices.Contains(usualKeys, key) {
-				return item.Get(key).String()
+				return textOf(item.Get(key))
 			}
-			return spell(item, key)
+			return formatMembers(item, key)
 		}
-		if was = labels(old, member); isDistinct(was) {
-			if is = labels(now, member); isReordered(was, is) {
-				return was, is, true
-			}
+		was = labels(oldItems, byMember)
+		if !isDistinct(was) {
+			continue
+		}
+		is = labels(newItems, byMember)
+		if isReordered(was, is) {
+			return was, is, true
 		}
 	}
-	whole := func(item gjson.Result) string {
-		if item.IsObject() && varying != nil {
-			return spell(item, varying...)
+	byContent := func(item rawjson.Value) string {
+		if item.Kind() == rawjson.Object && varying != nil {
+			return formatMembers(item, varying...)
 		}
-		return item.String()
+		return textOf(item)
 	}
-	was, is = labels(old, whole), labels(now, whole)
+	was = labels(oldItems, byContent)
+	is = labels(newItems, byContent)
 	return was, is, isReordered(was, is)
 }
 
-func labels(items []gjson.Result, label func(gjson.Result) string) []string {
+// parseList returns no items for anything but a JSON list.
+func parseList(text string) []rawjson.Value {
+	list, err := rawjson.Parse(text)
+	if err != nil || list.Kind() != rawjson.Array {
+		return nil
+	}
+	return list.List()
+}
+
+func textOf(v rawjson.Value) string {
+	if v.IsComposite() {
+		return v.Raw()
+	}
+	return v.Text()
+}
+
+func labels(items []rawjson.Value, label func(rawjson.Value) string) []string {
 	all := make([]string, len(items))
 	for i, item := range items {
 		all[i] = label(item)
@@ -51,32 +68,39 @@ func labels(items []gjson.Result, label func(gjson.Result) string) []string {
 }
 
 // varyingMembers returns the first few members that are not the same in all items.
-func varyingMembers(items []gjson.Result) []string {
+func varyingMembers(items []rawjson.Value) []string {
 	const most = 8
 	var names []string
 	for _, item := range items {
-		if !item.IsObject() {
+		if item.Kind() != rawjson.Object {
 			return nil
 		}
-		for key, value := range item.All() {
-			if len(names) < most && !slices.Contains(names, key.Str) &&
-				(items[0].Get(gjson.Escape(key.Str)).Raw != value.Raw || items[len(items)-1].Get(gjson.Escape(key.Str)).Raw != value.Raw) {
-				names = append(names, key.Str)
+		for member := range item.Children() {
+			name := member.Key()
+			if len(names) == most || slices.Contains(names, name) {
+				continue
+			}
+			inFirst := items[0].Get(name).Raw()
+			inLast := items[len(items)-1].Get(name).Raw()
+			if member.Raw() != inFirst || member.Raw() != inLast {
+				names = append(names, name)
 			}
 		}
 	}
 	return names
 }
 
-// spell gives "kind=Role name=api". A list inside the item is sorted, as it may have been reordered too.
-func spell(item gjson.Result, members ...string) string {
+// formatMembers gives "kind=Role name=api". A list inside the item is sorted, as it may have been reordered too.
+func formatMembers(item rawjson.Value, members ...string) string {
 	var parts []string
 	for _, name := range members {
-		switch value := item.Get(gjson.Escape(name)); {
-		case value.IsArray():
-			parts = append(parts, name+"=["+strings.Join(slices.Sorted(slices.Values(labels(value.Array(), gjson.Result.String))), " ")+"]")
+		switch value := item.Get(name); {
+		case value.Kind() == rawjson.Array:
+			inner := labels(value.List(), textOf)
+			slices.Sort(inner)
+			parts = append(parts, name+"=["+strings.Join(inner, " ")+"]")
 		case value.Exists():
-			parts = append(parts, name+"="+value.String())
+			parts = append(parts, name+"="+textOf(value))
 		}
 	}
 	return strings.Join(parts, " ")

@@ -41,7 +41,7 @@ func (p Path) Field(n int) string {
 	return p[len(p)-1-n].Field
 }
 
-// Name returns the last member on the path, passing over list items.
+// Name returns the last member on the path, skipping list items.
 func (p Path) Name() string {
 	for i := len(p) - 1; i >= 0; i-- {
 		if !p[i].Item.Exists() {
@@ -61,7 +61,7 @@ func (p Path) String() string {
 			out.WriteByte('[')
 			out.WriteString(step.Label())
 			out.WriteByte(']')
-		case !spelledWith(step.Field, "_-"):
+		case !isAlphanumericOr(step.Field, "_-"):
 			out.WriteByte('[')
 			out.WriteString(strconv.Quote(step.Field))
 			out.WriteByte(']')
@@ -83,7 +83,7 @@ func (s Step) Label() string {
 			if label != "" {
 				label += ","
 			}
-			label += quoteIfOdd(key) + "=" + quoteIfOdd(value.Text())
+			label += quoteIfNeeded(key) + "=" + quoteIfNeeded(value.Text())
 		}
 	}
 	if label == "" {
@@ -92,14 +92,14 @@ func (s Step) Label() string {
 	return label
 }
 
-func quoteIfOdd(text string) string {
-	if spelledWith(text, "_-./:") {
+func quoteIfNeeded(text string) string {
+	if isAlphanumericOr(text, "_-./:") {
 		return text
 	}
 	return strconv.Quote(text)
 }
 
-func spelledWith(text, punctuation string) bool {
+func isAlphanumericOr(text, punctuation string) bool {
 	for i := range len(text) {
 		c := text[i]
 		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
@@ -113,19 +113,24 @@ func spelledWith(text, punctuation string) bool {
 // In follows the path from root. It finds list items by their keys, or else by position.
 func (p Path) In(root rawjson.Value) rawjson.Value {
 	for _, step := range p {
-		if !step.Item.Exists() {
+		if step.Item.Exists() {
+			root = step.itemIn(root)
+		} else {
 			root = root.Get(step.Field)
-			continue
-		}
-		list, want, index := root, step.Label(), 0
-		root = rawjson.Value{}
-		for item := range list.Children() {
-			if (Step{Item: item, Index: index, Keys: step.Keys}).Label() == want {
-				root = item
-				break
-			}
-			index++
 		}
 	}
 	return root
+}
+
+func (s Step) itemIn(list rawjson.Value) rawjson.Value {
+	want := s.Label()
+	candidate := Step{Keys: s.Keys}
+	for item := range list.Children() {
+		candidate.Item = item
+		if candidate.Label() == want {
+			return item
+		}
+		candidate.Index++
+	}
+	return rawjson.Value{}
 }

@@ -15,7 +15,8 @@ func NewVersion(object rawjson.Value) Version {
 
 // Reset makes v a version of object, in the memory that it already has.
 func (v *Version) Reset(object rawjson.Value) {
-	v.Object, v.Entries = object, readEntries(object, v.Entries)
+	v.Object = object
+	v.Entries = readEntries(object, v.Entries)
 }
 
 // Metadata returns a member of the top-level metadata.

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Match is an instant at Text[Start:End].
+// Match is a timestamp at Text[Start:End].
 type Match struct {
 	Start, End int
 	Time       time.Time
@@ -17,7 +17,7 @@ type Match struct {
 	Zoned bool
 }
 
-// Same reports whether two matches are known to be one instant.
+// Same reports whether two matches are known to be the same time.
 func (m Match) Same(other Match) bool {
 	return m.Zoned && other.Zoned && m.Time.Equal(other.Time)
 }
@@ -34,27 +34,30 @@ var (
 	rfc1123Zone = regexp.MustCompile(`^ (?:([+-]\d{4})|([A-Z]{3,5}))\b`)
 )
 
-// All yields the instants in text: RFC 3339, zoneless ISO 8601, Go's time.String() and RFC 1123.
+// All yields the timestamps in text: RFC 3339, zoneless ISO 8601, Go's time.String() and RFC 1123.
 func All(text string) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
 		// Every format holds hh:mm:ss, so the search hops from colon to colon.
-		for from, floor := 0, 0; ; {
+		from := 0
+		floor := 0 // where the last match ended
+		for {
 			colon := strings.IndexByte(text[from:], ':')
 			if colon < 0 {
 				return
 			}
 			from += colon + 1
-			if m, ok := around(text, from-len("15:")); ok && m.Start >= floor {
+			if m, ok := parseAt(text, from-len("15:")); ok && m.Start >= floor {
 				if !yield(m) {
 					return
 				}
-				from, floor = m.End, m.End
+				from = m.End
+				floor = m.End
 			}
 		}
 	}
 }
 
-// Whole reports whether text is one instant and nothing else.
+// Whole reports whether text is one timestamp and nothing else.
 func Whole(text string) bool {
 	const longest = 128
 	if len(text) > longest {
@@ -66,7 +69,7 @@ func Whole(text string) bool {
 	return false
 }
 
-// Blank returns text with each instant replaced by one marker, and the instants.
+// Blank returns text with each timestamp replaced by one marker, and the timestamps.
 func Blank(text string) (string, []Match) {
 	var found []Match
 	var out strings.Builder
@@ -85,8 +88,8 @@ func Blank(text string) (string, []Match) {
 	return out.String(), found
 }
 
-// around reads the instant whose clock starts at text[at].
-func around(text string, at int) (Match, bool) {
+// parseAt reads the timestamp whose clock starts at text[at].
+func parseAt(text string, at int) (Match, bool) {
 	end := at + len(clock)
 	if at <= len(isoDate) || end > len(text) || text[at+5] != ':' {
 		return Match{}, false
@@ -100,11 +103,13 @@ func around(text string, at int) (Match, bool) {
 	if !ok {
 		m, ok = rfc1123(text, at, end)
 	}
-	// Go's zero time and the epoch are how programs spell "never".
+	// Go's zero time and the epoch are how programs write "never".
 	if !ok || m.Time.Year() <= 1 || m.Time.Unix() == 0 {
 		return Match{}, false
 	}
-	return m, (m.Start == 0 || !isDigit(text[m.Start-1])) && (m.End == len(text) || !isDigit(text[m.End]))
+	digitBefore := m.Start > 0 && isDigit(text[m.Start-1])
+	digitAfter := m.End < len(text) && isDigit(text[m.End])
+	return m, !digitBefore && !digitAfter
 }
 
 func iso(text string, at, end int) (Match, bool) {
@@ -122,7 +127,8 @@ func iso(text string, at, end int) (Match, bool) {
 	}
 	m := Match{Start: start, End: end, Time: t}
 	if strings.HasPrefix(text[end:], "Z") {
-		m.End, m.Zoned = end+1, true
+		m.End++
+		m.Zoned = true
 		return m, true
 	}
 	return withZone(m, isoZone, text), true
@@ -153,7 +159,8 @@ func withZone(m Match, pattern *regexp.Regexp, text string) Match {
 		m.Zoned = zone[2] == "UTC" || zone[2] == "GMT"
 	} else if z, err := time.Parse("-0700", strings.Replace(zone[1], ":", "", 1)); err == nil {
 		_, offset := z.Zone()
-		m.Time, m.Zoned = m.Time.Add(-time.Duration(offset)*time.Second), true
+		m.Time = m.Time.Add(-time.Duration(offset) * time.Second)
+		m.Zoned = true
 	}
 	return m
 }

@@ -29,7 +29,7 @@ func TestFormats(t *testing.T) {
 	}
 }
 
-func TestNotInstants(t *testing.T) {
+func TestNotTimestamps(t *testing.T) {
 	for _, text := range []string{
 		"2026-03-01", "app:2026-03-01", "10:00:00", "2026-13-01T10:00:00Z", "2026-03-01T25:00:00Z", "12026-03-01T10:00:00Z",
 		"mac address aa:10:20:30:40:50", "0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z",
@@ -52,7 +52,7 @@ func FuzzBlank(f *testing.F) {
 			blank = strings.Replace(blank, "\xff", text[m.Start:m.End], 1)
 		}
 		if blank != text {
-			t.Fatalf("putting the instants back gives %q", blank)
+			t.Fatalf("putting the timestamps back gives %q", blank)
 		}
 	})
 }

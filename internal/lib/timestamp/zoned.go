@@ -2,7 +2,7 @@ package timestamp
 
 import "time"
 
-// Zoned returns the first instant in text that has a zone, or the zero time. It also takes what
+// Zoned returns the first timestamp in text that has a zone, or the zero time. It also takes what
 // date(1) prints, with a space for the T or no colon in the offset.
 func Zoned(text string) time.Time {
 	if t, err := time.Parse(time.RFC3339, text); err == nil && t.Unix() > 0 {

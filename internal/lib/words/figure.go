@@ -13,7 +13,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Rate spells writes a minute with as many digits as mean something.
+// Rate formats writes per minute: a whole number from 10 up, and two significant digits below that.
 func Rate(perMinute float64) string {
 	if perMinute >= 9.95 {
 		return strconv.FormatFloat(perMinute, 'f', 0, 64)
@@ -21,14 +21,16 @@ func Rate(perMinute float64) string {
 	return strconv.FormatFloat(perMinute, 'g', 2, 64)
 }
 
-// Size spells bytes in decimal units.
+// Size formats bytes in decimal units.
 func Size(bytes int) string {
 	if bytes < 1000 {
 		return fmt.Sprintf("%d B", bytes)
 	}
-	value, units := float64(bytes)/1000, []string{"kB", "MB", "GB", "TB"}
+	value := float64(bytes) / 1000
+	units := []string{"kB", "MB", "GB", "TB"}
 	for value >= 999.95 && len(units) > 1 {
-		value, units = value/1000, units[1:]
+		value /= 1000
+		units = units[1:]
 	}
 	return fmt.Sprintf("%.1f %s", value, units[0])
 }

@@ -1,4 +1,4 @@
-// Package words takes keys and values apart, for the rules that judge by what they say, and spells figures.
+// Package words splits keys into words, compares texts, and formats numbers for people.
 package words
 
 import (
@@ -53,7 +53,8 @@ func CommonPrefix(x, y string) int {
 
 // CommonEnds returns how many bytes two texts share at the start and, of the rest, at the end.
 func CommonEnds(x, y string) (prefix, suffix int) {
-	prefix, shorter := CommonPrefix(x, y), min(len(x), len(y))
+	prefix = CommonPrefix(x, y)
+	shorter := min(len(x), len(y))
 	for suffix+stride <= shorter-prefix && x[len(x)-suffix-stride:len(x)-suffix] == y[len(y)-suffix-stride:len(y)-suffix] {
 		suffix += stride
 	}
@@ -66,5 +67,5 @@ func CommonEnds(x, y string) (prefix, suffix int) {
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 
-// AllDigits is also true of an empty text.
+// AllDigits reports whether text holds nothing but digits. It is true of an empty text.
 func AllDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }

@@ -4,18 +4,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"churn-exporter/internal/lib/words"
 )
 
-// maxSpelling keeps a key of any length from being held on to.
-const maxSpelling = 1024
+// maxFormatted bounds a pointer or a jq expression, since a key can be of any length.
+const maxFormatted = 1024
 
 // InList reports whether the path leads to or through an item of a list.
 func (p Path) InList() bool {
 	return slices.ContainsFunc(p, func(s Step) bool { return s.Item.Exists() })
 }
 
-// Pointer spells the path as an RFC 6901 JSON pointer. It gives "" if that is too long, and for a
+// Pointer formats the path as an RFC 6901 JSON pointer. It gives "" if that is too long, and for a
 // path through a list: a pointer knows an item only by its position, which another may take.
 func (p Path) Pointer() string {
 	if p.InList() {
@@ -29,7 +29,7 @@ func (p Path) Pointer() string {
 	return ifShort(out.String())
 }
 
-// JQ spells the path as a jq expression that finds list items by key. It gives "" if that is too long, or if an item has no key.
+// JQ formats the path as a jq expression that finds list items by key. It gives "" if that is too long, or if an item has no key.
 func (p Path) JQ() string {
 	var out strings.Builder
 	for i, step := range p {
@@ -38,13 +38,13 @@ func (p Path) JQ() string {
 			out.WriteString(" | ")
 		}
 		switch {
-		case !step.Item.Exists() && spelledWith(step.Field, "_") && step.Field[0] > '9':
+		case !step.Item.Exists() && isAlphanumericOr(step.Field, "_") && step.Field[0] > '9':
 			out.WriteString("." + step.Field)
 		case !step.Item.Exists():
 			if startsTerm {
 				out.WriteByte('.')
 			}
-			out.WriteString("[" + jsonString(step.Field) + "]")
+			out.WriteString("[" + words.QuoteJSON(step.Field) + "]")
 		case step.Keys == nil || startsTerm:
 			return ""
 		default:
@@ -63,13 +63,14 @@ func (p Path) JQOfItem(value string) string {
 	return ifShort(list + selecting(". == "+value))
 }
 
-// selecting passes over an absent list, on which a plain [] would fail the whole expression.
+// selecting skips an absent list, on which a plain [] would fail the whole expression.
 func selecting(test string) string { return "[]? | select(" + test + ")" }
 
 func (s Step) keyTests() string {
 	tests := make([]string, len(s.Keys))
 	for i, key := range s.Keys {
-		member, value := Path{{Field: key}}.JQ(), s.Item.Get(key).Raw()
+		member := Path{{Field: key}}.JQ()
+		value := s.Item.Get(key).Raw()
 		switch {
 		case value == "":
 			value = "null"
@@ -82,11 +83,9 @@ func (s Step) keyTests() string {
 	return strings.Join(tests, " and ")
 }
 
-func jsonString(text string) string { return string(gjson.AppendJSONString(nil, text)) }
-
-func ifShort(spelling string) string {
-	if len(spelling) > maxSpelling {
+func ifShort(text string) string {
+	if len(text) > maxFormatted {
 		return ""
 	}
-	return spelling
+	return text
 }

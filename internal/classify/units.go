@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/lib/words"
-
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"churn-exporter/internal/lib/words"
 )
 
 var (
@@ -32,7 +32,7 @@ func (d *differ) sameQuantity(x, y string) bool {
 		// The keys of a ConfigMap or of annotations have no schema behind them.
 		slices.Contains(quantityFields, d.path.Field(0)) && !d.path.Under("data") && !d.path.Under("metadata")
 	// Only CPUs are counted in bare fractions. Elsewhere 1.10 and 1.1 are versions.
-	if isFraction := func(s string) bool { return strings.Contains(s, ".") && words.AllDigits(s[len(s)-1:]) }; isFraction(x) && isFraction(y) {
+	if isBareFraction(x) && isBareFraction(y) {
 		isQuantity = isQuantity && strings.HasSuffix(d.path.Field(0), "cpu")
 	}
 	if !isQuantity || d.isIdentifier() || !plainQuantity.MatchString(x) || !plainQuantity.MatchString(y) {
@@ -41,6 +41,10 @@ func (d *differ) sameQuantity(x, y string) bool {
 	p, errP := resource.ParseQuantity(x)
 	q, errQ := resource.ParseQuantity(y)
 	return errP == nil && errQ == nil && p.Cmp(q) == 0 && p.CmpInt64(1<<62) < 0
+}
+
+func isBareFraction(text string) bool {
+	return strings.Contains(text, ".") && words.AllDigits(text[len(text)-1:])
 }
 
 func (d *differ) sameDuration(x, y string) bool {
