@@ -24,13 +24,18 @@ func readAKSObject(v rawjson.Value) event {
 }
 
 func readAKSRow(cell func(column string) string) event {
-	e := event{id: cell("AuditId"), verb: cell("Verb"), stage: cell("Stage")}
-	if !isWrite(e.verb) {
-		return e
+	e := event{
+		id:        cell("AuditId"),
+		verb:      cell("Verb"),
+		stage:     cell("Stage"),
+		userAgent: cell("UserAgent"),
+		received:  tableTime(cell("RequestReceivedTime")),
+		loggedAt:  tableTime(cell("StageReceivedTime")),
+		cluster:   strings.ToLower(cell("_ResourceId")),
 	}
-	dynamic := func(column string) rawjson.Value {
-		// The Azure CLI prints a null as None.
+	jsonCell := func(column string) rawjson.Value {
 		text := cell(column)
+		// The Azure CLI prints a null as None.
 		if text == "" || text == "None" {
 			return rawjson.Value{}
 		}
@@ -45,12 +50,16 @@ func readAKSRow(cell func(column string) string) event {
 		}
 		return value
 	}
-	e.readCall(cell("RequestUri"), dynamic("ObjectRef"), dynamic("ResponseStatus"))
-	e.user, e.userAgent = text(dynamic("User"), "username"), cell("UserAgent")
-	e.sent, e.reply, e.annotations = dynamic("RequestObject"), dynamic("ResponseObject"), dynamic("Annotations")
-	e.cluster = strings.ToLower(cell("_ResourceId"))
-	e.received, e.ended = tableTime(cell("RequestReceivedTime")), tableTime(cell("StageReceivedTime"))
-	if e.received.IsZero() && e.ended.IsZero() {
+	e.readURI(cell("RequestUri"))
+	e.readObjectRef(jsonCell("ObjectRef"))
+	e.readStatus(jsonCell("ResponseStatus"))
+	e.user = text(jsonCell("User"), "username")
+	if isWrite(e.verb) {
+		e.requestBody = jsonCell("RequestObject")
+		e.responseBody = jsonCell("ResponseObject")
+		e.annotations = jsonCell("Annotations")
+	}
+	if e.time().IsZero() {
 		e.problem = fmt.Errorf("has the StageReceivedTime %.40q, which is not in UTC as 2026-01-31T15:04:05Z or 1/31/2026, 3:04:05 PM", cell("StageReceivedTime"))
 	}
 	return e
@@ -123,13 +132,13 @@ func beginsAKSTable(head string) bool {
 	return false
 }
 
-func readAKSTable(w *window, found *results) {
+func readAKSTable(w *window, found *collector) {
 	var table aksTable
 	lineEnd := func(text string) int { return strings.IndexByte(text, '\n') }
 	for found.err == nil && (w.text != "" || w.extend()) {
 		end, isWhole := w.until(table.rowEnd)
 		if !isWhole && w.reader != nil {
-			found.skipped(w.line+1, "is "+rawjson.ErrTooLarge.Error())
+			found.skip(w.line+1, "is "+rawjson.ErrTooLarge.Error())
 			for ; !isWhole && end > 0; end, isWhole = w.until(lineEnd) {
 				w.skip(end)
 			}
@@ -154,7 +163,7 @@ func (t *aksTable) rowEnd(text string) int {
 	return -1
 }
 
-func (t *aksTable) readRow(line string, number int, found *results) {
+func (t *aksTable) readRow(line string, number int, found *collector) {
 	switch cells := t.cells(line); {
 	case t.columns != nil && len(cells) >= len(t.columns):
 		found.take(readAKSRow(func(column string) string {
@@ -164,7 +173,7 @@ func (t *aksTable) readRow(line string, number int, found *results) {
 			return ""
 		}), func() int { return number })
 	case strings.Contains(line, "{"):
-		found.skipped(number, "is cut off or is not valid CSV")
+		found.skip(number, "is cut off or is not valid CSV")
 	default:
 		found.Other++
 	}

@@ -11,9 +11,9 @@ import (
 	"churn-exporter/internal/lib/rawjson"
 )
 
-// respeller gives a body one spelling, whichever tools it has passed through. They
+// normalizer gives a body one spelling, whichever tools it has passed through. They
 // indent, sort or scramble keys, escape other characters and turn integers into floats.
-type respeller struct {
+type normalizer struct {
 	out []byte
 	// members is a stack of the members of the objects being written.
 	members []member
@@ -24,7 +24,7 @@ type member struct {
 	value rawjson.Value
 }
 
-func (r *respeller) respell(body rawjson.Value) string {
+func (r *normalizer) normalize(body rawjson.Value) string {
 	r.out = r.out[:0]
 	r.object(body, true)
 	if !utf8.Valid(r.out) {
@@ -33,7 +33,7 @@ func (r *respeller) respell(body rawjson.Value) string {
 	return string(r.out)
 }
 
-func (r *respeller) value(v rawjson.Value) {
+func (r *normalizer) value(v rawjson.Value) {
 	switch raw := v.Raw(); {
 	case raw[0] == '{':
 		r.object(v, false)
@@ -57,7 +57,7 @@ func (r *respeller) value(v rawjson.Value) {
 	}
 }
 
-func (r *respeller) object(v rawjson.Value, isRoot bool) {
+func (r *normalizer) object(v rawjson.Value, isRoot bool) {
 	first := len(r.members)
 	for child := range v.Children() {
 		// GKE adds a body's protobuf type.
@@ -92,7 +92,7 @@ func appendQuoted(to []byte, text string) []byte {
 	return to
 }
 
-func (r *respeller) close(bracket byte) {
+func (r *normalizer) close(bracket byte) {
 	if last := len(r.out) - 1; r.out[last] == ',' {
 		r.out = r.out[:last]
 	}

@@ -1,11 +1,14 @@
 package auditlog
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/lib/rawjson"
 )
@@ -36,15 +39,15 @@ func (f *finder) broken(head string, err error, isTooLarge bool) {
 		f.pass(1)
 		return
 	case isTooDeep:
-		f.found.skipped(f.lineNumber(), "is "+rawjson.ErrTooDeep.Error())
+		f.found.skip(f.lineNumber(), "is "+rawjson.ErrTooDeep.Error())
 		f.skip(len(head))
 		return
 	case !isTooLarge:
-		f.found.skipped(f.lineNumber(), "is cut off or is not valid JSON")
+		f.found.skip(f.lineNumber(), "is cut off or is not valid JSON")
 	case beginsRead(head):
 		f.found.Events++
 	default:
-		f.found.skipped(f.lineNumber(), "is "+rawjson.ErrTooLarge.Error())
+		f.found.skip(f.lineNumber(), "is "+rawjson.ErrTooLarge.Error())
 	}
 	// The objects in an event may quote other events, so it is not stepped into.
 	f.skip(endOfDamage(head))
@@ -113,4 +116,19 @@ func (n *nesting) follow(text string) (end int, isClosed bool) {
 		}
 	}
 	return len(text), false
+}
+
+// beginsEvent judges the head of a value whose end is missing.
+func beginsEvent(head string) bool {
+	return head[0] == '{' && slices.ContainsFunc(formats, func(f format) bool { return gjson.Get(head, f.key).Exists() })
+}
+
+func beginsRead(head string) bool {
+	method := gjson.Get(head, "protoPayload.methodName").Str
+	verb := cmp.Or(gjson.Get(head, "verb").Str, gjson.Get(head, "Verb").Str, method[strings.LastIndexByte(method, '.')+1:])
+	if verb == "" {
+		// With sorted keys, the verb comes after the bodies.
+		return gjson.Get(head, "responseObject.items").Exists()
+	}
+	return !isWrite(verb)
 }

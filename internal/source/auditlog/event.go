@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
@@ -19,76 +17,77 @@ import (
 
 const (
 	deleteCollection = "deletecollection"
-	// noOpAnnotation is what the chart's ValidatingAdmissionPolicy puts on an update that changes nothing.
-	noOpAnnotation = "churn-exporter/no-op"
+
+	stageStarted  = "ResponseStarted"
+	stageComplete = "ResponseComplete"
+
 	// truncatedAnnotation marks an event whose bodies the API server has left out for their size.
 	truncatedAnnotation = "audit.k8s.io/truncated"
 )
 
-// event is what any form says of a request. It shares the memory of the text.
+// event is what an audit event says of a request, in any format. It shares the memory of the text.
 type event struct {
-	id, verb, stage string
-	object          model.Object
-	subresource     string
+	id   string
+	verb string
+	// stage is empty in a format that logs a request only once.
+	stage       string
+	object      model.Object
+	subresource string
 	// sentVersion is the resourceVersion in the request, if the log gives it apart from the body.
-	sentVersion     string
-	user, userAgent string
-	// query is nil in a form that leaves it out.
-	query                    url.Values
-	status                   request.Status
-	received, ended          time.Time
-	sent, reply, annotations rawjson.Value
-	// cluster is empty in forms that do not name one.
+	sentVersion string
+	user        string
+	userAgent   string
+	// parameters is nil in a format that leaves out the query string.
+	parameters url.Values
+
+	status request.Status
+
+	// received is zero in a format that gives only the time of logging.
+	received time.Time
+	loggedAt time.Time
+
+	requestBody  rawjson.Value
+	responseBody rawjson.Value
+	annotations  rawjson.Value
+	// cluster is empty in formats that do not name one.
 	cluster string
-	// problem completes "the audit event ...", if it cannot be used.
+	// problem completes the sentence "an audit event ...", if the event cannot be used.
 	problem error
 }
 
-// form is a way of spelling an event as a JSON object. Wrappers around these need no form.
-type form struct {
-	// key is a member that each has, near its beginning.
-	key  string
-	is   func(rawjson.Value) bool
-	read func(rawjson.Value) event
+// format is a way of spelling an event as a JSON object. Wrappers around such objects need no format.
+type format struct {
+	// key is a member that every event of the format has, near its beginning.
+	key     string
+	matches func(rawjson.Value) bool
+	read    func(rawjson.Value) event
 }
 
-var forms = []form{
-	{"auditID", func(v rawjson.Value) bool { return v.Get("verb").Exists() }, readEvent},
-	{"protoPayload", isGKEEntry, readGKEEntry},
-	{"AuditId", func(v rawjson.Value) bool { return v.Get("Verb").Exists() }, readAKSObject},
+var formats = []format{
+	{key: "auditID", matches: hasMember("verb"), read: readEvent},
+	{key: "protoPayload", matches: isGKEEntry, read: readGKEEntry},
+	{key: "AuditId", matches: hasMember("Verb"), read: readAKSObject},
 }
 
-func formOf(object rawjson.Value) *form {
-	for i := range forms {
-		if object.Get(forms[i].key).Exists() && forms[i].is(object) {
-			return &forms[i]
+func hasMember(key string) func(rawjson.Value) bool {
+	return func(v rawjson.Value) bool { return v.Get(key).Exists() }
+}
+
+func formatOf(object rawjson.Value) *format {
+	for i := range formats {
+		if object.Get(formats[i].key).Exists() && formats[i].matches(object) {
+			return &formats[i]
 		}
 	}
 	return nil
 }
 
-// IsEvent reports whether a JSON object is itself an event.
-func IsEvent(object rawjson.Value) bool { return formOf(object) != nil }
+// IsEvent reports whether a JSON object is itself an audit event.
+func IsEvent(object rawjson.Value) bool { return formatOf(object) != nil }
 
 func mayHoldEvent(text string) bool {
-	return slices.ContainsFunc(forms, func(f form) bool { return strings.Contains(text, f.key) })
+	return slices.ContainsFunc(formats, func(f format) bool { return strings.Contains(text, f.key) })
 }
-
-// beginsEvent judges the head of a value whose end is missing.
-func beginsEvent(head string) bool {
-	return head[0] == '{' && slices.ContainsFunc(forms, func(f form) bool { return gjson.Get(head, f.key).Exists() })
-}
-
-func beginsRead(head string) bool {
-	verb := cmp.Or(gjson.Get(head, "verb").Str, gjson.Get(head, "Verb").Str, lastWord(gjson.Get(head, "protoPayload.methodName").Str))
-	if verb == "" {
-		// With sorted keys, the verb comes after the bodies.
-		return gjson.Get(head, "responseObject.items").Exists()
-	}
-	return !isWrite(verb)
-}
-
-func lastWord(dotted string) string { return dotted[strings.LastIndexByte(dotted, '.')+1:] }
 
 func isWrite(verb string) bool {
 	return verb == "create" || verb == "update" || verb == "patch" || verb == "delete" || verb == deleteCollection
@@ -96,7 +95,7 @@ func isWrite(verb string) bool {
 
 func text(v rawjson.Value, key string) string { return v.Get(key).Text() }
 
-// number also takes 409.0, as from a store that has only floats.
+// number also takes 409.0, which is how a store that has only floats gives it back.
 func number(v rawjson.Value) int {
 	n, _ := strconv.ParseFloat(v.Text(), 64)
 	return int(n)
@@ -104,89 +103,86 @@ func number(v rawjson.Value) int {
 
 // readEvent reads an audit.k8s.io Event.
 func readEvent(v rawjson.Value) event {
-	e := event{id: text(v, "auditID"), verb: text(v, "verb"), stage: text(v, "stage")}
-	if !isWrite(e.verb) {
-		return e
+	e := event{
+		id:           text(v, "auditID"),
+		verb:         text(v, "verb"),
+		stage:        text(v, "stage"),
+		user:         cmp.Or(text(v.Get("impersonatedUser"), "username"), text(v.Get("user"), "username")),
+		userAgent:    text(v, "userAgent"),
+		received:     timestamp.Zoned(text(v, "requestReceivedTimestamp")),
+		loggedAt:     timestamp.Zoned(text(v, "stageTimestamp")),
+		requestBody:  v.Get("requestObject"),
+		responseBody: v.Get("responseObject"),
+		annotations:  v.Get("annotations"),
 	}
-	e.readCall(text(v, "requestURI"), v.Get("objectRef"), v.Get("responseStatus"))
-	e.user = cmp.Or(text(v.Get("impersonatedUser"), "username"), text(v.Get("user"), "username"))
-	e.userAgent = text(v, "userAgent")
-	e.sent, e.reply, e.annotations = v.Get("requestObject"), v.Get("responseObject"), v.Get("annotations")
-	e.received, e.ended = timestamp.Zoned(text(v, "requestReceivedTimestamp")), timestamp.Zoned(text(v, "stageTimestamp"))
-	if e.received.IsZero() && e.ended.IsZero() {
+	e.readURI(text(v, "requestURI"))
+	e.readObjectRef(v.Get("objectRef"))
+	e.readStatus(v.Get("responseStatus"))
+	if e.time().IsZero() {
 		e.problem = errors.New("has no stageTimestamp in RFC 3339")
 	}
 	return e
 }
 
-func (e *event) readCall(uri string, ref, status rawjson.Value) {
-	e.object = model.Object{
-		Group: text(ref, "apiGroup"), Resource: text(ref, "resource"),
-		Namespace: text(ref, "namespace"), Name: text(ref, "name"), UID: text(ref, "uid"),
-	}
-	e.subresource, e.sentVersion = text(ref, "subresource"), text(ref, "resourceVersion")
+func (e *event) readURI(uri string) {
 	_, query, _ := strings.Cut(uri, "?")
-	e.query, _ = url.ParseQuery(query) // as the server does, it keeps what it can read
+	// Like the server, keep the parameters that can be read.
+	e.parameters, _ = url.ParseQuery(query)
+}
+
+func (e *event) readObjectRef(ref rawjson.Value) {
+	e.object = model.Object{
+		Group:     text(ref, "apiGroup"),
+		Resource:  text(ref, "resource"),
+		Namespace: text(ref, "namespace"),
+		Name:      text(ref, "name"),
+		UID:       text(ref, "uid"),
+	}
+	e.subresource = text(ref, "subresource")
+	e.sentVersion = text(ref, "resourceVersion")
+}
+
+func (e *event) readStatus(status rawjson.Value) {
 	e.status = request.ParseStatus(number(status.Get("code")), status)
 }
 
+// time is the latest time that the event gives.
+func (e *event) time() time.Time { return timestamp.Later(e.received, e.loggedAt) }
+
+// isAnswered is false for the stage RequestReceived, which a later event repeats.
+func (e *event) isAnswered() bool {
+	return e.stage == "" || e.stage == stageComplete || e.stage == stageStarted
+}
+
 func (e *event) isDryRun() bool {
-	return e.query.Get("dryRun") != "" || e.annotations.Get(gkeDryRunLabel).Exists() || strings.HasPrefix(e.verb, "delete") && e.sent.Get("dryRun").First().Exists()
+	if e.parameters.Get("dryRun") != "" || e.annotations.Get(gkeDryRunLabel).Exists() {
+		return true
+	}
+	// A deletion sends its options as its body.
+	return strings.HasPrefix(e.verb, "delete") && e.requestBody.Get("dryRun").First().Exists()
 }
 
-// isFinishedWrite is true once for each request that wrote or tried to.
-func (e *event) isFinishedWrite() bool {
-	return isWrite(e.verb) && (e.stage == "ResponseComplete" || e.stage == "") && !e.isDryRun()
-}
-
-// lostItsBodies is true where the API server, or AKS with a string, has taken them out.
+// lostItsBodies reports whether the bodies were taken out for their size. AKS puts a string in their place.
 func (e *event) lostItsBodies() bool {
-	return e.reply.Kind() == rawjson.String || e.reply.Kind() <= rawjson.Null && e.annotations.Get(truncatedAnnotation).Exists()
+	kind := e.responseBody.Kind()
+	isMissing := kind == rawjson.Absent || kind == rawjson.Null
+	return kind == rawjson.String || isMissing && e.annotations.Get(truncatedAnnotation).Exists()
 }
 
-// deletions yields one for each object that the reply to a deletecollection lists, and that nothing holds back.
+// deletions yields a deletion for each object that the response to a deletecollection lists, unless
+// a finalizer or a kubelet still holds the object.
 func (e *event) deletions(yield func(*event) bool) {
-	for item := range e.reply.Get("items").Children() {
+	for item := range e.responseBody.Get("items").Children() {
 		metadata := item.Get("metadata")
 		if metadata.Get("finalizers").First().Exists() || item.Get("spec").Get("nodeName").Exists() {
 			continue
 		}
 		deletion := *e
-		deletion.verb, deletion.reply, deletion.object.Namespace = "delete", item, text(metadata, "namespace")
+		deletion.verb = "delete"
+		deletion.responseBody = item
+		deletion.object.Namespace = text(metadata, "namespace")
 		if !yield(&deletion) {
 			return
 		}
 	}
-}
-
-// request returns nil for one that concerns no stored object, or that the server failed. It leaves out the body.
-func (e *event) request() *logged {
-	q := &logged{id: e.id, lacksQuery: e.query == nil}
-	q.Verb, q.Subresource, q.Object, q.Received, q.Time = e.verb, e.subresource, e.object, e.received, e.ended
-	if q.Resource == "" || !q.ConcernsStoredObject() || !q.SetStatus(e.status) {
-		return nil
-	}
-	if q.Group == "" && q.Resource == "namespaces" {
-		// The log gives a Namespace as its own namespace.
-		q.Namespace = ""
-	}
-	if q.Received.After(q.Time) {
-		q.Time = q.Received
-	}
-	q.By = &model.Requester{Controller: request.FieldManager(e.query.Get("fieldManager"), e.userAgent), User: e.user}
-	// The server takes version 0 as no condition at all.
-	if sent := cmp.Or(e.sentVersion, text(e.sent.Get("metadata"), "resourceVersion")); e.verb == "update" && sent != "0" {
-		q.BasedOn = sent
-	}
-	mark := e.annotations.Get(noOpAnnotation)
-	q.MarkedNoOp = mark.Exists() && mark.Text() != "false"
-	// The body of no other patch needs to say what it is.
-	q.isApply = e.verb == "patch" && e.sent.Get("kind").Exists() && e.sent.Get("apiVersion").Exists()
-	if q.Refusal == "" && e.verb != deleteCollection {
-		q.ReadResponse(e.reply)
-		if kind := text(e.reply, "kind"); kind != "" && kind != "Status" && q.Subresource != "scale" && !e.reply.Get("metadata").Exists() {
-			q.Kind, q.JSON = kind, e.reply.Raw()
-		}
-	}
-	return q
 }

@@ -18,7 +18,7 @@ const maxQuotings = 6
 // searched. JSON that is broken or too large is stepped into, so that its parts are found.
 type finder struct {
 	window
-	found *results
+	found *collector
 	// quotings counts the strings and cells around the text, which lies on baseLine.
 	quotings, baseLine int
 	// isHead is true if the text is the beginning of a string too large to read.

@@ -31,7 +31,7 @@ func newGeneratedNames() *generatedNames {
 }
 
 // resolve hands on q or, for the deletion of a collection, the deletions that it may stand for.
-func (g *generatedNames) resolve(q *logged, take func(*logged)) {
+func (g *generatedNames) resolve(q *record, take func(*record)) {
 	isDeletion := q.Verb == "delete" && !q.Terminating
 	if q.Refusal != "" || !q.Created && !isDeletion && q.Verb != deleteCollection {
 		take(q)

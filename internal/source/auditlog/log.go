@@ -1,5 +1,5 @@
 // Package auditlog finds Kubernetes audit events in whatever they were exported as, and
-// yields the write requests among them in the order of time, each once.
+// yields their requests in the order of time, each once.
 package auditlog
 
 import (
@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/classify/redact"
-	"churn-exporter/internal/lib/bounded"
+	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/auditlog/spool"
 	"churn-exporter/internal/source/request"
@@ -21,114 +21,77 @@ import (
 const (
 	// sortBytes of compressed requests are sorted in memory.
 	sortBytes = 64 << 20
-	// rememberedIDs bounds how many requests may lie between two copies of one, whose times are at most a millisecond apart.
-	rememberedIDs = 10_000
-	// namedDamage is how many skipped events of one file are given with their lines.
-	namedDamage = 3
+	// maxSimultaneous bounds the requests of one millisecond among which copies are recognised.
+	maxSimultaneous = 10_000
 )
+
+// Filter chooses the requests that a Log keeps.
+type Filter struct {
+	Writes  func(model.Object) bool
+	Queries func(model.Object) bool
+}
 
 // Log collects the events of any number of files.
 type Log struct {
-	// First and Last span the writes, also those that were not wanted. They are zero if there was none.
-	First, Last time.Time
-	// Kept counts the requests that Requests will look at, copies included.
+	// First and Last span the times at which requests were logged, whether they were kept or not.
+	// They are zero if there was none.
+	First time.Time
+	Last  time.Time
+	// HasWrites is true if any request was a write to an object, whether it was kept or not.
+	HasWrites bool
+	// Kept counts the requests that Replay will look at, copies included.
 	Kept int
-	// LostBodies and LostMetadata count those whose response was taken out for its size, or has no metadata.
-	LostBodies, LostMetadata int
-	// LacksQuery is true if some were logged without their parameters, as on GKE.
-	LacksQuery bool
+	// LostBodies counts the writes whose response was taken out for its size.
+	LostBodies int
+	// LostMetadata counts the writes whose response has no metadata.
+	LostMetadata int
+	// LacksParameters is true if some writes were logged without their query string, as on GKE.
+	LacksParameters bool
 
-	wants      func(model.Object) bool
+	filter     Filter
 	hasher     *redact.Hasher
-	respeller  respeller
+	normalizer normalizer
 	spool      *spool.Spool
-	record     []byte
+	buffer     []byte
 	codec      latest.Codec
 	cluster    string
 	hasBarePut bool
 }
 
-// New returns a log that keeps the writes to the objects that it wants. It must be closed.
-func New(wants func(model.Object) bool) *Log {
-	return &Log{wants: wants, hasher: redact.NewHasher(), spool: spool.New(sortBytes)}
+// New returns an empty log, which must be closed.
+func New(filter Filter) *Log {
+	return &Log{filter: filter, hasher: redact.NewHasher(), spool: spool.New(sortBytes)}
 }
 
 // Close removes the temporary file.
 func (l *Log) Close() { l.spool.Close() }
 
-// Tally is what one text held.
-type Tally struct {
-	// Events counts reads too. Other counts the lines and entries without one.
-	Events, Other int
-	// Skipped counts the events that could not be read, and Damage describes the first few.
-	Skipped int
-	Damage  []string
-	// BrokeOff is the error, if any, that kept the rest of the text from being read.
-	BrokeOff error
-}
-
-// results is where a search puts what it finds.
-type results struct {
-	Tally
-	add func(*event) error
-	err error
-}
-
-func (f *results) seen() int { return f.Events + f.Skipped }
-
-func (f *results) take(e event, line func() int) {
-	switch {
-	case !e.isFinishedWrite():
-	case e.problem != nil:
-		f.skipped(line(), e.problem.Error())
-		return
-	case f.err == nil:
-		f.err = f.add(&e)
-	}
-	f.Events++
-}
-
-func (f *results) skipped(line int, why string) {
-	if f.Skipped++; len(f.Damage) < namedDamage {
-		f.Damage = append(f.Damage, fmt.Sprintf("line %d: an audit event %s", line, why))
-	}
-}
-
-func (f *results) read(w window) {
-	if w.extend(); beginsAKSTable(w.text) {
-		readAKSTable(&w, f)
-		f.BrokeOff = w.err
-		return
-	}
-	top := &finder{window: w, found: f, baseLine: 1}
-	top.run()
-	f.BrokeOff = top.err
-}
-
 // Read adds the events in a text. An error means that the log as a whole cannot be used.
-func (l *Log) Read(text io.Reader) (Tally, error) {
-	found := &results{add: l.add}
+func (l *Log) Read(text io.Reader) (Summary, error) {
+	found := &collector{add: l.add}
 	found.read(window{reader: text})
-	return found.Tally, found.err
+	return found.Summary, found.err
 }
 
-// ReadValue adds the events in a document that stood at the given line, and counts them in tally.
-func (l *Log) ReadValue(json string, line int, tally *Tally) error {
-	found := &results{Tally: *tally, add: l.add}
-	(&finder{window: window{text: json}, found: found, baseLine: line}).run()
-	*tally = found.Tally
+// ReadValue adds the events in a document that began at the given line, and counts them in summary.
+func (l *Log) ReadValue(json string, line int, summary *Summary) error {
+	found := &collector{Summary: *summary, add: l.add}
+	search := &finder{window: window{text: json}, found: found, baseLine: line}
+	search.run()
+	*summary = found.Summary
 	return found.err
 }
 
-// HoldsEvent reports whether the head of a text has an event in it, or a part of one.
+// HoldsEvent reports whether the beginning of a text has an event in it, or a part of one.
 func HoldsEvent(head string) bool {
-	found := &results{add: func(*event) error { return nil }}
+	found := &collector{add: func(*event) error { return nil }}
 	found.read(window{text: head})
 	return found.seen() > 0
 }
 
 func (l *Log) add(e *event) error {
-	if e.verb == deleteCollection && e.reply.Get("items").Exists() {
+	l.cover(e.time())
+	if e.verb == deleteCollection && e.responseBody.Get("items").Exists() {
 		for deletion := range e.deletions {
 			if err := l.add(deletion); err != nil {
 				return err
@@ -136,40 +99,55 @@ func (l *Log) add(e *event) error {
 		}
 		return nil
 	}
-	q := e.request()
-	if q == nil {
+	r := e.record()
+	if r == nil {
 		return nil
 	}
-	if l.First.IsZero() || q.Time.Before(l.First) {
-		l.First = q.Time
+	wants := l.filter.Queries
+	if !r.storesNothing {
+		wants = l.filter.Writes
+		l.HasWrites = true
 	}
-	if q.Time.After(l.Last) {
-		l.Last = q.Time
-	}
-	if !l.wants(q.Object) {
+	if !wants(r.Object) {
 		return nil
 	}
 	if err := l.checkCluster(e.cluster); err != nil {
 		return err
 	}
-	if q.JSON != "" {
-		if q.JSON = l.respeller.respell(e.reply); model.IsSecret(q.Group, q.Resource) {
-			q.JSON = l.hasher.Secret(q.JSON)
+	if !r.storesNothing {
+		l.prepareWrite(r, e)
+	}
+	l.Kept++
+	l.buffer = r.encode(l.buffer[:0], &l.codec)
+	return l.spool.Add(l.buffer)
+}
+
+func (l *Log) cover(t time.Time) {
+	if l.First.IsZero() || t.Before(l.First) {
+		l.First = t
+	}
+	l.Last = timestamp.Later(l.Last, t)
+}
+
+// prepareWrite makes a write's body fit to be stored, and notes what the log lacks of it.
+func (l *Log) prepareWrite(r *record, e *event) {
+	if r.JSON != "" {
+		r.JSON = l.normalizer.normalize(e.responseBody)
+		if model.IsSecret(r.Group, r.Resource) {
+			r.JSON = l.hasher.Secret(r.JSON)
 		}
 	}
 	switch {
 	case e.lostItsBodies():
 		l.LostBodies++
-	case q.JSON != "" && q.ResourceVersion == "":
+	case r.JSON != "" && r.ResourceVersion == "":
 		l.LostMetadata++
 	}
-	l.Kept++
-	l.LacksQuery, l.hasBarePut = l.LacksQuery || q.lacksQuery, l.hasBarePut || q.isBarePut()
-	l.record = q.encode(l.record[:0], &l.codec)
-	return l.spool.Add(l.record)
+	l.LacksParameters = l.LacksParameters || r.lacksParameters
+	l.hasBarePut = l.hasBarePut || r.isBarePut()
 }
 
-// checkCluster refuses a second one, whose objects have the names of the first's, and would add to their rates.
+// checkCluster refuses a second cluster. Its objects may have the same names as the first's, and would add to their rates.
 func (l *Log) checkCluster(name string) error {
 	switch {
 	case l.cluster == "":
@@ -181,16 +159,28 @@ func (l *Log) checkCluster(name string) error {
 	return nil
 }
 
-// Requests hands over the requests, oldest first, with how many of Kept have been looked at.
-// Where a log leaves something out that later requests show, it is read through once before.
-func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done int)) error {
-	puts, managers, names := newRepeatedPuts(), newManagers(), newGeneratedNames()
-	if l.hasBarePut || l.LacksQuery {
-		err := l.each(ctx, func(q *logged, place int) {
-			puts.see(q, place)
-			if q.lacksQuery {
-				q.unpack(&l.codec)
-				managers.learn(q)
+// Receiver takes a log's requests.
+type Receiver struct {
+	// Request takes the writes, and whatever was refused.
+	Request func(*request.Request)
+	// Query takes the answered requests that store nothing.
+	Query func(model.Query)
+	// Progress, if set, is told how many of Kept have been looked at.
+	Progress func(done, total int)
+}
+
+// Replay hands over the requests, oldest first.
+func (l *Log) Replay(ctx context.Context, to Receiver) error {
+	puts := newRepeatedPuts()
+	managers := newManagers()
+	names := newGeneratedNames()
+	// Where the log leaves out something that later requests show, it is read through once before.
+	if l.hasBarePut || l.LacksParameters {
+		err := l.each(ctx, func(r *record, position int) {
+			puts.see(r, position)
+			if r.lacksParameters {
+				r.unpack(&l.codec)
+				managers.learn(r)
 			}
 		})
 		if err != nil {
@@ -198,33 +188,61 @@ func (l *Log) Requests(ctx context.Context, take func(q *request.Request, done i
 		}
 		managers.rewind()
 	}
-	return l.each(ctx, func(q *logged, place int) {
-		q.unpack(&l.codec)
-		q.MarkedNoOp = q.MarkedNoOp || puts.wasDropped(place)
-		managers.complete(q)
-		names.resolve(q, func(q *logged) { take(&q.Request, place+1) })
+	take := func(r *record) { to.Request(&r.Request) }
+	return l.each(ctx, func(r *record, position int) {
+		if r.storesNothing {
+			l.replayQuery(r, to)
+		} else {
+			r.unpack(&l.codec)
+			r.MarkedNoOp = r.MarkedNoOp || puts.wasDropped(position)
+			managers.complete(r)
+			names.resolve(r, take)
+		}
+		if to.Progress != nil {
+			to.Progress(position+1, l.Kept)
+		}
 	})
 }
 
-// each leaves out copies.
-func (l *Log) each(ctx context.Context, visit func(q *logged, place int)) error {
-	// A client may choose its own id and send it twice, so the id alone is not enough.
-	type identity struct {
-		id, object, verb string
-		millisecond      int64
+// replayQuery leaves out a watch that was opened before the log began, and only ended in it.
+// A query that was received just before the log's first event is dated at that event.
+func (l *Log) replayQuery(r *record, to Receiver) {
+	if l.First.Sub(r.Time) > time.Second {
+		return
 	}
-	seen := bounded.NewLRU[identity, struct{}](rememberedIDs, nil)
-	place := 0
-	for record, err := range l.spool.Sorted() {
+	r.Time = timestamp.Later(r.Time, l.First)
+	if r.Refusal != "" {
+		to.Request(&r.Request)
+	} else {
+		to.Query(r.query())
+	}
+}
+
+// each visits the records in order, with their position, and leaves out copies.
+func (l *Log) each(ctx context.Context, visit func(r *record, position int)) error {
+	// A client may choose its own id and send it twice, so the id alone does not identify a request.
+	type identity struct {
+		id, verb, group, resource, namespace, name string
+	}
+	// Some exports keep only milliseconds, so copies agree in their time to that precision.
+	var millisecond int64
+	seen := map[identity]bool{}
+	position := 0
+	for bytes, err := range l.spool.Sorted() {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		q := decode(record)
-		if id := (identity{q.id, latest.Key(q.Object), q.Verb, q.Time.UnixMilli()}); !seen.Contains(id) {
-			seen.Add(id, struct{}{})
-			visit(q, place)
+		r := decode(bytes)
+		if r.Time.UnixMilli() != millisecond || len(seen) >= maxSimultaneous {
+			millisecond = r.Time.UnixMilli()
+			clear(seen)
 		}
-		place++
+		id := identity{r.id, r.Verb, r.Group, r.Resource, r.Namespace, r.Name}
+		if !seen[id] {
+			seen[id] = true
+			visit(r, position)
+		}
+		position++
 	}
 	return nil
 }

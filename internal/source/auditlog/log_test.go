@@ -12,14 +12,19 @@ import (
 	"churn-exporter/internal/source/request"
 )
 
-func read(t *testing.T, text string) ([]*request.Request, auditlog.Tally, error) {
+func everything(model.Object) bool { return true }
+
+func read(t *testing.T, text string) ([]*request.Request, auditlog.Summary, error) {
 	t.Helper()
-	log := auditlog.New(func(model.Object) bool { return true })
+	log := auditlog.New(auditlog.Filter{Writes: everything, Queries: everything})
 	defer log.Close()
 	tally, err := log.Read(strings.NewReader(text))
 	var requests []*request.Request
 	if err == nil {
-		err = log.Requests(t.Context(), func(q *request.Request, _ int) { requests = append(requests, q) })
+		err = log.Replay(t.Context(), auditlog.Receiver{
+			Request: func(q *request.Request) { requests = append(requests, q) },
+			Query:   func(model.Query) {},
+		})
 	}
 	return requests, tally, err
 }

@@ -84,10 +84,10 @@ func (m *managers) isBorrowed(manager string, uses []use) bool {
 	return writes <= chance && writes < m.mostWrites[manager]
 }
 
-func (q *logged) client() client { return client{q.By.Controller, q.By.User} }
-func (q *logged) way() way       { return way{q.Resource, q.Subresource, q.Verb, q.isApply} }
+func (q *record) client() client { return client{q.By.Controller, q.By.User} }
+func (q *record) way() way       { return way{q.Resource, q.Subresource, q.Verb, q.isApply} }
 
-func (m *managers) learn(q *logged) {
+func (m *managers) learn(q *record) {
 	manager, _ := m.follow(q)
 	if manager == "" {
 		return
@@ -101,8 +101,8 @@ func (m *managers) learn(q *logged) {
 }
 
 // complete names the writer, and marks an update that created its object.
-func (m *managers) complete(q *logged) {
-	if !q.lacksQuery {
+func (m *managers) complete(q *record) {
+	if !q.lacksParameters {
 		return
 	}
 	manager, entries := m.follow(q)
@@ -115,7 +115,7 @@ func (m *managers) complete(q *logged) {
 }
 
 // follow returns the manager under which q was stored, if that shows, and the response's entries.
-func (m *managers) follow(q *logged) (string, []fieldpath.Entry) {
+func (m *managers) follow(q *record) (string, []fieldpath.Entry) {
 	object, err := m.next.Parse(q.JSON)
 	if err != nil || q.Subresource == "scale" || q.Verb == "delete" {
 		return "", nil
@@ -147,12 +147,12 @@ func (m *managers) follow(q *logged) (string, []fieldpath.Entry) {
 	return "", entries
 }
 
-func (q *logged) mayHaveMade(e fieldpath.Entry) bool {
+func (q *record) mayHaveMade(e fieldpath.Entry) bool {
 	return e.Subresource == q.Subresource && (q.isApply || e.Operation != "Apply")
 }
 
 // usual returns the name that the client gives to writes like q, or "".
-func (m *managers) usual(q *logged, entries []fieldpath.Entry, uses []use) string {
+func (m *managers) usual(q *record, entries []fieldpath.Entry, uses []use) string {
 	likeness := func(u use) int {
 		switch {
 		case m.isBorrowed(u.manager, uses):

@@ -18,7 +18,7 @@ const (
 )
 
 // isBarePut is true for an accepted PUT of which the log has the version sent, and not the version returned.
-func (q *logged) isBarePut() bool {
+func (q *record) isBarePut() bool {
 	return q.BasedOn != "" && q.Refusal == "" && q.ResourceVersion == "" && !q.Created
 }
 
@@ -40,7 +40,7 @@ func newRepeatedPuts() *repeatedPuts {
 	return &repeatedPuts{open: bounded.NewLRU[string, []put](followedObjects, nil)}
 }
 
-func (r *repeatedPuts) see(q *logged, place int) {
+func (r *repeatedPuts) see(q *record, place int) {
 	if q.BasedOn == "" || q.Refusal != "" {
 		return
 	}

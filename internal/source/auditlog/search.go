@@ -23,7 +23,7 @@ func (f *finder) search(v rawjson.Value) (others int) {
 			f.searchText(raw[1:len(raw)-1], unescape, line(), false)
 		}
 	case rawjson.Object:
-		if form := formOf(v); form != nil {
+		if form := formatOf(v); form != nil {
 			f.found.take(form.read(v), line)
 			return 0
 		}

@@ -19,6 +19,12 @@ import (
 // maxStoreBytes bounds the latest versions of all objects, compressed.
 const maxStoreBytes = 256 << 20
 
+// Sink takes what the files hold.
+type Sink interface {
+	request.Sink
+	Queried(model.Query)
+}
+
 // Input is one file.
 type Input struct {
 	Name string
@@ -44,7 +50,7 @@ func (o *Options) Validate() error {
 
 // Result says what was looked at.
 type Result struct {
-	// From and To span the writes in the input, within Since and Until. They are zero if none had a time.
+	// From and To span the writes and other requests in the input, within Since and Until. They are zero if none had a time.
 	From, To time.Time
 	// Unclassified counts the accepted updates whose content could not be seen.
 	Unclassified int
@@ -71,12 +77,16 @@ type run struct {
 
 // Run reads the inputs into sink. Watch recordings and dumps are passed on as they
 // are read. Audit events are sorted first, so they reach sink once all has been read.
-func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (Result, error) {
+func Run(ctx context.Context, inputs []Input, opts Options, sink Sink) (Result, error) {
 	r := &run{opts: opts, notes: &notes{}, sink: &period{sink: sink, since: opts.Since.Time, until: opts.Until.Time}}
 	r.watches = &watchReader{listed: opts.Listed,
 		filter: &r.opts.Filter, sink: r.sink, notes: r.notes, hasher: redact.NewHasher(), objects: latest.NewStore[origin](maxStoreBytes),
 	}
-	r.log = auditlog.New(func(o model.Object) bool { return r.opts.Filter.takes(o, r.notes) })
+	r.log = auditlog.New(auditlog.Filter{
+		Writes: func(o model.Object) bool { return r.opts.Filter.takes(o, r.notes) },
+		// A query shows no value, so those for Secrets and Events count like the rest.
+		Queries: r.opts.Filter.TakesFromTap,
+	})
 	defer r.log.Close()
 	for _, input := range inputs {
 		if err := r.open(ctx, input); err != nil {
@@ -96,7 +106,7 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink request.Sink) (
 
 func (r *run) finish(ctx context.Context, first Input) error {
 	switch {
-	case r.firstDamage != nil && r.log.First.IsZero():
+	case r.firstDamage != nil && !r.log.HasWrites:
 		return r.firstDamage
 	case r.events > 0:
 		return r.judgeLog(ctx)
@@ -123,23 +133,19 @@ func (r *run) judgeLog(ctx context.Context) error {
 	}
 	r.sink.cover(first)
 	r.sink.cover(last)
-	// In a sorted log, a reply waits only for those of earlier versions, and a request lasts a minute at most.
 	relay := startRelay(r.sink)
-	sequencer := request.NewSequencer(relay, request.Limits{Hold: time.Minute, HeldRequests: 20_000, HeldBytes: 16 << 20, StoreBytes: maxStoreBytes})
-	err := log.Requests(ctx, func(q *request.Request, done int) {
-		if sequencer.Add(q); r.opts.Progress != nil {
-			r.opts.Progress(done, log.Kept)
-		}
-	})
-	sequencer.Flush()
-	if relay.finish(); err != nil {
+	merger := newQueryMerger(relay)
+	err := log.Replay(ctx, auditlog.Receiver{Request: merger.addRequest, Query: merger.addQuery, Progress: r.opts.Progress})
+	merger.flush()
+	relay.finish()
+	if err != nil {
 		return err
 	}
 
-	if log.First.IsZero() {
+	if !log.HasWrites {
 		r.notes.say(fmt.Sprintf("None of the audit events is a finished write to an object: %d. Does the policy or the query leave writes out?", r.events))
 	}
-	if log.LacksQuery {
+	if log.LacksParameters {
 		r.notes.say("GKE does not log a request's fieldManager. Writers are named from managedFields where those tell, and otherwise by their User-Agent.")
 	}
 	if r.skipped > 1 {
@@ -147,6 +153,6 @@ func (r *run) judgeLog(ctx context.Context) error {
 	}
 	r.notes.add(lostBodies, log.LostBodies)
 	r.notes.add(lostMetadata, log.LostMetadata)
-	r.notes.add(forgotten, sequencer.Forgotten())
+	r.notes.add(forgotten, merger.sequencer.Forgotten())
 	return nil
 }

@@ -37,6 +37,10 @@ func (t *transcript) Deleted(e model.Event)   { t.add("deleted", e) }
 func (t *transcript) Dropped(e model.Event)   { t.add("dropped", e) }
 func (t *transcript) Refused(r model.Refusal) { t.add(r.Status, r.Event) }
 
+func (t *transcript) Queried(q model.Query) {
+	t.add(q.Verb+" "+q.Resource, model.Event{By: &q.By})
+}
+
 // Unclassified shows in the notes.
 func (t *transcript) Unclassified(model.Event) {}
 

@@ -10,10 +10,9 @@ import (
 
 	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
-	"churn-exporter/internal/source/request"
 )
 
-// Bound is a time, or else how long before an audit log's last write. The zero Bound is none.
+// Bound is a time, or else how long before an audit log's last request. The zero Bound is none.
 type Bound struct {
 	Time time.Time
 	Ago  time.Duration
@@ -41,7 +40,7 @@ const maxWriters = 10_000
 // period passes on what happened between two times, and counts what could not be classified.
 // It comes after the judging, so that the first write within it has the version before it.
 type period struct {
-	sink         request.Sink
+	sink         Sink
 	since, until time.Time
 	precision    time.Duration
 	// first and last span the input.
@@ -99,6 +98,14 @@ func (p *period) Dropped(e model.Event) {
 func (p *period) Refused(r model.Refusal) {
 	if p.holds(&r.Event) {
 		p.sink.Refused(r)
+	}
+}
+
+func (p *period) Queried(q model.Query) {
+	e := model.Event{Time: q.Time}
+	if p.holds(&e) {
+		q.Time = e.Time
+		p.sink.Queried(q)
 	}
 }
 

@@ -24,7 +24,7 @@ func (r *run) read(f file, text io.Reader) error {
 	tape := &tape{reader: text}
 	filter := &messageFilter{reader: bufio.NewReaderSize(tape, bufferBytes)}
 	var take func(document) error
-	var yamlLog auditlog.Tally
+	var yamlLog auditlog.Summary
 	err := scan(filter, func(doc document) (err error) {
 		if take == nil {
 			// Another log stream may print an object among the lines that hold events.
@@ -60,7 +60,7 @@ func (r *run) read(f file, text io.Reader) error {
 }
 
 // readerFor returns what takes a file's documents, given the first.
-func (r *run) readerFor(f file, first document, yamlLog *auditlog.Tally) (func(document) error, error) {
+func (r *run) readerFor(f file, first document, yamlLog *auditlog.Summary) (func(document) error, error) {
 	if first.isYAML && auditlog.IsEvent(first.value) {
 		return func(doc document) error { return r.log.ReadValue(doc.value.Raw(), doc.line, yamlLog) }, nil
 	}
@@ -89,12 +89,12 @@ func (r *run) search(f file, text io.Reader, reason error) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.name, err)
-	case errors.Is(tally.BrokeOff, context.Canceled):
-		return tally.BrokeOff
+	case errors.Is(tally.ReadError, context.Canceled):
+		return tally.ReadError
 	case tally.Events+tally.Skipped > 0:
 		return r.tally(f, tally)
-	case tally.BrokeOff != nil && !errors.Is(reason, errCutOff):
-		return r.cannotRead(f, tally.BrokeOff)
+	case tally.ReadError != nil && !errors.Is(reason, errCutOff):
+		return r.cannotRead(f, tally.ReadError)
 	case reason == nil:
 		reason = errEmpty
 	case !errors.Is(reason, errNoEvent):
@@ -123,15 +123,15 @@ func (r *run) holdsNothing(f file, reason error) {
 	}
 }
 
-func (r *run) tally(f file, t auditlog.Tally) error {
+func (r *run) tally(f file, t auditlog.Summary) error {
 	for _, damage := range t.Damage {
 		r.notes.sayOfFile("%s: %s, and was skipped.", f.name, damage)
 		if r.firstDamage == nil {
 			r.firstDamage = fmt.Errorf("%s: %s, and the input holds no write that can be read", f.name, damage)
 		}
 	}
-	if t.BrokeOff != nil {
-		r.notes.sayOfFile("%s is cut off or damaged, and its rest was skipped: %v.", f.name, t.BrokeOff)
+	if t.ReadError != nil {
+		r.notes.sayOfFile("%s is cut off or damaged, and its rest was skipped: %v.", f.name, t.ReadError)
 	}
 	r.notes.add(otherText, t.Other)
 	r.skipped += t.Skipped

@@ -52,3 +52,4 @@ func (r *relay) Deleted(e model.Event)      { r.send(e, func() { r.sink.Deleted(
 func (r *relay) Dropped(e model.Event)      { r.send(e, func() { r.sink.Dropped(e) }) }
 func (r *relay) Unclassified(e model.Event) { r.send(e, func() { r.sink.Unclassified(e) }) }
 func (r *relay) Refused(no model.Refusal)   { r.send(no.Event, func() { r.sink.Refused(no) }) }
+func (r *relay) Queried(q model.Query)      { r.send(model.Event{}, func() { r.sink.Queried(q) }) }
