@@ -141,6 +141,8 @@ type Finding struct {
 	Storm   *Storm `json:"wake,omitempty"`
 	Summary string `json:"summary"`
 	Advice  Advice `json:"advice"`
+	// DropExplanation is that of the latest sample, in a no-op-loop.
+	DropExplanation
 
 	// ObservedAgain is true only in the news that it has ceased to be Unobserved.
 	ObservedAgain bool `json:"-"`

@@ -56,6 +56,7 @@ type Effect struct {
 	Class Class    `json:"class,omitempty"`
 	Cause Cause    `json:"cause,omitempty"`
 	Paths []string `json:"paths,omitzero"`
+	DropExplanation
 	// OwnerUID is that of the object's controlling owner.
 	OwnerUID string `json:"-"`
 }
@@ -63,7 +64,7 @@ type Effect struct {
 // Effect leaves out all but the first few paths.
 func (w *Write) Effect() Effect {
 	const mostPaths = 8
-	e := Effect{Class: w.Class, Cause: w.Cause, Paths: []string{}}
+	e := Effect{Class: w.Class, Cause: w.Cause, Paths: []string{}, DropExplanation: w.DropExplanation}
 	for _, c := range w.Changes[:min(len(w.Changes), mostPaths)] {
 		e.Paths = append(e.Paths, c.Path)
 	}

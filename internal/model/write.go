@@ -76,6 +76,7 @@ type Write struct {
 	// Overwrote holds the managers in Overwritten, sorted.
 	Overwrote   []string    `json:"overwrote,omitempty"`
 	Overwritten []Overwrite `json:"overwritten,omitempty"`
+	DropExplanation
 	// Bytes is the JSON size of what was stored: zero for a dropped write.
 	Bytes int `json:"-"`
 }

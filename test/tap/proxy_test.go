@@ -137,7 +137,7 @@ func TestA429KeepsItsRetryAfter(t *testing.T) {
 	direct := evict(cp.Config())
 	contains(t, direct, "429 after 10")
 	fixture.Equal(t, "the answer", direct, evict(config))
-	fixture.Equal(t, "requests", map[string]int{"create pods/eviction 429 failed": 1}, counted(r.wait(0).report().Requests))
+	fixture.Equal(t, "requests", map[string]int{"create pods/eviction 429 refused": 1}, counted(r.wait(0).report().Requests))
 }
 
 func TestNoCredentialIsShown(t *testing.T) {
