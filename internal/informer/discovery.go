@@ -15,6 +15,7 @@ import (
 )
 
 // client-go's discovery package would link in every built-in API type, so the documents are read here.
+// Kubernetes 1.29 serves only v2beta1. Plain JSON is accepted so that a server with neither gets a clear error.
 const acceptDiscovery = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList," +
 	"application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList," + acceptJSON
 
@@ -85,12 +86,10 @@ type discoveryRoot struct {
 	catalog    catalog
 }
 
-// discoveryDocument is an aggregated document, or what older servers send in its place.
+// discoveryDocument is an APIGroupDiscoveryList.
 type discoveryDocument struct {
-	Kind     string            `json:"kind"`
-	Items    []aggregatedGroup `json:"items"`
-	Versions []string          `json:"versions"`
-	Groups   []metav1.APIGroup `json:"groups"`
+	Kind  string            `json:"kind"`
+	Items []aggregatedGroup `json:"items"`
 }
 
 type aggregatedGroup struct {
@@ -122,14 +121,11 @@ func (d *discoveryRoot) refresh(ctx context.Context, c *client) error {
 	if err != nil {
 		return err
 	}
-	switch doc.Kind {
-	case "APIGroupDiscoveryList":
-		d.catalog, d.etag = readAggregated(doc.Items, d.catalog), etag
-	case "APIVersions", "APIGroupList":
-		d.catalog, d.etag = readLegacy(ctx, c, &doc, d.catalog), ""
-	default:
-		return fmt.Errorf("%s is not a Kubernetes discovery document (kind %q)", d.path, doc.Kind)
+	if doc.Kind != "APIGroupDiscoveryList" {
+		return fmt.Errorf("%s answered with kind %q, not with aggregated discovery, which Kubernetes 1.29 and later serve", d.path, doc.Kind)
 	}
+	d.catalog = readAggregated(doc.Items, d.catalog)
+	d.etag = etag
 	return nil
 }
 
@@ -147,30 +143,6 @@ func readAggregated(groups []aggregatedGroup, last catalog) catalog {
 					Verbs: r.Verbs, ShortNames: r.ShortNames, Categories: r.Categories,
 				})
 			}
-		}
-	}
-	return found
-}
-
-func readLegacy(ctx context.Context, c *client, doc *discoveryDocument, last catalog) catalog {
-	var versions []schema.GroupVersion
-	for _, version := range doc.Versions {
-		versions = append(versions, schema.GroupVersion{Version: version})
-	}
-	for _, group := range doc.Groups {
-		for _, version := range group.Versions {
-			versions = append(versions, schema.GroupVersion{Group: group.Name, Version: version.Version})
-		}
-	}
-	var found catalog
-	for _, gv := range versions {
-		var list metav1.APIResourceList
-		if _, err := fetch(ctx, c, request{path: groupVersionPath(gv), accept: acceptJSON}, &list); err != nil {
-			found.keep(gv, last)
-			continue
-		}
-		for i := range list.APIResources {
-			found.add(gv, &list.APIResources[i])
 		}
 	}
 	return found

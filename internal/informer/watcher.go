@@ -192,9 +192,6 @@ func (w *Watcher) Run(ctx context.Context) error {
 // pause waits for the next look at discovery.
 func (w *Watcher) pause(ctx context.Context) {
 	interval := w.timing.Discovery
-	if w.err == nil && w.roots[1].etag == "" {
-		interval = interval * 5 / 2 // without aggregated discovery, a look costs a request for each group
-	}
 	soonest := backoff{next: interval / 5, limit: interval}
 	if soonest.wait(ctx, w.err) != nil || !w.Ready() {
 		return

@@ -149,23 +149,20 @@ func TestCRDChangesItsServedVersion(t *testing.T) {
 	w.awaitGaps(widgets.Name(), 2)
 }
 
-func TestOldServersDiscovery(t *testing.T) {
+func TestServerWithoutAggregatedDiscoveryGetsAClearError(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets, p := api.Namespace(), fixture.NewWidgets(), newProxy(t, cp)
-	// Asked for plain JSON, the server sends the documents that older ones have alone.
+	p := newProxy(t, cp)
+	// Asked for plain JSON, the server sends the documents that preceded aggregated discovery.
 	p.follow(func(_ http.ResponseWriter, r *http.Request) bool {
 		r.Header.Set("Accept", fixture.JSON)
 		return false
 	})
-	w := watch(t, p.through(cp.Config()), only(ns, "cm", "deploy", widgets.Name()))
-	api.Install(widgets, "v1", "v2")
+	w := watch(t, p.through(cp.Config()), only(api.Namespace(), "cm"))
 
-	for _, resource := range []string{"configmaps", "deployments.apps", widgets.Name()} {
-		w.awaitState(resource, model.Watching)
-	}
-	newWidget(api, widgets, ns, "a").write(3)
-	w.awaitTally(tally{Created: 1, Updated: 3})
+	fixture.Await(t, "an error that names the version", true, func() bool {
+		return strings.Contains(fmt.Sprint(w.Err()), "Kubernetes 1.29")
+	})
 }
 
 func TestEventsOfBothGroupsCountOnce(t *testing.T) {

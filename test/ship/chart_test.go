@@ -116,7 +116,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 	} {
 		sh.refused(reason, values, "helm", templateArgs()...)
 	}
-	sh.refused("needs Kubernetes 1.28", `admission: {enabled: true}`, "helm", templateArgs("--kube-version=1.27.9")...)
+	sh.refused("requires kubeVersion", `admission: {enabled: true}`, "helm", templateArgs("--kube-version=1.28.9")...)
 	sh.refused("needs Kubernetes 1.30", `auditPolicy: {enabled: true}`, "helm", templateArgs("--kube-version=1.29.0")...)
 }
 

@@ -4,6 +4,8 @@ description: Finds the Kubernetes controllers that keep writing without changing
 type: application
 version: 0.1.0
 appVersion: 0.1.0
+# The -0 admits versions with a suffix, as EKS and GKE report them.
+kubeVersion: ">=1.29.0-0"
 keywords:
   - prometheus
   - controllers
@@ -11,5 +13,4 @@ keywords:
   - monitoring
 annotations:
   licenses: Apache-2.0
-  # Not kubeVersion, which would refuse an older cluster where the chart may well work.
   supported-kubernetes: 1.29 to 1.34

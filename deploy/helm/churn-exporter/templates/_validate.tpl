@@ -28,9 +28,6 @@
 {{- end -}}
 {{- end -}}
 {{- if $v.admission.enabled -}}
-{{- if semverCompare "<1.28-0" .Capabilities.KubeVersion.Version -}}
-{{- fail "admission.enabled needs Kubernetes 1.28: an older API server ignores matchConditions and would send the webhook every update" -}}
-{{- end -}}
 {{- $rules := include "churn-exporter.webhookRules" . | fromJsonArray -}}
 {{- if not $rules -}}
 {{- fail "the webhook would be sent nothing: name its resources in admission.rules, or their groups in rbac.extraGroups" -}}
