@@ -36,6 +36,41 @@ tests:
               runbook_url: docs/runbooks/ChurnNoOpWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=sa%3Ashop%2Foperator
 
+  - name: a new series' first writes are in its rate, and an old series that is first scraped makes no burst
+    interval: 1m
+    input_series:
+      # A running exporter sees a burst of 600 writes by a new writer.
+      - series: churn_exporter_build_info{instance="running"}
+        values: 1+0x20
+      - series: process_start_time_seconds{instance="running"}
+        values: -9000+0x20
+      - series: churn_writes_total{instance="running", controller="new"}
+        values: _x10 600+0x10
+      # An exporter starts, and sees the same before its first scrape.
+      - series: churn_exporter_build_info{instance="started"}
+        values: _x10 1+0x10
+      - series: process_start_time_seconds{instance="started"}
+        values: _x10 570+0x10
+      - series: churn_writes_total{instance="started", controller="early"}
+        values: _x10 600+0x10
+      # Prometheus finds an exporter that has been counting for hours.
+      - series: churn_exporter_build_info{instance="found"}
+        values: _x10 1+0x10
+      - series: process_start_time_seconds{instance="found"}
+        values: _x10 -9000+0x10
+      - series: churn_writes_total{instance="found", controller="old"}
+        values: _x10 600+0x10
+    promql_expr_test:
+      - expr: controller_namespace_resource:churn_writes:rate5m + 0
+        eval_time: 14m
+        exp_samples:
+          - {labels: '{controller="new"}', value: 2}
+          - {labels: '{controller="early"}', value: 2}
+          - {labels: '{controller="old"}', value: 0}
+      - expr: max(controller_namespace_resource:churn_writes:rate5m)
+        eval_time: 15m
+        exp_samples: [{labels: '{}', value: 0}]
+
   - name: Kubernetes' own controllers are named for their own loop, not for an echo
     interval: 1m
     input_series:
@@ -43,7 +78,7 @@ tests:
         values: 0+600x30
       - series: churn_writes_total{resource="nodes", controller="kubelet", class="no-op", cause="reorder"}
         values: 0+600x30
-      - series: churn_findings{resource="nodes", controller="kubelet", pattern="reorder-loop"}
+      - series: churn_finding_info{resource="nodes", controller="kubelet", pattern="reorder-loop", id="f1", severity="warning", fix="Stop it."}
         values: 1+0x30
     alert_rule_test:
       - eval_time: 20m
@@ -52,7 +87,8 @@ tests:
           - exp_labels: {severity: warning, resource: nodes, controller: kubelet}
             exp_annotations:
               summary: A controller keeps sending writes that change nothing.
-              description: kubelet sends 10.0 writes a second that change nothing to nodes.
+              description: >-
+                kubelet sends 10.0 writes a second that change nothing to nodes. Fix: Stop it. http://127.0.0.1:9781/findings/f1
               runbook_url: docs/runbooks/ChurnNoOpWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=nodes&controller=kubelet
 
@@ -93,12 +129,12 @@ tests:
     input_series:
       - series: churn_writes_total{group="a.io", resource="reports", namespace="infra", controller="restamper", class="timestamp-only", cause="timestamp"}
         values: 0+1200x30
-      - series: churn_findings{group="a.io", resource="reports", namespace="infra", controller="restamper", pattern="timestamp-loop"}
+      - series: churn_finding_info{group="a.io", resource="reports", namespace="infra", controller="restamper", pattern="timestamp-loop", id="f2", severity="warning", fix="Stop it."}
         values: 1+0x30
       # Even with a finding, heartbeats do not count toward the rate.
       - series: churn_writes_total{group="coordination.k8s.io", resource="leases", namespace="kube-node-lease", controller="kubelet", class="timestamp-only", cause="heartbeat"}
         values: 0+30000x30
-      - series: churn_findings{group="coordination.k8s.io", resource="leases", namespace="kube-node-lease", controller="kubelet", pattern="timestamp-loop"}
+      - series: churn_finding_info{group="coordination.k8s.io", resource="leases", namespace="kube-node-lease", controller="kubelet", pattern="timestamp-loop", id="f3", severity="warning", fix="Stop it."}
         values: 1+0x30
       # 900 applications, each polled every three minutes.
       - series: churn_writes_total{group="argoproj.io", resource="applications", namespace="argocd", controller="argocd-application-controller", class="timestamp-only", cause="timestamp"}
@@ -111,22 +147,29 @@ tests:
           - exp_labels: {severity: warning, group: a.io, resource: reports, namespace: infra, controller: restamper}
             exp_annotations:
               summary: A controller keeps rewriting timestamps.
-              description: restamper sends 20.0 writes a second that change only timestamps to reports.a.io in namespace infra.
+              description: >-
+                restamper sends 20.0 writes a second that change only timestamps to reports.a.io in namespace infra. Fix: Stop it. http://127.0.0.1:9781/findings/f2
               runbook_url: docs/runbooks/ChurnTimestampWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=reports.a.io&namespace=infra&controller=restamper
 
   - name: each lasting finding raises one alert, and the restoring party none
     interval: 1m
     input_series:
-      - series: churn_findings{resource="configmaps", namespace="shop", controller="flipper", pattern="flip-flop"}
-        values: 2+0x40
-      - series: churn_findings{resource="configmaps", namespace="shop", controller="brief", pattern="flip-flop"}
-        values: 1+0x20 stale
-      - series: churn_findings{group="apps", resource="deployments", namespace="shop", controller="dropper", pattern="fight"}
-        values: 1+0x40
-      - series: churn_findings{group="apps", resource="deployments", namespace="shop", controller="kube-controller-manager", pattern="fight"}
+      - series: churn_finding_info{resource="configmaps", namespace="shop", controller="flipper", pattern="flip-flop", id="f4", severity="warning", fix="Stop it."}
         values: 1+0x40
       - series: churn_findings{group="apps", resource="deployments", namespace="shop", controller="shuffler", pattern="reorder-loop"}
+        values: 1+0x40
+      - series: churn_exporter_build_info
+        values: 1+0x40
+      - series: process_start_time_seconds
+        values: -9000+0x40
+      - series: churn_finding_info{resource="configmaps", namespace="shop", controller="brief", pattern="flip-flop", id="f5", severity="warning", fix="Stop it."}
+        values: 1+0x20 stale
+      - series: churn_finding_info{group="apps", resource="deployments", namespace="shop", controller="dropper", pattern="fight", id="f6", severity="warning", fix="Stop it."}
+        values: 1+0x40
+      - series: churn_finding_info{group="apps", resource="deployments", namespace="shop", controller="kube-controller-manager", pattern="fight", id="f7", severity="warning", fix="Stop it."}
+        values: 1+0x40
+      - series: churn_finding_info{group="apps", resource="deployments", namespace="shop", controller="shuffler", pattern="reorder-loop", id="f8", severity="warning", fix="Stop it."}
         values: 1+0x40
       - series: churn_rollout_findings{group="apps", resource="deployments", namespace="shop", controller="shuffler", pattern="reorder-loop"}
         values: 1+0x40
@@ -138,13 +181,15 @@ tests:
           - exp_labels: {severity: warning, resource: configmaps, namespace: shop, controller: flipper, pattern: flip-flop}
             exp_annotations:
               summary: A write loop has not stopped.
-              description: flipper keeps writing in a flip-flop pattern to configmaps in namespace shop.
+              description: >-
+                flipper keeps writing in a flip-flop pattern to configmaps in namespace shop. Fix: Stop it. http://127.0.0.1:9781/findings/f4
               runbook_url: docs/runbooks/ChurnFindingSustained.md
               ui_url: http://127.0.0.1:9781/?resource=configmaps&namespace=shop&controller=flipper
           - exp_labels: {severity: warning, group: apps, resource: deployments, namespace: shop, controller: dropper, pattern: fight}
             exp_annotations:
               summary: A write loop has not stopped.
-              description: dropper is one party to a fight over deployments.apps in namespace shop. It may only be restoring what another party undoes.
+              description: >-
+                dropper is one party to a fight over deployments.apps in namespace shop. It may only be restoring what another party undoes. Fix: Stop it. http://127.0.0.1:9781/findings/f6
               runbook_url: docs/runbooks/ChurnFindingSustained.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=dropper
       - {eval_time: 14m, alertname: ChurnRolloutLoop}
@@ -154,7 +199,8 @@ tests:
           - exp_labels: {severity: warning, group: apps, resource: deployments, namespace: shop, controller: shuffler, pattern: reorder-loop}
             exp_annotations:
               summary: A write loop keeps starting rollouts.
-              description: shuffler keeps writing in a reorder-loop pattern to deployments.apps in namespace shop. The writes touch a pod template, which starts rollouts.
+              description: >-
+                shuffler keeps writing in a reorder-loop pattern to deployments.apps in namespace shop. The writes touch a pod template, which starts rollouts. Fix: Stop it. http://127.0.0.1:9781/findings/f8
               runbook_url: docs/runbooks/ChurnRolloutLoop.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=shuffler
 
@@ -711,3 +757,21 @@ tests:
               summary: churn-exporter keeps discarding writes before counting them.
               description: "churn-exporter in job a keeps discarding writes (reason: oversize), so its rates are too low."
               runbook_url: docs/runbooks/ChurnExporterDataShed.md
+
+  - name: evicted objects fire, and an exporter with enough memory does not
+    interval: 1m
+    input_series:
+      - series: churn_exporter_objects_given_up{job="short", instance="a"}
+        values: 0+0x4 120+0x30
+      - series: churn_exporter_objects_given_up{job="roomy", instance="b"}
+        values: 0+0x35
+    alert_rule_test:
+      - {eval_time: 19m, alertname: ChurnExporterMemoryShort}
+      - eval_time: 20m
+        alertname: ChurnExporterMemoryShort
+        exp_alerts:
+          - exp_labels: {severity: warning, job: short}
+            exp_annotations:
+              summary: churn-exporter has too little memory to compare every write.
+              description: churn-exporter in job short has evicted the contents of 120 objects to stay under its memory limit, so a loop on them may go unnoticed.
+              runbook_url: docs/runbooks/ChurnExporterMemoryShort.md

@@ -162,6 +162,10 @@ rules:
       enabled: true
       severity: warning
       for: 30m
+    exporterMemoryShort:
+      enabled: true
+      severity: warning
+      for: 15m
 
 dashboards:
   enabled: false

@@ -62,7 +62,7 @@ tests:
   - name: with the rollout alert off, its findings fall to the general one
     interval: 1m
     input_series:
-      - series: churn_findings{resource="a", controller="shuffler", pattern="reorder-loop"}
+      - series: churn_finding_info{resource="a", controller="shuffler", pattern="reorder-loop", id="f9", severity="warning", fix="Stop it."}
         values: 1+0x40
       - series: churn_rollout_findings{resource="a", controller="shuffler", pattern="reorder-loop"}
         values: 1+0x40
@@ -74,5 +74,5 @@ tests:
           - exp_labels: {severity: warning, team: platform, resource: a, controller: shuffler, pattern: reorder-loop}
             exp_annotations:
               summary: A write loop has not stopped.
-              description: shuffler keeps writing in a reorder-loop pattern to a.
+              description: "shuffler keeps writing in a reorder-loop pattern to a. Fix: Stop it."
               runbook_url: https://example.com/books/ChurnFindingSustained.md

@@ -298,4 +298,14 @@ sum by ({{ $writer }}) ({{ $rate }})
     description: >-
       churn-exporter in job {{ `{{ $labels.job }}` }} keeps discarding writes (reason: {{ `{{ $labels.reason }}` }}), so its rates are too low.
 {{- end }}{{ end }}
+
+{{- with $alerts.exporterMemoryShort }}{{ if .enabled }}
+- alert: ChurnExporterMemoryShort
+  expr: |-
+    max by (cluster, job) (churn_exporter_objects_given_up) > 0
+  {{- include "churn-exporter.alertCommon" (list $ "ChurnExporterMemoryShort" .) | nindent 2 }}
+    summary: churn-exporter has too little memory to compare every write.
+    description: >-
+      churn-exporter in job {{ `{{ $labels.job }}` }} has evicted the contents of {{ `{{ $value }}` }} objects to stay under its memory limit, so a loop on them may go unnoticed.
+{{- end }}{{ end }}
 {{- end -}}

@@ -17,9 +17,16 @@ its successor), so every rule sums within one exporter and takes the largest.
 {{- $started := "max by (cluster, job, instance) (process_start_time_seconds and on (cluster, job, instance) churn_exporter_build_info)" -}}
 - name: churn-exporter.records
   rules:
+    # A series appears with its first writes already in it, and rate() leaves those out. So the whole count of a
+    # series under five minutes old is its increase. It is known to be that young only if its exporter was scraped
+    # without it five minutes ago, or has started since: otherwise a new Prometheus would see hours of writes as a burst.
     - record: controller_namespace_resource:churn_writes:rate5m
       expr: |-
         max by ({{ $writer }}, class, cause) (
+          (churn_writes_total unless churn_writes_total offset 5m) / 300
+          and on (cluster, job, instance)
+          (churn_exporter_build_info offset 5m or {{ $started }} > time() - 300)
+          or
           rate(churn_writes_total[5m])
         )
     # The exporter stores nothing, so Prometheus remembers its findings across a restart. The value is the
@@ -46,14 +53,9 @@ its successor), so every rule sums within one exporter and takes the largest.
             last_over_time(churn_finding_redetection_timestamp_seconds[3h]) > time() - 600
           )
         )
-    # From churn_findings too, so that an older exporter, whose findings have no severity, still raises alerts.
     - record: party:churn_warning_findings:group
       expr: |-
-        group by ({{ $writer }}, pattern) (
-          churn_findings > 0 unless on ({{ $writer }}, pattern) churn_finding_info
-          or
-          finding:churn_finding_info:held{severity="warning"}
-        )
+        group by ({{ $writer }}, pattern) (finding:churn_finding_info:held{severity="warning"})
     # From when an exporter goes away until the rates of its successor have filled their window.
     - record: cluster:churn_exporter_restarting
       expr: |-
@@ -89,7 +91,7 @@ its successor), so every rule sums within one exporter and takes the largest.
         unless on (group, resource)
         group by (group, resource) (churn_exporter_resource_cluster_wide{group="", resource="pods"})
     # Only where one exporter saw every object for the whole window. Not from
-    # churn_writes_total, whose series appear with their first writes already in them.
+    # churn_writes_total, whose series may be folded or expire.
     - record: group_resource:churn_stored_writes:rate5m
       expr: |-
         max by (cluster, group, resource) (
