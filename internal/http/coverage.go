@@ -15,7 +15,7 @@ type coveragePage struct {
 	*page
 	States  []stateCount
 	Objects int
-	GivenUp int
+	Evicted int
 	Grants  []grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
@@ -55,7 +55,7 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 	for _, c := range s.coverageOf(p.Resource) {
 		byState[c.State] = append(byState[c.State], c)
 		v.Objects += c.Objects
-		v.GivenUp += c.GivenUp
+		v.Evicted += c.Evicted
 	}
 	var worstFirst []model.Coverage
 	for _, state := range []model.State{model.Failing, model.Forbidden, model.Syncing, model.Watching} {

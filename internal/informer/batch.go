@@ -8,11 +8,11 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// At a few hundred events a second, waking up costs more than the events do: threads
-// are roused, and caches are cold. So a connection that has run dry is left alone until
-// an interval after it last did, and what has gathered is handled in one go.
+// At a few hundred events a second, waking a thread for each event costs more than handling it.
+// So once a connection has been drained, the next read waits for the end of batchInterval,
+// and takes all that has arrived by then.
 //
-// One that brings batchBytes in an interval has few wake-ups to save, and is read at full speed.
+// A connection that delivers batchBytes in one interval has few wake-ups to save, and is read at full speed.
 const (
 	batchInterval = 100 * time.Millisecond
 	batchBytes    = 128 << 10
@@ -41,30 +41,34 @@ type batchingConn struct {
 	// began and bytes describe the current interval.
 	began time.Time
 	bytes int
-	// steady is set if the interval before was neither idle nor a flood. A lone event has
-	// nothing to wait for, and a flood runs dry too, whenever flow control holds it back.
-	steady, dry bool
+	// steady is set if the previous interval was neither idle nor a flood. A lone event has
+	// nothing to wait for, and a flood is drained too, whenever flow control holds it back.
+	steady bool
+	// drained is set if the last read emptied the socket.
+	drained bool
 }
 
 func (c *batchingConn) Read(p []byte) (int, error) {
-	if c.steady && c.dry && c.bytes < batchBytes {
-		c.rest(batchInterval - time.Since(c.began))
+	if c.steady && c.drained && c.bytes < batchBytes {
+		c.sleep(batchInterval - time.Since(c.began))
 	}
 	n, err := c.Conn.Read(p)
-	if now := time.Now(); now.Sub(c.began) >= batchInterval {
-		c.began, c.bytes, c.steady = now, 0, now.Sub(c.began) < 2*batchInterval && c.bytes < batchBytes
+	if elapsed := time.Since(c.began); elapsed >= batchInterval {
+		c.steady = elapsed < 2*batchInterval && c.bytes < batchBytes
+		c.began = c.began.Add(elapsed)
+		c.bytes = 0
 	}
 	c.bytes += n
-	c.dry = n < len(p)
+	c.drained = n < len(p)
 	return n, err
 }
 
-// rest sleeps. Go's poller would meanwhile be woken by each packet, although nobody is reading.
-func (c *batchingConn) rest(length time.Duration) {
+// sleep raises the socket's low-water mark while it waits. Otherwise each packet would wake Go's poller, although nobody is reading.
+func (c *batchingConn) sleep(length time.Duration) {
 	if length <= 0 {
 		return
 	}
-	wakeFrom(c.Conn, batchBytes)
-	defer wakeFrom(c.Conn, 1)
+	setLowWaterMark(c.Conn, batchBytes)
+	defer setLowWaterMark(c.Conn, 1)
 	time.Sleep(length)
 }

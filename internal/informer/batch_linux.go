@@ -5,9 +5,9 @@ import (
 	"syscall"
 )
 
-// wakeFrom sets how many bytes must have arrived before a socket counts as readable.
+// setLowWaterMark sets how many bytes must have arrived before a socket counts as readable.
 // It can fail only on one that is closed, which the next read reports.
-func wakeFrom(conn net.Conn, bytes int) {
+func setLowWaterMark(conn net.Conn, bytes int) {
 	socket, ok := conn.(syscall.Conn)
 	if !ok {
 		return

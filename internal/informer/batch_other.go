@@ -4,5 +4,5 @@ package informer
 
 import "net"
 
-// wakeFrom saves only CPU, and has been measured only on Linux.
-func wakeFrom(net.Conn, int) {}
+// setLowWaterMark saves only CPU, and has been measured only on Linux.
+func setLowWaterMark(net.Conn, int) {}

@@ -20,7 +20,8 @@ type arrivals struct {
 func (a *arrivals) Read(p []byte) (n int, _ error) {
 	time.Sleep(time.Until(a.next))
 	for ; !a.next.After(time.Now()); a.next = a.next.Add(a.period) {
-		if n += a.size; n >= len(p) {
+		n += a.size
+		if n >= len(p) {
 			return 0, io.ErrShortBuffer
 		}
 	}
@@ -53,7 +54,7 @@ func TestOnlyASteadyTrickleIsBatched(t *testing.T) {
 	}
 }
 
-func TestALastByteIsReadAfterARest(t *testing.T) {
+func TestALastByteIsReadAfterASleep(t *testing.T) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -67,7 +68,7 @@ func TestALastByteIsReadAfterARest(t *testing.T) {
 	defer near.Close()
 	defer far.Close()
 
-	conn := &batchingConn{Conn: near, began: time.Now(), steady: true, dry: true}
+	conn := &batchingConn{Conn: near, began: time.Now(), steady: true, drained: true}
 	// It must come while the reader waits in the poller, which a socket left at its high mark would never wake.
 	time.AfterFunc(2*batchInterval, func() { _, _ = far.Write([]byte{1}) })
 	deadlineErr := near.SetReadDeadline(time.Now().Add(time.Minute))

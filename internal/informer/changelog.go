@@ -10,7 +10,7 @@ import (
 
 const namesPerLine = 10
 
-// changeLog logs what has changed since the last look, one line for each kind of
+// changeLog logs what has changed since the last discovery, one line for each kind of
 // change, so that hundreds of forbidden resources make one warning and make it once.
 type changeLog struct {
 	unreachable            bool
@@ -19,13 +19,14 @@ type changeLog struct {
 }
 
 func (c *changeLog) report(w *Watcher) {
-	switch err := w.Err(); {
+	err := w.Err()
+	switch {
 	case err != nil && !c.unreachable:
 		w.log.Warn().Err(err).Msg("discovery failed; retrying")
 	case err == nil && c.unreachable:
 		w.log.Info().Msg("discovery works again")
 	}
-	c.unreachable = w.Err() != nil
+	c.unreachable = err != nil
 
 	if unmatched := w.Unmatched(); !slices.Equal(unmatched, c.unmatched) {
 		c.unmatched = unmatched

@@ -21,7 +21,7 @@ import (
 
 const (
 	acceptJSON    = "application/json"
-	fetchPatience = 10 * time.Second
+	fetchTimeout  = 10 * time.Second
 	maxFetchBytes = 64 << 20
 )
 
@@ -41,13 +41,14 @@ func newClient(cfg *rest.Config) (*client, error) {
 		cfg.UserAgent = "churn-exporter"
 	}
 	if cfg.BearerTokenFile != "" {
-		// Left alone, client-go goes on sending a refused token for up to a minute.
+		// By default, client-go goes on sending a refused token for up to a minute.
 		source := transport.NewCachedFileTokenSource(cfg.BearerTokenFile)
 		if _, err := source.Token(); err != nil {
 			return nil, err
 		}
 		cfg.Wrap(transport.ResettableTokenSourceWrapTransport(source))
-		cfg.BearerToken, cfg.BearerTokenFile = "", ""
+		cfg.BearerToken = ""
+		cfg.BearerTokenFile = ""
 	}
 	base, _, err := rest.DefaultServerUrlFor(cfg)
 	if err != nil {
@@ -65,8 +66,8 @@ type request struct {
 	query  url.Values
 	accept string
 	etag   string
-	// patience is how long the server may stay silent.
-	patience time.Duration
+	// timeout is how long the server may stay silent.
+	timeout time.Duration
 }
 
 var (
@@ -89,7 +90,7 @@ func (c *client) get(ctx context.Context, r request) (*reply, error) {
 		req.Header.Set("If-None-Match", r.etag)
 	}
 
-	rep := newReply(ctx, cancel, r.patience)
+	rep := newReply(ctx, cancel, r.timeout)
 	resp, err := c.http.Do(req) //nolint:bodyclose // reply.close does
 	if err != nil {
 		var withURL *url.Error
@@ -101,7 +102,8 @@ func (c *client) get(ctx context.Context, r request) (*reply, error) {
 		return nil, err
 	}
 	c.clock.note(resp.Header, rep.opened, time.Now())
-	rep.body, rep.etag = resp.Body, resp.Header.Get("ETag")
+	rep.body = resp.Body
+	rep.etag = resp.Header.Get("ETag")
 	if resp.StatusCode == http.StatusOK {
 		return rep, nil
 	}
@@ -109,13 +111,13 @@ func (c *client) get(ctx context.Context, r request) (*reply, error) {
 	if resp.StatusCode == http.StatusNotModified {
 		return nil, errNotModified
 	}
-	body, _ := io.ReadAll(io.LimitReader(rep, 16<<10)) // the status code stands without it
-	return nil, refusal(resp, body)
+	body, _ := io.ReadAll(io.LimitReader(rep, 16<<10)) // the status code is enough if this fails
+	return nil, statusError(resp, body)
 }
 
 // fetch decodes a small document.
 func fetch[T any](ctx context.Context, c *client, r request, into *T) (etag string, err error) {
-	r.patience = fetchPatience
+	r.timeout = fetchTimeout
 	rep, err := c.get(ctx, r)
 	if err != nil {
 		return "", err
@@ -127,7 +129,7 @@ func fetch[T any](ctx context.Context, c *client, r request, into *T) (etag stri
 	return rep.etag, nil
 }
 
-func refusal(resp *http.Response, body []byte) error {
+func statusError(resp *http.Response, body []byte) error {
 	var status metav1.Status
 	if json.Unmarshal(body, &status) != nil || status.Message == "" {
 		status = metav1.Status{Message: "the API server answered " + resp.Status}
@@ -146,34 +148,34 @@ type reply struct {
 	body io.ReadCloser
 	etag string
 
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	opened   time.Time
-	patience atomic.Int64
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	opened  time.Time
+	timeout atomic.Int64
 	// waitingSince counts from opened, and is negative between reads. A timer reset
 	// for each read would be simpler, but would wake another thread for each event.
 	waitingSince atomic.Int64
 	watchdog     *time.Timer
 }
 
-func newReply(ctx context.Context, cancel context.CancelCauseFunc, patience time.Duration) *reply {
+func newReply(ctx context.Context, cancel context.CancelCauseFunc, timeout time.Duration) *reply {
 	r := &reply{ctx: ctx, cancel: cancel, opened: time.Now()}
-	r.patience.Store(int64(patience))
+	r.timeout.Store(int64(timeout))
 	r.watchdog = time.AfterFunc(time.Hour, r.check)
-	r.watchdog.Reset(patience) // only now may check run, as it reads r.watchdog
+	r.watchdog.Reset(timeout) // only now may check run, as it reads r.watchdog
 	return r
 }
 
 func (r *reply) check() {
-	patience := time.Duration(r.patience.Load())
+	timeout := time.Duration(r.timeout.Load())
 	var waited time.Duration
 	if since := r.waitingSince.Load(); since >= 0 {
 		waited = time.Since(r.opened) - time.Duration(since)
 	}
-	if waited >= patience {
-		r.cancel(fmt.Errorf("%w for %s", errSilent, patience.Round(time.Millisecond)))
+	if waited >= timeout {
+		r.cancel(fmt.Errorf("%w for %s", errSilent, timeout.Round(time.Millisecond)))
 	} else if r.ctx.Err() == nil {
-		r.watchdog.Reset(patience - waited)
+		r.watchdog.Reset(timeout - waited)
 	}
 }
 
@@ -184,6 +186,7 @@ func (r *reply) Read(p []byte) (int, error) {
 	return n, r.explain(err)
 }
 
+// explain replaces the error of a cancelled request with the reason for the cancellation.
 func (r *reply) explain(err error) error {
 	if err != nil && r.ctx.Err() != nil {
 		return context.Cause(r.ctx)

@@ -19,7 +19,7 @@ func (w *Watcher) Ready() bool {
 		return false
 	}
 	for _, r := range w.resources {
-		if slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.holdsUpReadiness() }) {
+		if slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.delaysReadiness() }) {
 			return false
 		}
 	}
@@ -27,7 +27,7 @@ func (w *Watcher) Ready() bool {
 	return true
 }
 
-// Err returns why the latest look at discovery failed, or nil.
+// Err returns why the latest discovery failed, or nil.
 func (w *Watcher) Err() error {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
@@ -65,12 +65,13 @@ func (r *watched) coverage() model.Coverage {
 	for _, f := range r.informers {
 		state, reason := f.health.current()
 		if slices.Index(bestFirst, state) > slices.Index(bestFirst, c.State) {
-			c.State, c.Reason = state, reason
+			c.State = state
+			c.Reason = reason
 		}
 		if state == model.Forbidden && f.namespace != "" {
 			c.DeniedIn = append(c.DeniedIn, f.namespace)
 		}
-		c.GivenUp += int(f.givenUp.Load())
+		c.Evicted += int(f.evicted.Load())
 		c.Objects += int(max(f.objects.Load(), 0))
 	}
 	return c

@@ -20,7 +20,8 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	if f.filter.excludesNamespace(o.namespace()) {
 		return nil, ""
 	}
-	if o.oversize = v.oversize; v.oversize {
+	if v.oversize {
+		o.oversize = true
 		f.shed(model.ShedOversize)
 		return o, ""
 	}
@@ -47,14 +48,16 @@ func (f *informer) keep(o *object, json string, family uint64, kind watch.EventT
 	var earlier *pack.Text
 	previous := f.cachedAt(o.key())
 	if previous != nil && previous.uid() == o.uid() {
-		o.written, earlier = previous.written, previous.body.Load()
+		o.written = previous.written
+		earlier = previous.body.Load()
 	}
 	if kind == watch.Modified {
 		o.written = 1 + uint32(time.Since(f.started)/time.Second)
 	}
 	if o.written == 0 {
 		short := f.digester.Shorten(json)
-		json, o.hasDigests = short, short != json
+		o.hasDigests = short != json
+		json = short
 	}
 	if earlier != nil && previous.version() == o.version() && f.packer.Unpack(earlier) == json {
 		o.body.Store(earlier) // or a relist would double the memory held

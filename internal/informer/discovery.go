@@ -70,7 +70,7 @@ func (c *catalog) add(gv schema.GroupVersion, r *metav1.APIResource) {
 	})
 }
 
-// keep carries over what an API version last offered: being down is not being removed.
+// keep carries over the resources that an API version last offered. Its server is down, which does not mean that they were removed.
 func (c *catalog) keep(gv schema.GroupVersion, last catalog) {
 	c.unavailable = append(c.unavailable, gv.String())
 	for _, r := range last.resources {

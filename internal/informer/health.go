@@ -10,28 +10,28 @@ import (
 )
 
 const (
-	// A first list that takes longer no longer holds up readiness.
+	// A first list that takes longer no longer delays readiness.
 	slowList = 30 * time.Second
 	// The server answers 429 while it fills the cache of a resource that nobody has asked for yet.
-	warmUpRefusals = 3
-	maxReason      = 512
+	warmUpRejections = 3
+	maxReason        = 512
 )
 
 // health is how one informer is doing. The zero value is syncing.
 type health struct {
-	mu        sync.Mutex
-	state     model.State
-	reason    string
-	firstTry  time.Time
-	refusals  int
-	hasListed bool
+	mu         sync.Mutex
+	state      model.State
+	reason     string
+	firstTry   time.Time
+	rejections int
+	hasListed  bool
 	// notFound is set while the latest request ended in 404.
 	notFound bool
 	// settled is set once the informer has watched or failed.
 	settled bool
 }
 
-// listing notes the start of a list. A failure stays on show until a watch works.
+// listing notes the start of a list. A failure is still reported until a watch works.
 func (h *health) listing() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -52,18 +52,24 @@ func (h *health) listed() {
 func (h *health) watching() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state, h.reason, h.settled, h.notFound = model.Watching, "", true, false
+	h.state = model.Watching
+	h.reason = ""
+	h.settled = true
+	h.notFound = false
 }
 
 func (h *health) fail(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.notFound = apierrors.IsNotFound(err)
-	if !h.settled && apierrors.IsTooManyRequests(err) && h.refusals < warmUpRefusals {
-		h.refusals++
+	isWarmingUp := !h.settled && apierrors.IsTooManyRequests(err) && h.rejections < warmUpRejections
+	if isWarmingUp {
+		h.rejections++
 		return
 	}
-	h.state, h.reason, h.settled = model.Failing, err.Error(), true
+	h.state = model.Failing
+	h.reason = err.Error()
+	h.settled = true
 	if apierrors.IsForbidden(err) {
 		h.state = model.Forbidden
 	}
@@ -93,7 +99,7 @@ func (h *health) isNotFound() bool {
 	return h.notFound
 }
 
-func (h *health) holdsUpReadiness() bool {
+func (h *health) delaysReadiness() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return !h.settled && (h.firstTry.IsZero() || time.Since(h.firstTry) < slowList)

@@ -24,13 +24,13 @@ type informer struct {
 	// queued is this informer's share of the backlog.
 	queued atomic.Int64
 	// inherited holds the resourceVersions last seen by an earlier watch of the resource.
-	// Each is struck off as the first list brings its object.
+	// Each is removed when the first list brings its object.
 	inherited map[string]string
 
 	listing listing
-	givenUp atomic.Int64
-	// queueing is the wait for room in the backlog, and handling the call to the sink.
-	queueing, handling step
+	evicted atomic.Int64
+	// queueing tracks the waits for room in the backlog, and handling the calls to the sink.
+	queueing, handling progress
 	// Only the handler uses timeline.
 	timeline timeline
 }
@@ -53,7 +53,7 @@ func (f *informer) inform(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var readers sync.WaitGroup
-	source := &listWatch{informer: f, giveUp: stop, readers: &readers, selector: f.filter.fieldSelector(f.resource)}
+	source := &listWatch{informer: f, stopInformer: stop, readers: &readers, selector: f.filter.fieldSelector(f.resource)}
 	inner := cache.NewSharedInformer(&cache.ListWatch{ListWithContextFunc: source.list, WatchFuncWithContext: source.watch}, &object{}, 0)
 	// Both calls fail only on an informer that has already run.
 	_ = inner.SetWatchErrorHandlerWithContext(func(context.Context, *cache.Reflector, error) {})
@@ -129,7 +129,7 @@ func (f *informer) enqueue(ctx context.Context, e *liveEvent) error {
 func (f *informer) dequeue(o *object) {
 	f.queued.Add(-weight(o.live))
 	f.backlog.Release(weight(o.live))
-	f.spareEvents.put(o.live)
+	f.eventPool.put(o.live)
 	o.live = nil
 }
 
@@ -180,10 +180,10 @@ func (f *informer) OnUpdate(oldItem, newItem any) {
 func (f *informer) updated(old, o *object) {
 	body := old.body.Load()
 	if body == nil {
-		f.sink.Updated(model.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldGivenUp: true})
+		f.sink.Updated(model.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldEvicted: true})
 		return
 	}
-	f.packer.Lend(body, func(oldJSON string) {
+	f.packer.View(body, func(oldJSON string) {
 		if old.hasDigests {
 			oldJSON = f.digester.Restore(oldJSON, view(o.live.json))
 		}
@@ -197,8 +197,9 @@ func (f *informer) OnDelete(item any) {
 	f.handling.begin()
 	defer f.handling.end()
 	f.objects.Add(-1)
-	o, witnessed := item.(*object)
-	if !witnessed {
+	// A deletion that only a relist revealed comes as a cache.DeletedFinalStateUnknown.
+	o, sawDeletion := item.(*object)
+	if !sawDeletion {
 		f.gaps.Add(1)
 		return
 	}
@@ -206,7 +207,7 @@ func (f *informer) OnDelete(item any) {
 	f.sink.Deleted(f.event(o, noStamp))
 }
 
-// event takes a function that finds the time which the API server put on this very write.
+// event describes the watch event that brought o. stampIn finds the time that the API server recorded for this write, if any.
 func (f *informer) event(o *object, stampIn func(json string) string) model.Event {
 	json := view(o.live.json)
 	at := f.timeline.date(o.live.time, func() time.Time { return f.client.clock.local(stampIn(json)) })

@@ -27,10 +27,10 @@ const pageSize = 500
 // go back in time, and the watch after it would bring writes already counted.
 type listWatch struct {
 	*informer
-	// giveUp stops the informer.
-	giveUp   func()
-	readers  *sync.WaitGroup
-	selector string
+	// stopInformer ends the informer that makes the requests.
+	stopInformer func()
+	readers      *sync.WaitGroup
+	selector     string
 }
 
 // retry calls attempt until it succeeds, or fails in a way that final accepts.
@@ -49,7 +49,7 @@ func (l *listWatch) retry(ctx context.Context, final func(error) bool, attempt f
 			l.fail(err)
 		}
 		if apierrors.IsForbidden(err) && !l.health.listedOnce() {
-			l.giveUp()
+			l.stopInformer()
 		}
 		if err := pause.wait(ctx, err); err != nil {
 			return err
@@ -65,11 +65,11 @@ func (l *listWatch) fail(err error) {
 	}
 }
 
-func (l *listWatch) request(query url.Values, patience time.Duration) request {
+func (l *listWatch) request(query url.Values, timeout time.Duration) request {
 	if l.selector != "" {
 		query.Set("fieldSelector", l.selector)
 	}
-	return request{path: l.resource.path(l.namespace), query: query, accept: acceptJSON, patience: patience}
+	return request{path: l.resource.path(l.namespace), query: query, accept: acceptJSON, timeout: timeout}
 }
 
 // list reads every page. Each item is packed as it arrives, so no page is ever held whole.

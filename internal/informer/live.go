@@ -33,11 +33,13 @@ func (p *eventPool) get(kind watch.EventType, json string) *liveEvent {
 	if !ok {
 		e = &liveEvent{}
 	}
-	e.kind, e.time, e.json = kind, time.Now(), append(e.json[:0], json...)
+	e.kind = kind
+	e.time = time.Now()
+	e.json = append(e.json[:0], json...)
 	return e
 }
 
 func (p *eventPool) put(e *liveEvent) { p.of(cap(e.json)).Put(e) }
 
-// view reads bytes as a string without copying. It is good only while they are left alone.
+// view reads bytes as a string without copying. It is valid only until the bytes are modified.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

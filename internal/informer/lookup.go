@@ -34,17 +34,20 @@ func (w *Watcher) Cached(o model.Object) (version, asOf string) {
 }
 
 // Describe returns o's kind and cached JSON, or nothing if its uid is unknown. The JSON may
-// have digests in place of large values, and is empty if it has been given up.
+// have digests in place of large values, and is empty if it has been evicted.
 func (w *Watcher) Describe(o model.Object) (kind, json string) {
-	if f := w.informerOf(o); f != nil {
-		if held := f.cached(o.Namespace, o.Name); held != nil && held.uid() == o.UID {
-			if body := held.body.Load(); body != nil {
-				json = f.packer.Unpack(body)
-			}
-			return f.resource.kind, json
-		}
+	f := w.informerOf(o)
+	if f == nil {
+		return "", ""
 	}
-	return "", ""
+	held := f.cached(o.Namespace, o.Name)
+	if held == nil || held.uid() != o.UID {
+		return "", ""
+	}
+	if body := held.body.Load(); body != nil {
+		json = f.packer.Unpack(body)
+	}
+	return f.resource.kind, json
 }
 
 // Probe asks the API server, in a consistent read, for o's resourceVersion ("" if
@@ -54,7 +57,7 @@ func (w *Watcher) Probe(ctx context.Context, o model.Object) (version, asOf stri
 	if f == nil {
 		return "", "", errors.New("the resource is not watched")
 	}
-	list, err := w.prober.listMetadata(ctx, f.resource.path(o.Namespace), url.Values{"fieldSelector": {fields.OneTermEqualSelector("metadata.name", o.Name).String()}})
+	list, err := w.prober.listMetadata(ctx, f.resource.path(o.Namespace), selectName(o.Name))
 	if err != nil {
 		return "", "", err
 	}
@@ -64,6 +67,11 @@ func (w *Watcher) Probe(ctx context.Context, o model.Object) (version, asOf stri
 		}
 	}
 	return version, list.Metadata.Version, nil
+}
+
+// selectName is the query for a list of one object.
+func selectName(name string) url.Values {
+	return url.Values{"fieldSelector": {fields.OneTermEqualSelector("metadata.name", name).String()}}
 }
 
 type metadataList struct {

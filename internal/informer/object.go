@@ -19,9 +19,10 @@ type object struct {
 	// names holds the store's key, the uid and the resourceVersion, in one allocation.
 	names                    string
 	nameAt, uidAt, versionAt uint32
-	// written is the second of the process's life, from 1, in which the object was last written. Until then, its body may have digests.
+	// written is the Watcher's age in seconds at the object's last write, or 0 if none has been seen.
+	// Only while it is 0 may the body have digests.
 	written uint32
-	// body is nil if the object was shed, or has been given up for lack of memory.
+	// body is nil if the object was shed, or has been evicted for lack of memory.
 	body atomic.Pointer[pack.Text]
 	// live is set on an object from a watch event until the handler takes it.
 	live                 *liveEvent
@@ -43,7 +44,8 @@ func newObject(namespace, name, uid, version string) *object {
 		add(namespace)
 		o.nameAt = add("/")
 	}
-	o.uidAt, o.versionAt = add(name), add(uid)
+	o.uidAt = add(name)
+	o.versionAt = add(uid)
 	add(version)
 	o.names = names.String()
 	return o
@@ -92,14 +94,16 @@ func (m *objectMeta) GetAnnotations() map[string]string {
 func identify(json string) (o *object, family uint64) {
 	// In built-in kinds, managedFields come last in the metadata and are most of it.
 	if head, _, found := strings.Cut(json, `,"managedFields":[`); found {
-		if o, family = readMetadata(head); o.namespace() != "" && o.name() != "" && o.uid() != "" && o.version() != "" {
+		o, family = readMetadata(head)
+		isComplete := o.namespace() != "" && o.name() != "" && o.uid() != "" && o.version() != ""
+		if isComplete {
 			return o, family
 		}
 	}
 	return readMetadata(json)
 }
 
-// readMetadata takes what it finds, also in a text that is cut short.
+// readMetadata reads the fields that are present, even if the JSON is truncated.
 func readMetadata(json string) (o *object, family uint64) {
 	var namespace, name, uid, version, owner, prefix, labels string
 	gjson.Get(json, "metadata").ForEach(func(key, value gjson.Result) bool {
@@ -121,5 +125,6 @@ func readMetadata(json string) (o *object, family uint64) {
 		}
 		return true
 	})
-	return newObject(namespace, name, uid, version), xxhash.Sum64String(cmp.Or(owner, prefix, labels, strings.TrimRight(name, "0123456789")))
+	family = xxhash.Sum64String(cmp.Or(owner, prefix, labels, strings.TrimRight(name, "0123456789")))
+	return newObject(namespace, name, uid, version), family
 }

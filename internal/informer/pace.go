@@ -13,8 +13,8 @@ import (
 const (
 	requestsPerSecond = 25
 	listsAtOnce       = 4
-	// A list gives up its place after this long, so that hung ones hold up no others.
-	listLease = 2 * time.Second
+	// A list releases its slot after this long, so that hung lists do not block the others.
+	listSlotTimeout = 2 * time.Second
 	// Resources that have never been allowed share this rate, however many they are.
 	deniedPerSecond = 1
 	firstRetry      = 500 * time.Millisecond
@@ -35,7 +35,7 @@ func newPacer() *pacer {
 	}
 }
 
-// startList waits for a turn to list. done may be called more than once.
+// startList waits for a slot in which to list. done may be called more than once.
 func (p *pacer) startList(ctx context.Context) (done func(), err error) {
 	select {
 	case p.lists <- struct{}{}:
@@ -47,9 +47,9 @@ func (p *pacer) startList(ctx context.Context) (done func(), err error) {
 		release()
 		return nil, err
 	}
-	lease := time.AfterFunc(listLease, release)
+	timeout := time.AfterFunc(listSlotTimeout, release)
 	return func() {
-		lease.Stop()
+		timeout.Stop()
 		release()
 	}, nil
 }

@@ -33,7 +33,7 @@ func (s *stream) ResultChan() <-chan watch.Event { return s.events }
 
 var (
 	errListUnfinished = errors.New("the streaming list did not end with its bookmark")
-	errAnonymous      = errors.New("an event had no readable name or resourceVersion")
+	errUnnamed        = errors.New("an event had no readable name or resourceVersion")
 )
 
 func (s *stream) run(ctx context.Context) {
@@ -56,7 +56,7 @@ func (s *stream) run(ctx context.Context) {
 		errors.As(err, &refused)
 	case errors.As(err, &refused):
 		s.fail(err)
-	case errors.Is(err, errMalformed) || errors.Is(err, errAnonymous):
+	case errors.Is(err, errMalformed) || errors.Is(err, errUnnamed):
 		// Resuming would meet the same event again, and skipping it would merge two writes.
 		s.fail(err)
 		refused = apierrors.NewInternalError(err)
@@ -79,7 +79,7 @@ func (s *stream) forward(ctx context.Context, scan *scanner) error {
 	case s.endList != nil && o.endsList:
 		s.endList()
 		s.endList = nil
-		s.reply.patience.Store(int64(s.patience()))
+		s.reply.timeout.Store(int64(s.watchTimeout()))
 		s.finishList()
 		s.health.watching()
 	case s.endList != nil && kind != watch.Added:
@@ -91,7 +91,7 @@ func (s *stream) forward(ctx context.Context, scan *scanner) error {
 	case s.endList != nil && o.name() == "":
 		return nil
 	case o.name() == "" || o.version() == "":
-		return errAnonymous
+		return errUnnamed
 	case s.endList == nil && (kind != watch.Added || !s.replaysState):
 		o.live = live
 		if err := s.enqueue(ctx, o.live); err != nil {
@@ -141,7 +141,7 @@ func (s *stream) interpret(kind watch.EventType, v value) (*object, *liveEvent, 
 			return o, nil, nil
 		}
 		o, text := s.decode(v, kind)
-		return o, s.spareEvents.get(kind, text), nil
+		return o, s.eventPool.get(kind, text), nil
 	case watch.Bookmark:
 		meta := gjson.GetBytes(v.raw, "metadata")
 		o := newObject("", "", "", meta.Get("resourceVersion").Str)

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"time"
 
-	"churn-exporter/internal/model"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"churn-exporter/internal/model"
 )
 
 // watch opens a streaming list, or resumes from a resourceVersion.
@@ -55,7 +55,8 @@ func (s *stream) openList(ctx context.Context, query url.Values) error {
 			return err
 		}
 		s.beginList()
-		if s.reply, err = s.client.get(ctx, s.request(query, s.timing.Stall/10)); err != nil {
+		s.reply, err = s.client.get(ctx, s.request(query, s.timing.Stall/10))
+		if err != nil {
 			done()
 			return err
 		}
@@ -77,7 +78,8 @@ func (s *stream) resume(ctx context.Context, query url.Values, version string) e
 				return err
 			}
 		}
-		if s.reply, err = s.client.get(ctx, s.request(query, s.patience())); err != nil {
+		s.reply, err = s.client.get(ctx, s.request(query, s.watchTimeout()))
+		if err != nil {
 			interrupted = true
 		}
 		return err
@@ -85,7 +87,7 @@ func (s *stream) resume(ctx context.Context, query url.Values, version string) e
 	if err != nil {
 		return err
 	}
-	if interrupted && s.rewound(ctx, version) {
+	if interrupted && s.wasRestored(ctx, version) {
 		s.reply.close()
 		return apierrors.NewResourceExpired("the cluster has been restored to an earlier state")
 	}
@@ -93,10 +95,10 @@ func (s *stream) resume(ctx context.Context, query url.Values, version string) e
 	return nil
 }
 
-// rewound reports whether the cluster has come back from an outage with less history
+// wasRestored reports whether the cluster has come back from an outage with less history
 // than has been seen, as after an etcd restore. The server accepts the watch, and
 // then sends nothing until it has caught up.
-func (l *listWatch) rewound(ctx context.Context, seen string) bool {
+func (l *listWatch) wasRestored(ctx context.Context, seen string) bool {
 	list, err := l.client.listMetadata(ctx, l.resource.path(l.namespace), url.Values{"limit": {"1"}})
 	if err != nil {
 		return false
@@ -104,7 +106,7 @@ func (l *listWatch) rewound(ctx context.Context, seen string) bool {
 	return model.IsOlder(list.Metadata.Version, seen)
 }
 
-// patience is spread, so that quiet watches do not all reopen at once.
-func (l *listWatch) patience() time.Duration {
+// watchTimeout is how long a watch may be silent. It has jitter, so that quiet watches do not all reopen at once.
+func (l *listWatch) watchTimeout() time.Duration {
 	return wait.Jitter(l.timing.Stall, 0.2)
 }

@@ -38,14 +38,14 @@ type Options struct {
 	Shed func(model.ShedReason)
 	// Listed, if set, is given each object that a list brings and that may own others.
 	Listed func(model.Event)
-	// Prompt reads each event as it comes, not in batches, for a caller that needs to know when that was.
-	Prompt bool
-	Timing Timing
+	// Unbatched reads each event as soon as it arrives, for a caller that needs the exact time of arrival.
+	Unbatched bool
+	Timing    Timing
 }
 
 // Timing holds the intervals of a Watcher. A zero field takes its default.
 type Timing struct {
-	// Discovery is the time between looks for new resources: 10 s.
+	// Discovery is the time between checks for new resources: 10 s.
 	Discovery time.Duration
 	// Stall is how long a watch may be silent before it is reopened: 150 s, as
 	// bookmarks come every minute. A LIST gets half of it, a streaming list a tenth.
@@ -60,22 +60,22 @@ type Timing struct {
 
 // shared is what all informers have in common.
 type shared struct {
-	client      *client
-	filter      *filter
-	sink        model.Sink
-	log         zerolog.Logger
-	shed        func(model.ShedReason)
-	listed      func(model.Event)
-	timing      Timing
-	pacer       *pacer
-	backlog     *semaphore.Weighted
-	hasher      *redact.Hasher
-	digester    *digest.Digester
-	started     time.Time
-	buffers     bufferPool
-	spareEvents eventPool
-	scratch     pack.Pool
-	// rediscovery asks for an early look at discovery.
+	client    *client
+	filter    *filter
+	sink      model.Sink
+	log       zerolog.Logger
+	shed      func(model.ShedReason)
+	listed    func(model.Event)
+	timing    Timing
+	pacer     *pacer
+	backlog   *semaphore.Weighted
+	hasher    *redact.Hasher
+	digester  *digest.Digester
+	started   time.Time
+	buffers   bufferPool
+	eventPool eventPool
+	scratch   pack.Pool
+	// rediscovery asks for discovery to be read early.
 	rediscovery chan struct{}
 }
 
@@ -113,9 +113,9 @@ type Watcher struct {
 	ready  atomic.Bool
 	// stuck names a resource whose events are not being handled.
 	stuck      atomic.Pointer[string]
-	hasGivenUp atomic.Bool
-	// Only Run uses departed.
-	departed departures
+	hasEvicted atomic.Bool
+	// Only Run uses handovers.
+	handovers handovers
 
 	// Only Run writes the fields below.
 	mu          sync.RWMutex
@@ -140,7 +140,7 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
 	}
-	if opts.Prompt {
+	if opts.Unbatched {
 		client = prober
 	}
 	if opts.Shed == nil {
@@ -166,7 +166,7 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 		prober:    prober,
 		roots:     [2]discoveryRoot{{path: "/api"}, {path: "/apis"}},
 		resources: map[string]*watched{},
-		departed:  departures{},
+		handovers: handovers{},
 	}, nil
 }
 
@@ -189,7 +189,7 @@ func (w *Watcher) Run(ctx context.Context) error {
 	return nil
 }
 
-// pause waits for the next look at discovery.
+// pause waits until discovery should be read again.
 func (w *Watcher) pause(ctx context.Context) {
 	interval := w.timing.Discovery
 	soonest := backoff{next: interval / 5, limit: interval}
@@ -221,27 +221,31 @@ func (w *Watcher) discover(ctx context.Context) {
 	chosen, unmatched := w.filter.choose(served)
 
 	now := time.Now()
-	w.departed.expire(now)
+	w.handovers.expire(now)
 	next := make(map[string]*watched, len(chosen))
 	for name, r := range w.resources {
 		// A version that is still served is kept, even if another is now preferred: a move costs a list.
+		isStillChosen := slices.ContainsFunc(chosen[name], r.resource.sameAs)
 		switch {
-		case r.lingers(served, now) || slices.ContainsFunc(chosen[name], r.resource.sameAs):
+		case r.isBrieflyMissing(served, now) || isStillChosen:
 			next[name] = r
 		case len(chosen[name]) > 0:
 			next[name] = w.start(ctx, *chosen[name][0], r.retire())
 		default:
-			w.departed.add(name, r.retire())
+			w.handovers.add(name, r.retire())
 		}
 	}
 	for name, versions := range chosen {
 		if next[name] == nil {
-			next[name] = w.start(ctx, *versions[0], w.departed.take(name))
+			next[name] = w.start(ctx, *versions[0], w.handovers.take(name))
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.resources, w.discovered, w.unmatched, w.err = next, true, unmatched, nil
+	w.resources = next
+	w.discovered = true
+	w.unmatched = unmatched
+	w.err = nil
 	w.unavailable = w.filter.undiscovered(w.roots[1].catalog, unmatched)
 }
 

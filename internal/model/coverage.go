@@ -27,8 +27,8 @@ type Coverage struct {
 	// resource needs a ClusterRole.
 	DeniedIn []string
 	Objects  int
-	// GivenUp counts those of the Objects whose contents were given up for lack of memory.
-	GivenUp int
+	// Evicted counts those of the Objects whose contents were evicted for lack of memory.
+	Evicted int
 	// Gaps counts objects that changed unseen across a relist. It only grows.
 	Gaps uint64
 }

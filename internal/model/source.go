@@ -42,8 +42,8 @@ type Update struct {
 	OldResourceVersion string
 	// OldJSON may have a string that begins with NotKeptPrefix in place of a large value that the write changed.
 	OldJSON string
-	// OldGivenUp is true, and OldJSON empty, if the old version was given up for lack of memory.
-	OldGivenUp bool
+	// OldEvicted is true, and OldJSON empty, if the old version was evicted for lack of memory.
+	OldEvicted bool
 }
 
 // Query is a request that asks the API server for something and stores nothing:

@@ -17,7 +17,10 @@ import (
 )
 
 // A scrape costs the controller a few milliseconds. A run of a minute needs more of them than a daemon does.
-const scrapeInReport, scrapeInDaemon = 200 * time.Millisecond, 500 * time.Millisecond
+const (
+	scrapeInReport = 200 * time.Millisecond
+	scrapeInDaemon = 500 * time.Millisecond
+)
 
 // NewWakes returns nil if there is neither a tap nor a metrics URL to learn from.
 func NewWakes(metricsURL string, tapped bool, pipe *pipeline.Pipeline, counters Counters) (*workqueue.Monitor, error) {
@@ -29,7 +32,8 @@ func NewWakes(metricsURL string, tapped bool, pipe *pipeline.Pipeline, counters 
 		Tapped: tapped, MetricsURL: url, ScrapeEvery: scrapeInReport, Measured: pipe.Measured, Shed: func() { counters.Shed(model.ShedWakeKinds) },
 	}
 	if counters.Controller != nil {
-		opts.ScrapeEvery, opts.Added = scrapeInDaemon, counters.Controller.Added
+		opts.ScrapeEvery = scrapeInDaemon
+		opts.Added = counters.Controller.Added
 	}
 	wakes := workqueue.NewMonitor(opts)
 	if !tapped {
@@ -40,10 +44,12 @@ func NewWakes(metricsURL string, tapped bool, pipe *pipeline.Pipeline, counters 
 
 // addController adds the sidecar's tap and the analysis of wakes, and returns the sink for the other sources.
 func (s *Sources) addController(config *rest.Config, pipe *pipeline.Pipeline, counters Counters) (model.Sink, error) {
-	c, scope := s.options.Controller, s.options.Scope
+	c := s.options.Controller
+	scope := s.options.Scope
 	var err error
 	s.Wakes, err = NewWakes(c.MetricsURL, c.TapAddress != "", pipe, counters)
-	if err := errors.Join(err, c.validateTap()); err != nil || c.TapAddress == "" {
+	err = errors.Join(err, c.validateTap())
+	if err != nil || c.TapAddress == "" {
 		return pipe, err
 	}
 	// --resources and --namespaces say what the informers may list. The tap needs no rights, so only the exclusions narrow it.

@@ -14,28 +14,29 @@ import (
 	"churn-exporter/internal/pipeline"
 )
 
-// Embed runs an exporter without listeners for as long as use does, which gets its API once the first lists are in.
+// Embed runs an exporter without listeners. Once the first lists are in, it calls use with the API, and stops when use returns.
 // The watches outlast ctx, so that use can still read the API after Ctrl-C.
 func Embed(ctx context.Context, opts Options, use func(api http.Handler) error) error {
 	cfg, configErr := config.Load(opts.ConfigFile)
-	state, counter := pipeline.NewState(cfg, pipeline.StateOptions{}), pipeline.Discard{}
-	// A log would tear the screen. What cannot be watched shows in the API.
+	state := pipeline.NewState(cfg, pipeline.StateOptions{})
+	counter := pipeline.Discard{}
+	// Log lines would garble the terminal. What cannot be watched shows in the API.
 	log := zerolog.Nop()
-	from, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counter, opts.ShowValues), Counters{Shed: counter.Shed}, log)
+	sources, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counter, opts.ShowValues), Counters{Shed: counter.Shed}, log)
 	if err := errors.Join(configErr, sourcesErr); err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	group, running := errgroup.WithContext(running)
-	err := from.Start(running, group, state)
+	err := sources.Start(running, group, state)
 	if err == nil {
-		err = from.AwaitLists(ctx)
+		err = sources.AwaitLists(ctx)
 	}
-	if unmatched := from.Watcher.Unmatched(); err == nil && len(unmatched) > 0 {
+	if unmatched := sources.Watcher.Unmatched(); err == nil && len(unmatched) > 0 {
 		err = fmt.Errorf("the cluster has no resource called %q", unmatched[0])
 	}
 	if err == nil {
-		err = use(ui.New(pagesOn(state, from, opts.Sources.Version, log)))
+		err = use(ui.New(uiOptions(state, sources, opts.Sources.Version, log)))
 	}
 	stop()
 	return errors.Join(err, group.Wait())

@@ -24,7 +24,7 @@ func (k Kubeconfig) loader() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: k.Context})
 }
 
-// Load returns the settings for a client that calls itself this version of the exporter.
+// Load returns the settings for a client whose User-Agent names this version of the exporter.
 func (k Kubeconfig) Load(version string) (*rest.Config, error) {
 	config, err := k.loader().ClientConfig()
 	switch {
@@ -45,7 +45,7 @@ func (k Kubeconfig) Current() (contextName, namespace string) {
 	return cmp.Or(k.Context, raw.CurrentContext), namespace
 }
 
-// Contexts names those that there are. Errors are left to Load.
+// Contexts returns the names of the kubeconfig's contexts. Errors are left to Load.
 func (k Kubeconfig) Contexts() []string {
 	raw, _ := k.loader().RawConfig()
 	return slices.Collect(maps.Keys(raw.Contexts))

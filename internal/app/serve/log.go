@@ -10,7 +10,8 @@ import (
 
 // logFinding keeps text from the cluster in fields, which the text format quotes, and out of the message.
 func logFinding(log zerolog.Logger, f model.Finding) {
-	level, message := zerolog.InfoLevel, "finding opened"
+	level := zerolog.InfoLevel
+	message := "finding opened"
 	switch {
 	case f.Accepted != nil && f.Open:
 		message = "loop accepted"
@@ -19,7 +20,8 @@ func logFinding(log zerolog.Logger, f model.Finding) {
 	case !f.Open:
 		message = "finding cleared"
 	case f.Unobserved:
-		level, message = zerolog.WarnLevel, "finding unobserved"
+		level = zerolog.WarnLevel
+		message = "finding unobserved"
 	case f.ObservedAgain:
 		message = "finding observed again"
 	case f.Severity == model.Warning:

@@ -43,10 +43,10 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 	}
 	state := pipeline.NewState(cfg, pipeline.StateOptions{
 		Changed: func(f model.Finding) { logFinding(log, f) },
-		Evicted: func(from pipeline.Store) { counters.Evicted(string(from)) },
+		Evicted: func(store pipeline.Store) { counters.Evicted(string(store)) },
 	})
 	fallbackErr := opts.Sources.FallBack(ctx, opts.FallbackNamespaces, log)
-	from, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counters, opts.ShowValues),
+	sources, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counters, opts.ShowValues),
 		Counters{Shed: counters.Shed, Reviewed: counters.Reviewed, Controller: metrics.NewController(registry)}, log)
 	if err := errors.Join(configErr, opts.validate(), fallbackErr, sourcesErr); err != nil {
 		return nil, err
@@ -55,18 +55,22 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 	for _, store := range pipeline.Stores() {
 		counters.MayEvict(string(store))
 	}
-	if from.Admission != nil {
+	if sources.Admission != nil {
 		counters.EnableAdmission(admission.Outcomes())
 	}
-	if from.Tap != nil {
+	if sources.Tap != nil {
 		counters.EnableTap()
 	}
 	registry.MustRegister(own...)
 	registry.MustRegister(
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		metrics.NewGivenUp(from.Watcher.GivenUp), counters.State(from.Watcher.Coverage), metrics.NewFindings(state), metrics.NewControllerInfo(state.Identities),
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		metrics.NewEvictedObjects(sources.Watcher.Evicted),
+		counters.State(sources.Watcher.Coverage),
+		metrics.NewFindings(state),
+		metrics.NewControllerInfo(state.Identities),
 	)
-	return &Exporter{options: opts, registry: registry, state: state, sources: from, log: log}, nil
+	return &Exporter{options: opts, registry: registry, state: state, sources: sources, log: log}, nil
 }
 
 // Run serves until ctx ends, or a part fails.
@@ -87,7 +91,8 @@ func (e *Exporter) Run(ctx context.Context) error {
 
 // start brings up HTTP before the sources, so that the probes answer during the first lists.
 func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
-	opts, watcher := &e.options, e.sources.Watcher
+	opts := &e.options
+	watcher := e.sources.Watcher
 	memory.FollowContainer(e.log)
 	go memory.Govern(ctx, watcher, e.log)
 	reloaded := metrics.NewReloads(e.registry)
@@ -109,8 +114,11 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 		return fmt.Errorf("--web.listen-address: %w", err)
 	}
 	if opts.UI.Address != "" {
-		pages := pagesOn(e.state, e.sources, opts.Sources.Version, e.log)
-		pages.ShowValues, pages.Loopback, pages.ExternalURL, pages.Pprof = opts.ShowValues, listen.IsLoopback(opts.UI.Address), opts.UI.ExternalURL, opts.UI.Pprof
+		pages := uiOptions(e.state, e.sources, opts.Sources.Version, e.log)
+		pages.ShowValues = opts.ShowValues
+		pages.Loopback = listen.IsLoopback(opts.UI.Address)
+		pages.ExternalURL = opts.UI.ExternalURL
+		pages.Pprof = opts.UI.Pprof
 		if err := serve("the UI", opts.UI.Listener, nil, ui.New(pages)); err != nil {
 			return fmt.Errorf("--ui.listen-address: %w", err)
 		}
@@ -118,13 +126,13 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 	return e.sources.Start(ctx, group, e.state)
 }
 
-func pagesOn(state *pipeline.State, from *Sources, version string, log zerolog.Logger) ui.Options {
+func uiOptions(state *pipeline.State, sources *Sources, version string, log zerolog.Logger) ui.Options {
 	pages := ui.Options{
-		State: state, Scope: from.Watcher, Coverage: from.Watcher.Coverage, Unavailable: from.Watcher.Unavailable, Ready: from.Watcher.Ready,
-		Now: time.Now, Log: log, Version: version, Admission: from.Admission != nil, Tap: from.Tap != nil,
+		State: state, Scope: sources.Watcher, Coverage: sources.Watcher.Coverage, Unavailable: sources.Watcher.Unavailable, Ready: sources.Watcher.Ready,
+		Now: time.Now, Log: log, Version: version, Admission: sources.Admission != nil, Tap: sources.Tap != nil,
 	}
-	if from.Wakes != nil {
-		pages.Wakes = from.Wakes.Wakes
+	if sources.Wakes != nil {
+		pages.Wakes = sources.Wakes.Wakes
 	}
 	return pages
 }

@@ -36,7 +36,7 @@ func (s Scope) informerOptions() informer.Options {
 	return informer.Options{Namespaces: s.Namespaces, ExcludeNamespaces: s.ExcludeNamespaces, Resources: s.Resources, ExcludeResources: s.ExcludeResources}
 }
 
-// Webhook turns admission on, unless it is zero.
+// Webhook configures the admission source. The zero value turns it off.
 type Webhook struct {
 	Address string
 	admission.TLSFiles
@@ -53,7 +53,7 @@ func (w Webhook) validate() error {
 	}
 }
 
-// Controller looks at one controller from its own side, unless it is zero.
+// Controller configures the tap, and the scraping of one controller's workqueue metrics. The zero value turns both off.
 type Controller struct {
 	MetricsURL, TapAddress, KubeconfigOut string
 }
@@ -68,7 +68,7 @@ func (c Controller) validateTap() error {
 	return nil
 }
 
-// Counters are told what does not go through the pipeline.
+// Counters count the events that do not pass through the pipeline.
 type Counters struct {
 	Shed func(model.ShedReason)
 	// Reviewed and Controller are set in the daemon alone.

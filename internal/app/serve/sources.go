@@ -24,7 +24,7 @@ import (
 // coverageInterval is how often findings learn which watches work, and quiet ones may clear.
 const coverageInterval = 2 * time.Second
 
-// Sources are the informers and what else is on. The rest are nil.
+// Sources holds the informers and the optional sources. One that is turned off is nil.
 type Sources struct {
 	Watcher   *informer.Watcher
 	Admission *admission.Source
@@ -48,11 +48,16 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 	webhookErr := opts.Webhook.validate()
 	if opts.Webhook.Address != "" && webhookErr == nil {
 		s.Admission = admission.New(admission.Options{Log: log, Shed: counters.Shed, Reviewed: counters.Reviewed}, sink)
-		sink, s.webhook = s.Admission, listen.Options{Address: opts.Webhook.Address, Log: log}
+		sink = s.Admission
+		s.webhook = listen.Options{Address: opts.Webhook.Address, Log: log}
 		s.webhook.TLS, webhookErr = admission.TLSConfig(opts.Webhook.TLSFiles, log)
 	}
 	watch := opts.Scope.informerOptions()
-	watch.Log, watch.Shed, watch.Listed, watch.Prompt = log, counters.Shed, pipe.Listed, s.Wakes != nil && s.Tap == nil
+	watch.Log = log
+	watch.Shed = counters.Shed
+	watch.Listed = pipe.Listed
+	// Without the tap, the analysis of wakes takes the time of each event from the informers.
+	watch.Unbatched = s.Wakes != nil && s.Tap == nil
 	var scopeErr error
 	s.Watcher, scopeErr = informer.New(restConfig, watch, sink)
 	return s, errors.Join(configErr, scopeErr, webhookErr, controllerErr)
@@ -98,9 +103,9 @@ func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipel
 func (s *Sources) AwaitLists(ctx context.Context) error { return awaitLists(ctx, s.Watcher) }
 
 func awaitLists(ctx context.Context, watcher *informer.Watcher) error {
-	const patience = 5 * time.Second
+	const timeout = 5 * time.Second
 	for start := time.Now(); !watcher.Ready(); {
-		if err := watcher.Err(); err != nil && time.Since(start) > patience {
+		if err := watcher.Err(); err != nil && time.Since(start) > timeout {
 			return fmt.Errorf("cannot reach the cluster: %w", err)
 		}
 		select {

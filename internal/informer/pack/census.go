@@ -2,12 +2,12 @@ package pack
 
 import "unsafe"
 
-// Census tells what each of a set of texts costs. The zero Census is empty.
+// Census measures the memory of each text in a set, dividing a base among the texts that use it. The zero Census is empty.
 type Census struct {
 	users map[*Text]int64
 }
 
-// Add counts t, and reports whether it is a text at all.
+// Add counts t, and reports whether it is not nil.
 func (c *Census) Add(t *Text) bool {
 	if c.users == nil {
 		c.users = map[*Text]int64{}

@@ -22,7 +22,7 @@ const (
 	// Shorter deltas are mostly ids, which do not compress.
 	compressFrom = 768
 	// A family gets a new base after this many poor fits, then after twice as many, and so on.
-	firstPatience = 4
+	firstReplaceAfter = 4
 )
 
 // Text is an immutable packed text.
@@ -33,8 +33,10 @@ type Text struct {
 }
 
 type family struct {
-	base             weak.Pointer[Text]
-	misfits, replace int
+	base weak.Pointer[Text]
+	// poorFits counts the texts that lately differed much from base, which is replaced when it reaches replaceAfter.
+	poorFits     int
+	replaceAfter int
 }
 
 // Packer packs the texts of one kind of object. It is safe for concurrent use.
@@ -62,7 +64,7 @@ func (p *Packer) Pack(plain string, familyKey uint64, previous *Text) *Text {
 
 	f, known := p.families.Get(familyKey)
 	if !known {
-		f = &family{replace: firstPatience}
+		f = &family{replaceAfter: firstReplaceAfter}
 		p.families.Add(familyKey, f)
 	}
 	base := f.base.Value()
@@ -73,14 +75,16 @@ func (p *Packer) Pack(plain string, familyKey uint64, previous *Text) *Text {
 	if base != nil {
 		packed := s.encode(base, text)
 		if len(packed.data) <= len(text)/10 {
-			f.misfits = max(f.misfits-1, 0)
+			f.poorFits = max(f.poorFits-1, 0)
 			return packed
 		}
 		// A base goes out of date: the first pod of a family is often still pending.
-		if f.misfits++; f.misfits < f.replace {
+		f.poorFits++
+		if f.poorFits < f.replaceAfter {
 			return packed
 		}
-		f.misfits, f.replace = 0, 2*f.replace
+		f.poorFits = 0
+		f.replaceAfter *= 2
 	}
 	if p.root == nil && len(text) <= maxRoot {
 		p.root = &Text{data: string(text)}
@@ -98,8 +102,8 @@ func (p *Packer) Unpack(t *Text) string {
 	return string(s.decode(t, 0))
 }
 
-// Lend is Unpack without the copy. The text is good only until use returns.
-func (p *Packer) Lend(t *Text, use func(text string)) {
+// View is Unpack without the copy. The text is good only until use returns.
+func (p *Packer) View(t *Text, use func(text string)) {
 	s := p.pool.get()
 	defer p.pool.free.Put(s)
 	text := s.decode(t, 0)
@@ -135,7 +139,8 @@ func (s *scratch) encode(base *Text, text []byte) *Text {
 	if len(data) >= compressFrom {
 		s.zipped = s2.Encode(s.zipped[:cap(s.zipped)], data)
 		if len(s.zipped) < len(data)*9/10 {
-			data, t.compressed = s.zipped, true
+			data = s.zipped
+			t.compressed = true
 		}
 	}
 	t.data = string(data)

@@ -70,7 +70,7 @@ func TestFamilyOutgrowsItsFirstBase(t *testing.T) {
 	spec, status := letters(r, 5000), letters(r, 2000)
 	pending := packer.Pack(spec, 1, nil)
 	var last *Text
-	for range 2 * firstPatience {
+	for range 2 * firstReplaceAfter {
 		last = packer.Pack(edit(r, spec+status, 3), 1, nil)
 	}
 	if len(last.data) > 400 {

@@ -40,8 +40,8 @@ const (
 
 // Cache holds what can be done without.
 type Cache interface {
-	// GiveUp frees about so many bytes, or all that it can, and returns how many.
-	GiveUp(bytes int64) int64
+	// Evict frees about so many bytes, or all that it can, and returns how many.
+	Evict(bytes int64) int64
 }
 
 // usage is the state of the heap after a collection, in bytes.
@@ -106,7 +106,7 @@ func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
 		if excess == 0 || time.Now().Before(restUntil) {
 			continue
 		}
-		freed := cache.GiveUp(excess)
+		freed := cache.Evict(excess)
 		if freed < excess {
 			restUntil = time.Now().Add(restTime)
 		}

@@ -15,42 +15,45 @@ const (
 	shortestStall = 5 * time.Second
 	// backlogGap is the longest pause within a backlog.
 	backlogGap = 2 * time.Second
-	// longestCatchUp is well under the minute in which a finding clears. If a stream lags for
-	// good, its writes must not be dated so far back that their findings never stay open.
+	// longestCatchUp is well under the minute in which a finding clears. If a stream lags
+	// permanently, its writes must not be dated so far back that their findings never stay open.
 	longestCatchUp = 30 * time.Second
-	// mostUndated events without a stamp to believe end the search, which would otherwise slow down a real storm.
-	mostUndated = 256
+	// After maxUndated events without a usable stamp, stamps are no longer looked for, as that would slow down a real storm.
+	maxUndated = 256
 	// stampError covers two clocks that are each read to the second, and a batch's delay.
 	stampError = 3 * time.Second
 )
 
-// serverClock tells the API server's time in ours, from the Date of its replies.
+// serverClock converts the API server's time to the local clock, using the Date header of its replies.
 type serverClock struct {
 	ahead atomic.Pointer[time.Duration]
 }
 
-// note ignores a slow reply, whose Date may be from any moment of it.
+// note measures the offset between the clocks. It ignores a slow reply, whose Date may have been set at any time during the wait.
 func (c *serverClock) note(reply http.Header, sent, received time.Time) {
-	if date, err := http.ParseTime(reply.Get("Date")); err == nil && received.Sub(sent) < time.Second {
+	date, err := http.ParseTime(reply.Get("Date"))
+	if err == nil && received.Sub(sent) < time.Second {
 		c.ahead.Store(new(date.Sub(received)))
 	}
 }
 
-// local returns the zero time for no stamp, and while the server's clock is unknown.
+// local converts an RFC 3339 stamp. It returns the zero time for an empty stamp, and while the server's clock is unknown.
 func (c *serverClock) local(stamp string) time.Time {
 	at, err := time.Parse(time.RFC3339, stamp)
-	if ahead := c.ahead.Load(); err == nil && ahead != nil {
-		return at.Add(-*ahead)
+	ahead := c.ahead.Load()
+	if err != nil || ahead == nil {
+		return time.Time{}
 	}
-	return time.Time{}
+	return at.Add(-*ahead)
 }
 
 // timeline dates the events of one stream.
 type timeline struct {
-	// arrived and dated are those of the event before.
+	// arrived is when the previous event arrived, and dated the time that it was given.
 	arrived, dated time.Time
-	// resumed is when the silence before the current backlog ended, and zero outside one. late is set once a stamp has proved it.
+	// resumed is when the silence before the current backlog ended, and zero outside one.
 	resumed time.Time
+	// late is set once a stamp has proved that these events are a backlog.
 	late    bool
 	undated int
 }
@@ -58,10 +61,13 @@ type timeline struct {
 // date returns when a write that has just arrived was made. stamped is called only in what may
 // be a backlog, and gives the zero time if the write left none.
 func (t *timeline) date(arrived time.Time, stamped func() time.Time) time.Time {
-	switch gap := arrived.Sub(t.arrived); {
+	gap := arrived.Sub(t.arrived)
+	switch {
 	case gap >= shortestStall:
-		t.resumed, t.late, t.undated = arrived, false, 0
-	case gap > backlogGap || arrived.Sub(t.resumed) > longestCatchUp || t.undated > mostUndated:
+		t.resumed = arrived
+		t.late = false
+		t.undated = 0
+	case gap > backlogGap || arrived.Sub(t.resumed) > longestCatchUp || t.undated > maxUndated:
 		t.resumed = time.Time{}
 	}
 	t.arrived = arrived
@@ -69,17 +75,21 @@ func (t *timeline) date(arrived time.Time, stamped func() time.Time) time.Time {
 		t.dated = arrived
 		return arrived
 	}
-	switch stamp := stamped(); {
-	// A client can send stamps of its own, as a restore does. Those from before the silence are not believed.
+	stamp := stamped()
+	switch {
+	// A client can send stamps of its own, as a restore does. Those from before the silence are ignored.
 	case stamp.Before(t.dated.Add(-stampError)):
 		if !t.late {
 			t.undated++
 			return arrived
 		}
 	case arrived.Sub(stamp) < stampError:
-		t.resumed, t.dated = time.Time{}, arrived
+		// The stream has caught up.
+		t.resumed = time.Time{}
+		t.dated = arrived
 	default:
-		if t.late = true; stamp.After(t.dated) {
+		t.late = true
+		if stamp.After(t.dated) {
 			t.dated = stamp
 		}
 	}

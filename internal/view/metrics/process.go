@@ -2,8 +2,8 @@ package metrics
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// NewGivenUp returns the gauge that says that memory is short.
-func NewGivenUp(count func() int) prometheus.Collector {
+// NewEvictedObjects returns the gauge that says that memory is short.
+func NewEvictedObjects(count func() int) prometheus.Collector {
 	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "churn_exporter_objects_given_up", Help: "Objects whose contents were given up for lack of memory. The next write to one counts as real.",
 	}, func() float64 { return float64(count()) })

@@ -28,7 +28,7 @@ func TestTheQuietestGoFirstAndTheBusiestStay(t *testing.T) {
 			objects[i].written = o.written
 			objects[i].body.Store(packer.Pack(string(text), uint64(i), nil))
 		}
-		freed := giveUp(slices.Clone(objects), bytes)
+		freed := evict(slices.Clone(objects), bytes)
 		for _, o := range objects {
 			if kept := o.body.Load() != nil; kept != slices.Contains(want, o.name()) {
 				t.Errorf("asked for %d bytes, it freed %d; %s is kept: %v", bytes, freed, o.name(), kept)

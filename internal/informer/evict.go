@@ -52,14 +52,14 @@ func (f *informer) stored() []*object {
 	return objects
 }
 
-func (f *informer) countGivenUp() {
+func (f *informer) countEvicted() {
 	var count int64
 	for _, o := range f.stored() {
 		if !o.oversize && o.body.Load() == nil {
 			count++
 		}
 	}
-	f.givenUp.Store(count)
+	f.evicted.Store(count)
 }
 
 func (w *Watcher) informers() (all []*informer) {
@@ -71,32 +71,32 @@ func (w *Watcher) informers() (all []*informer) {
 	return all
 }
 
-// GivenUp counts the objects whose contents are not held for lack of memory.
-func (w *Watcher) GivenUp() (count int) {
+// Evicted counts the objects whose contents have been evicted for lack of memory.
+func (w *Watcher) Evicted() (count int) {
 	for _, f := range w.informers() {
-		count += int(f.givenUp.Load())
+		count += int(f.evicted.Load())
 	}
 	return count
 }
 
-// GiveUp frees about so many bytes, by forgetting the contents of the objects that have been quiet
-// for longest. The next write to one is reported with OldGivenUp. It returns the bytes freed.
-func (w *Watcher) GiveUp(bytes int64) int64 {
+// Evict frees about so many bytes, by forgetting the contents of the objects that have been quiet
+// for longest. The next write to one is reported with OldEvicted. It returns the bytes freed.
+func (w *Watcher) Evict(bytes int64) int64 {
 	informers := w.informers()
 	var objects []*object
 	for _, f := range informers {
 		objects = append(append(objects, f.listing.all()...), f.stored()...)
 	}
-	freed := giveUp(objects, bytes)
+	freed := evict(objects, bytes)
 	for _, f := range informers {
-		f.countGivenUp()
+		f.countEvicted()
 	}
-	w.hasGivenUp.Store(true)
+	w.hasEvicted.Store(true)
 	return freed
 }
 
-// giveUp takes the quietest first, and of those that are equally quiet, the largest.
-func giveUp(objects []*object, bytes int64) (freed int64) {
+// evict takes the quietest first, and of those that are equally quiet, the largest.
+func evict(objects []*object, bytes int64) (freed int64) {
 	type candidate struct {
 		*object
 		size int64
