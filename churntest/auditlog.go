@@ -38,24 +38,43 @@ func (r *Recorder) SaveAuditLog(file string) error {
 	defer r.mu.Unlock()
 	var log bytes.Buffer
 	for i, e := range r.entries {
-		event := auditEvent{
-			APIVersion: "audit.k8s.io/v1", Kind: "Event", AuditID: fmt.Sprint("churntest-", r.forgotten+i),
-			Level: "RequestResponse", Stage: "ResponseComplete", Verb: e.Verb, RequestURI: e.path, UserAgent: e.userAgent,
-			ObjectRef: map[string]string{
-				"apiGroup": e.Group, "apiVersion": e.version, "resource": e.Resource, "subresource": e.Subresource, "namespace": e.Namespace, "name": e.Name,
-			},
-			ResponseStatus: auditStatus{e.Code, e.reason}, ResponseObject: e.response, Received: e.sent.UTC(), Ended: e.ended.UTC(),
-		}
-		if e.fieldManager != "" {
-			event.RequestURI += "?fieldManager=" + url.QueryEscape(e.fieldManager)
-		}
-		if e.Dropped {
-			// The log lacks the read that proved it.
-			event.Annotations = map[string]string{"churn-exporter/no-op": "true"}
-		}
+		event := e.auditEvent(fmt.Sprint("churntest-", r.evicted+i))
 		if err := json.NewEncoder(&log).Encode(event); err != nil {
 			return fmt.Errorf("churntest: %s: %w", e.Write, err)
 		}
 	}
 	return os.WriteFile(file, log.Bytes(), 0o600)
+}
+
+func (e entry) auditEvent(id string) auditEvent {
+	event := auditEvent{
+		APIVersion: "audit.k8s.io/v1",
+		Kind:       "Event",
+		AuditID:    id,
+		Level:      "RequestResponse",
+		Stage:      "ResponseComplete",
+		Verb:       e.Verb,
+		RequestURI: e.path,
+		UserAgent:  e.userAgent,
+		ObjectRef: map[string]string{
+			"apiGroup":    e.Group,
+			"apiVersion":  e.version,
+			"resource":    e.Resource,
+			"subresource": e.Subresource,
+			"namespace":   e.Namespace,
+			"name":        e.Name,
+		},
+		ResponseStatus: auditStatus{Code: e.Code, Reason: e.reason},
+		ResponseObject: e.response,
+		Received:       e.sent.UTC(),
+		Ended:          e.ended.UTC(),
+	}
+	if e.fieldManager != "" {
+		event.RequestURI += "?fieldManager=" + url.QueryEscape(e.fieldManager)
+	}
+	if e.Dropped {
+		// The log holds no reads, so analyze may not have the earlier version to prove this with.
+		event.Annotations = map[string]string{"churn-exporter/no-op": "true"}
+	}
+	return event
 }

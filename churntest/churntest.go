@@ -25,7 +25,8 @@ type T interface {
 	Errorf(format string, args ...any)
 }
 
-// Write is one request to create, change or delete an object. Dry runs, access reviews and leader election are none.
+// Write is one request to create, change or delete an object. Dry runs, access reviews
+// and leader election do not count as writes.
 type Write struct {
 	// Verb is create, update, patch, delete or deletecollection.
 	Verb                                          string
@@ -40,7 +41,13 @@ type Write struct {
 
 // String names the request and what became of it. It shows no values.
 func (w Write) String() string {
-	resource := strings.TrimSuffix(strings.TrimSuffix(w.Resource+"."+w.Group, ".")+"/"+w.Subresource, "/")
+	resource := w.Resource
+	if w.Group != "" {
+		resource += "." + w.Group
+	}
+	if w.Subresource != "" {
+		resource += "/" + w.Subresource
+	}
 	text := fmt.Sprintf("%s %s %q: ", w.Verb, resource, strings.Trim(w.Namespace+"/"+w.Name, "/"))
 	switch {
 	case w.Code == 0:
@@ -60,14 +67,17 @@ func (w Write) String() string {
 type Recorder struct {
 	mu       sync.Mutex
 	requests int
-	// entries holds the latest writes, and forgotten counts those before them.
-	entries   []entry
-	forgotten int
-	objects   map[objectKey]object
+	// entries holds the latest writes, and evicted counts those before them.
+	entries []entry
+	evicted int
+	objects map[objectKey]object
 }
 
-// A test that keeps more than this has run away.
-const maxEntries, maxObjects = 10_000, 100_000
+// These bound the memory of a test whose reconciler loops.
+const (
+	maxEntries = 10_000
+	maxObjects = 100_000
+)
 
 // New returns an empty Recorder.
 func New() *Recorder { return &Recorder{objects: map[objectKey]object{}} }
@@ -80,7 +90,7 @@ func (r *Recorder) Wrap(next http.RoundTripper) http.RoundTripper { return &tran
 func (r *Recorder) Idempotent(t T, reconcile func() error) {
 	t.Helper()
 	if err := reconcile(); err != nil {
-		t.Errorf("churntest: the first reconcile failed: %v%s", err, list(r.Writes()))
+		t.Errorf("churntest: the first reconcile failed: %v%s", err, formatWrites(r.Writes()))
 		return
 	}
 	r.NoWrites(t, reconcile)
@@ -91,13 +101,13 @@ func (r *Recorder) Idempotent(t T, reconcile func() error) {
 func (r *Recorder) NoWrites(t T, reconcile func() error) {
 	t.Helper()
 	r.mu.Lock()
-	from := r.forgotten + len(r.entries)
+	from := r.evicted + len(r.entries)
 	r.mu.Unlock()
 	err := reconcile()
 	writes, requests := r.since(from)
 	switch {
 	case len(writes) > 0:
-		t.Errorf("churntest: a reconcile with nothing to do should not write, but it sent:%s", list(writes))
+		t.Errorf("churntest: a reconcile with nothing to do should not write, but it sent:%s", formatWrites(writes))
 	case requests == 0:
 		t.Errorf("churntest: no request has passed the recorder; wrap the rest.Config before the client is made from it")
 	}
@@ -112,23 +122,24 @@ func (r *Recorder) Writes() []Write {
 	return writes
 }
 
+// since returns the writes from the given position on, and how many requests of any kind there have been.
 func (r *Recorder) since(from int) (writes []Write, requests int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, e := range r.entries[max(0, from-r.forgotten):] {
+	for _, e := range r.entries[max(0, from-r.evicted):] {
 		writes = append(writes, e.Write)
 	}
 	return writes, r.requests
 }
 
-func list(writes []Write) string {
-	const most = 20
+func formatWrites(writes []Write) string {
+	const maxShown = 20
 	var text strings.Builder
-	for _, w := range writes[:min(len(writes), most)] {
+	for _, w := range writes[:min(len(writes), maxShown)] {
 		text.WriteString("\n  " + w.String())
 	}
-	if len(writes) > most {
-		fmt.Fprintf(&text, "\n  and %d more", len(writes)-most)
+	if len(writes) > maxShown {
+		fmt.Fprintf(&text, "\n  and %d more", len(writes)-maxShown)
 	}
 	return text.String()
 }

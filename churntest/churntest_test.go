@@ -20,7 +20,7 @@ func TestChangedFields(t *testing.T) {
 		"the same items are a new order":      {`{"env":[{"n":1},{"n":2}]}`, `{"env":[{"n":2},{"n":1}]}`, []string{"env (its order)"}},
 		"one item differs":                    {`{"env":[{"n":1},{"n":2}]}`, `{"env":[{"n":1},{"n":3}]}`, []string{"env[1].n"}},
 		"a longer list differs as a whole":    {`{"env":[1]}`, `{"env":[1,2]}`, []string{"env"}},
-		"null and empty are stored different": {`{"a":null,"b":null}`, `{"a":[],"b":{}}`, []string{"a", "b"}},
+		"null and empty are different values": {`{"a":null,"b":null}`, `{"a":[],"b":{}}`, []string{"a", "b"}},
 	} {
 		if got := changedFields([]byte(c.before), []byte(c.after)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", why, got, c.want)
@@ -42,7 +42,7 @@ func TestWhatCountsAsAWrite(t *testing.T) {
 		{http.MethodPut, "/apis/coordination.k8s.io/v1/namespaces/a/leases/b", ""},
 	} {
 		got := ""
-		if e, ok := parse(httptest.NewRequest(c.method, c.url, nil)); ok {
+		if e, ok := parseRequest(httptest.NewRequest(c.method, c.url, nil)); ok {
 			got = e.String()
 		}
 		if got != c.want {

@@ -1,6 +1,7 @@
 package churntest
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -20,14 +21,28 @@ type objectKey struct{ group, version, resource, namespace, name string }
 
 func (e entry) key() objectKey { return objectKey{e.Group, e.version, e.Resource, e.Namespace, e.Name} }
 
-// object is one version. Its body is nil if the answer held only a part of it.
+// object is one version of an object. Its body is nil if the response held only a part of it.
 type object struct {
 	resourceVersion string
 	body            json.RawMessage
 }
 
-// head is what is read of any answer: an object, a list, a watch event or a Status.
-type head struct {
+// versionNumber is zero for a resourceVersion that is not a number, as an aggregated API may have.
+func (o object) versionNumber() uint64 {
+	n, _ := strconv.ParseUint(o.resourceVersion, 10, 64)
+	return n
+}
+
+// replaces reports whether o is newer than known, or is the same version with a body.
+func (o object) replaces(known object) bool {
+	if o.versionNumber() == known.versionNumber() {
+		return o.body != nil
+	}
+	return o.versionNumber() > known.versionNumber()
+}
+
+// response holds the fields that are read from an object, a list, a watch event or a Status.
+type response struct {
 	Kind     string
 	Metadata struct{ Namespace, Name, ResourceVersion string }
 	Items    []json.RawMessage
@@ -36,68 +51,73 @@ type head struct {
 	Details  struct{ Name string }
 }
 
-func headOf(body []byte) (h head) {
+func parseResponse(body []byte) (parsed response) {
 	// A custom resource may use one of these names for another type. The rest is still read.
-	_ = json.Unmarshal(body, &h)
-	return h
+	_ = json.Unmarshal(body, &parsed)
+	return parsed
 }
 
-// sending counts a request, and returns what is known of its object before it.
-func (r *Recorder) sending(key objectKey) object {
+// recordRequest counts a request, and returns the version of its object that was last seen.
+func (r *Recorder) recordRequest(key objectKey) object {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.requests++
 	return r.objects[key]
 }
 
-func (r *Recorder) read(e entry, body []byte) {
-	h := headOf(body)
-	if h.Metadata.Name != "" {
-		r.learn(e, h, body)
+// recordRead remembers the objects in the response to a GET, a LIST or a watch.
+func (r *Recorder) recordRead(e entry, body []byte) {
+	parsed := parseResponse(body)
+	if parsed.Metadata.Name != "" {
+		r.remember(e, parsed, body)
 		return
 	}
-	for _, item := range append(h.Items, h.Object) {
-		r.learn(e, headOf(item), item)
+	for _, item := range append(parsed.Items, parsed.Object) {
+		r.remember(e, parseResponse(item), item)
 	}
 }
 
-func (r *Recorder) learn(e entry, h head, body []byte) (is object) {
-	e.Namespace, e.Name, is.resourceVersion = h.Metadata.Namespace, h.Metadata.Name, h.Metadata.ResourceVersion
-	if h.Kind != "PartialObjectMetadata" && h.Kind != "Scale" {
-		is.body = body
+// remember returns the version in a response, and keeps it unless a newer one is known.
+func (r *Recorder) remember(e entry, parsed response, body []byte) object {
+	e.Namespace = parsed.Metadata.Namespace
+	e.Name = parsed.Metadata.Name
+	seen := object{resourceVersion: parsed.Metadata.ResourceVersion}
+	if parsed.Kind != "PartialObjectMetadata" && parsed.Kind != "Scale" {
+		seen.body = body
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	was, known := r.objects[e.key()]
-	if e.Name != "" && (known || len(r.objects) < maxObjects) && (number(is) > number(was) || number(is) == number(was) && is.body != nil) {
-		r.objects[e.key()] = is
+	known, isKnown := r.objects[e.key()]
+	hasRoom := isKnown || len(r.objects) < maxObjects
+	if e.Name != "" && hasRoom && seen.replaces(known) {
+		r.objects[e.key()] = seen
 	}
-	return is
+	return seen
 }
 
-func number(o object) uint64 {
-	n, _ := strconv.ParseUint(o.resourceVersion, 10, 64) // An aggregated API may have others, which then count as equal.
-	return n
-}
-
-func (r *Recorder) wrote(e entry, before object, body []byte) {
-	h := headOf(body)
-	if e.Resource == "events" && h.Reason == "LeaderElection" {
+// recordWrite adds a write, given the version before it and the body of its response.
+func (r *Recorder) recordWrite(e entry, before object, body []byte) {
+	parsed := parseResponse(body)
+	if e.Resource == "events" && parsed.Reason == "LeaderElection" {
 		return
 	}
-	if e.ended = time.Now(); e.Code >= http.StatusBadRequest {
-		e.reason = h.Reason
+	e.ended = time.Now()
+	if e.Code >= http.StatusBadRequest {
+		e.reason = parsed.Reason
 	}
 	if e.Name == "" {
-		e.Name = h.Metadata.Name + h.Details.Name
+		e.Name = cmp.Or(parsed.Metadata.Name, parsed.Details.Name)
 	}
-	if h.Metadata.Name != "" {
-		after := r.learn(e, h, body)
-		// Removing the last finalizer deletes the object, and also answers with the version that it had.
-		isUpdate := e.Verb == "update" || e.Verb == "patch"
+	if parsed.Metadata.Name != "" {
+		after := r.remember(e, parsed, body)
 		e.Fields = changedFields(before.body, after.body)
-		e.Dropped = isUpdate && after.resourceVersion == before.resourceVersion && len(e.Fields) == 0
-		if e.Group != "" || e.Resource != "secrets" {
+		// An unchanged resourceVersion alone is no proof: removing the last finalizer
+		// deletes the object, and is also answered with the version that it had.
+		isUnchanged := after.resourceVersion == before.resourceVersion && len(e.Fields) == 0
+		isUpdate := e.Verb == "update" || e.Verb == "patch"
+		e.Dropped = isUpdate && isUnchanged
+		isSecret := e.Group == "" && e.Resource == "secrets"
+		if !isSecret {
 			e.response = body
 		}
 	}
@@ -106,7 +126,9 @@ func (r *Recorder) wrote(e entry, before object, body []byte) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.entries = append(r.entries, e); len(r.entries) > maxEntries {
-		r.entries, r.forgotten = r.entries[1:], r.forgotten+1
+	r.entries = append(r.entries, e)
+	if len(r.entries) > maxEntries {
+		r.entries = r.entries[1:]
+		r.evicted++
 	}
 }

@@ -21,59 +21,90 @@ var (
 	writeVerbs   = map[string]string{http.MethodPost: "create", http.MethodPut: "update", http.MethodPatch: "patch", http.MethodDelete: "delete"}
 )
 
-// parse is false for a request that concerns no stored object. Verb is empty for a read.
-func parse(request *http.Request) (e entry, ok bool) {
-	part := resourcePath.FindStringSubmatch(request.URL.Path)
-	if part == nil || request.URL.Query().Get("dryRun") != "" || request.Header.Get("Upgrade") != "" {
+// parseRequest describes a request, and reports whether it is one to record. Verb is empty for a read.
+func parseRequest(request *http.Request) (e entry, isRecorded bool) {
+	match := resourcePath.FindStringSubmatch(request.URL.Path)
+	query := request.URL.Query()
+	if match == nil || query.Get("dryRun") != "" || request.Header.Get("Upgrade") != "" {
 		return e, false
 	}
-	e.Verb, e.Group, e.version, e.Namespace, e.Resource, e.Name, e.Subresource = writeVerbs[request.Method], part[1], part[2], part[3], part[4], part[5], part[6]
-	if e.Group == "" && e.Namespace != "" && (e.Resource == "status" || e.Resource == "finalize") {
-		e.Namespace, e.Resource, e.Name, e.Subresource = "", "namespaces", e.Namespace, e.Resource
+	e = entry{
+		Write: Write{
+			Verb:        writeVerbs[request.Method],
+			Group:       match[1],
+			Namespace:   match[3],
+			Resource:    match[4],
+			Name:        match[5],
+			Subresource: match[6],
+		},
+		version:      match[2],
+		path:         request.URL.Path,
+		userAgent:    request.UserAgent(),
+		fieldManager: query.Get("fieldManager"),
+	}
+	// /namespaces/shop/status looks like a resource called status in the namespace shop.
+	isNamespaceSubresource := e.Group == "" && e.Namespace != "" && (e.Resource == "status" || e.Resource == "finalize")
+	if isNamespaceSubresource {
+		e.Write = Write{Verb: e.Verb, Resource: "namespaces", Name: e.Namespace, Subresource: e.Resource}
 	}
 	if e.Verb == "delete" && e.Name == "" {
 		e.Verb = "deletecollection"
 	}
-	switch {
-	case e.Group == "authentication.k8s.io", e.Group == "authorization.k8s.io", e.Group == "coordination.k8s.io", e.Subresource == "proxy":
-		return e, false
-	case e.Verb == "":
-		return e, e.Subresource == "" || e.Subresource == "status"
+	return e, e.isRecorded()
+}
+
+// isRecorded leaves out reviews, leader election, and subresources that store nothing, such as logs and tokens.
+func (e entry) isRecorded() bool {
+	switch e.Group {
+	case "authentication.k8s.io", "authorization.k8s.io", "coordination.k8s.io":
+		return false
 	}
-	return e, e.Verb != "create" || e.Subresource == "" || e.Subresource == "binding" || e.Subresource == "eviction"
+	switch e.Verb {
+	case "":
+		return e.Subresource == "" || e.Subresource == "status"
+	case "create":
+		return e.Subresource == "" || e.Subresource == "binding" || e.Subresource == "eviction"
+	}
+	return e.Subresource != "proxy"
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	e, ok := parse(request)
-	before := t.recorder.sending(e.key())
-	if !ok || e.Verb == "delete" && isDryRun(request) {
+	e, isRecorded := parseRequest(request)
+	before := t.recorder.recordRequest(e.key())
+	if !isRecorded || e.Verb == "delete" && isDryRun(request) {
 		return t.next.RoundTrip(request)
 	}
-	request = request.Clone(request.Context())
-	if accept := request.Header.Get("Accept"); accept != "" {
-		// client-go reads whichever of its formats it is sent.
-		request.Header.Set("Accept", binaryType.ReplaceAllString(accept, "application/json"))
-	}
-	e.sent, e.path, e.userAgent, e.fieldManager = time.Now(), request.URL.Path, request.UserAgent(), request.URL.Query().Get("fieldManager")
-	response, err := t.next.RoundTrip(request)
-	var body []byte
+	e.sent = time.Now()
+	response, err := t.next.RoundTrip(acceptingJSON(request))
 	if err == nil && request.URL.Query().Get("watch") == "true" {
-		response.Body = &watchBody{ReadCloser: response.Body, event: func(line []byte) { t.recorder.read(e, line) }}
+		response.Body = &watchBody{ReadCloser: response.Body, event: func(line []byte) { t.recorder.recordRead(e, line) }}
 		return response, nil
-	} else if err == nil {
+	}
+	var body []byte
+	if err == nil {
+		e.Code = response.StatusCode
 		body, err = io.ReadAll(response.Body)
 		response.Body.Close()
-		e.Code, response.Body = response.StatusCode, io.NopCloser(bytes.NewReader(body))
+		response.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	if e.Verb == "" {
-		t.recorder.read(e, body)
+		t.recorder.recordRead(e, body)
 	} else {
-		t.recorder.wrote(e, before, body)
+		t.recorder.recordWrite(e, before, body)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return response, nil
+}
+
+// acceptingJSON asks for JSON in place of protobuf and CBOR. client-go reads whichever of them it is sent.
+func acceptingJSON(request *http.Request) *http.Request {
+	request = request.Clone(request.Context())
+	if accept := request.Header.Get("Accept"); accept != "" {
+		request.Header.Set("Accept", binaryType.ReplaceAllString(accept, "application/json"))
+	}
+	return request
 }
 
 // isDryRun reads a deletion's options, in JSON or as field 5 of their protobuf.
@@ -90,7 +121,7 @@ func isDryRun(request *http.Request) bool {
 	return strings.Contains(string(options), `"dryRun":["All"]`) || strings.Contains(string(options), "\x2a\x03All")
 }
 
-// watchBody passes on each line of a watch before its reader gets it.
+// watchBody calls event with each line of a watch, before the client reads that line.
 type watchBody struct {
 	io.ReadCloser
 	event func(line []byte)

@@ -128,7 +128,7 @@ func (cp *ControlPlane) StartAPIServer(ctx context.Context) error {
 		"--service-account-key-file=" + cp.path(signingKeyFile),
 		"--service-account-signing-key-file=" + cp.path(signingKeyFile),
 		"--service-cluster-ip-range=10.96.0.0/16",
-		// It refuses Pods until a controller has made the default service account.
+		// This plugin refuses Pods until a controller has made the default service account.
 		"--disable-admission-plugins=ServiceAccount",
 	}, cp.options.APIServerFlags)...)
 	if err != nil {
@@ -157,19 +157,23 @@ func (cp *ControlPlane) path(name string) string { return filepath.Join(cp.Dir, 
 
 // prepare picks the address and writes keys and credentials.
 func (cp *ControlPlane) prepare(context.Context) (err error) {
-	if cp.address, err = process.FreeAddress(); err != nil {
+	cp.address, err = process.FreeAddress()
+	if err != nil {
 		return err
 	}
-	if cp.serving, err = NewCertificate(cp.Dir, "apiserver"); err != nil {
+	cp.serving, err = NewCertificate(cp.Dir, "apiserver")
+	if err != nil {
 		return err
 	}
-	if _, err = writeKey(cp.path(signingKeyFile)); err != nil {
+	if _, err := writeKey(cp.path(signingKeyFile)); err != nil {
 		return err
 	}
-	if err = os.WriteFile(cp.path(tokenFile), []byte(cp.adminToken+",admin,admin,system:masters\n"), 0o600); err != nil {
+	tokens := cp.adminToken + ",admin,admin,system:masters\n"
+	if err := os.WriteFile(cp.path(tokenFile), []byte(tokens), 0o600); err != nil {
 		return err
 	}
-	if cp.Kubeconfig, err = cp.WriteKubeconfig(cp.Config()); err != nil {
+	cp.Kubeconfig, err = cp.WriteKubeconfig(cp.Config())
+	if err != nil {
 		return err
 	}
 	cp.Client, err = dynamic.NewForConfig(cp.Config())
@@ -216,7 +220,8 @@ func (cp *ControlPlane) startControllerManager(ctx context.Context) (err error) 
 		// The default would create a folder under /usr.
 		"--flex-volume-plugin-dir="+cp.path("flex"),
 		// Controllers start one by one, each with several requests.
-		"--kube-api-qps=200", "--kube-api-burst=200",
+		"--kube-api-qps=200",
+		"--kube-api-burst=200",
 	)
 	if err != nil {
 		return err

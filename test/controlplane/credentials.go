@@ -40,7 +40,8 @@ func (cp *ControlPlane) Token(ctx context.Context, namespace, name string) (stri
 	account := &unstructured.Unstructured{}
 	account.SetGroupVersionKind(schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"})
 	account.SetName(name)
-	if _, err := accounts.Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := accounts.Create(ctx, account, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return "", fmt.Errorf("create service account %s/%s: %w", namespace, name, err)
 	}
 
@@ -56,7 +57,7 @@ func (cp *ControlPlane) Token(ctx context.Context, namespace, name string) (stri
 	return token, err
 }
 
-// ServiceAccountConfig is TokenConfig with a new Token.
+// ServiceAccountConfig returns a configuration that acts as a service account.
 func (cp *ControlPlane) ServiceAccountConfig(ctx context.Context, namespace, name string) (*rest.Config, error) {
 	token, err := cp.Token(ctx, namespace, name)
 	if err != nil {
@@ -65,7 +66,7 @@ func (cp *ControlPlane) ServiceAccountConfig(ctx context.Context, namespace, nam
 	return cp.TokenConfig(token), nil
 }
 
-// ServiceAccountKubeconfig is WriteKubeconfig with a ServiceAccountConfig.
+// ServiceAccountKubeconfig saves a kubeconfig that acts as a service account, and returns its path.
 func (cp *ControlPlane) ServiceAccountKubeconfig(ctx context.Context, namespace, name string) (string, error) {
 	config, err := cp.ServiceAccountConfig(ctx, namespace, name)
 	if err != nil {
@@ -74,7 +75,7 @@ func (cp *ControlPlane) ServiceAccountKubeconfig(ctx context.Context, namespace,
 	return cp.WriteKubeconfig(config)
 }
 
-// WriteKubeconfig is the function of that name, with the file in Dir.
+// WriteKubeconfig saves config as a new file in Dir, and returns its path.
 func (cp *ControlPlane) WriteKubeconfig(config *rest.Config) (string, error) {
 	return WriteKubeconfig(cp.Dir, config)
 }

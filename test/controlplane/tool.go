@@ -27,12 +27,13 @@ func Root() (string, error) {
 }
 
 // Tool finds a program in .tools/bin, then $KUBEBUILDER_ASSETS, then on PATH.
-// .tools/bin leads because hack/tools.sh has checked the versions there.
+// .tools/bin comes first because hack/tools.sh has checked the versions there.
 // $CHURN_KUBERNETES_BIN names a folder with the servers of another Kubernetes version.
 func Tool(name string) (string, error) {
 	var candidates []string
-	if dir := os.Getenv("CHURN_KUBERNETES_BIN"); dir != "" && (name == "kube-apiserver" || name == "kube-controller-manager") {
-		// No other will do, or a test would pass on another version than it was asked to try.
+	isServer := name == "kube-apiserver" || name == "kube-controller-manager"
+	if dir := os.Getenv("CHURN_KUBERNETES_BIN"); dir != "" && isServer {
+		// Look nowhere else, or a test could pass on a version that it was not asked to try.
 		return exec.LookPath(filepath.Join(dir, name))
 	}
 	if root, err := Root(); err == nil {

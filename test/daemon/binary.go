@@ -39,11 +39,13 @@ var built = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A lasting folder spares each test package the link step. `go install`
+	// The folder is kept, so that each test package need not link again. `go install`
 	// replaces the file rather than writing into it, so running copies are safe.
-	dir, args := filepath.Join(root, ".tools", "daemon"), []string{"install"}
+	dir := filepath.Join(root, ".tools", "daemon")
+	args := []string{"install"}
 	if raceEnabled {
-		dir, args = dir+"-race", append(args, "-race")
+		dir += "-race"
+		args = append(args, "-race")
 	}
 	unlock, err := lock(dir)
 	if err != nil {
@@ -51,7 +53,8 @@ var built = sync.OnceValues(func() (string, error) {
 	}
 	defer unlock()
 	cmd := exec.Command("go", append(args, "./cmd/churn-exporter")...)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "GOBIN="+dir)
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "GOBIN="+dir)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build churn-exporter: %w\n%s", err, out)
 	}

@@ -76,7 +76,8 @@ func Start(ctx context.Context, options Options) (*Daemon, error) {
 		return nil, err
 	}
 	d := &Daemon{dir: dir}
-	if err = d.start(options); err == nil && !options.NoWait {
+	err = d.start(options)
+	if err == nil && !options.NoWait {
 		err = d.AwaitReady(ctx)
 	}
 	if err != nil {
@@ -94,8 +95,10 @@ func (d *Daemon) start(options Options) error {
 	if err != nil {
 		return err
 	}
-	web, ui = cmp.Or(options.WebAddress, web), cmp.Or(options.UIAddress, ui)
-	d.WebURL, d.UIURL = "http://"+web, "http://"+ui
+	web = cmp.Or(options.WebAddress, web)
+	ui = cmp.Or(options.UIAddress, ui)
+	d.WebURL = "http://" + web
+	d.UIURL = "http://" + ui
 	args := []string{"serve", "--kubeconfig=" + options.Kubeconfig, "--web.listen-address=" + web, "--ui.listen-address=" + ui}
 
 	if options.Admission {
@@ -103,7 +106,8 @@ func (d *Daemon) start(options Options) error {
 		if err != nil {
 			return err
 		}
-		if d.AdmissionCert, err = controlplane.NewCertificate(d.dir, "admission"); err != nil {
+		d.AdmissionCert, err = controlplane.NewCertificate(d.dir, "admission")
+		if err != nil {
 			return err
 		}
 		d.AdmissionURL = "https://" + address + "/admission"

@@ -25,6 +25,15 @@ func (l Labels) String() string {
 	return set.String()
 }
 
+func (l Labels) selects(series Series) bool {
+	for key, value := range l {
+		if series.Labels[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
 // Series is one line of a scrape.
 type Series struct {
 	Labels Labels
@@ -68,14 +77,10 @@ func Scrape(ctx context.Context, client *http.Client, url string) (Metrics, erro
 // Select returns the series of one name that match.
 func (m Metrics) Select(name string, match Labels) []Series {
 	var selected []Series
-next:
 	for _, series := range m[name] {
-		for key, value := range match {
-			if series.Labels[key] != value {
-				continue next
-			}
+		if match.selects(series) {
+			selected = append(selected, series)
 		}
-		selected = append(selected, series)
 	}
 	return selected
 }

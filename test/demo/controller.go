@@ -29,20 +29,20 @@ type Controller struct {
 	// Pattern is the finding that its bug should raise, or empty if it has no bug.
 	Pattern string
 
-	// only limits it to the object of this name.
-	only string
+	// objectName, if set, limits it to the object of this name.
+	objectName string
 	// readsSettings has it watch its namespace's settings too.
 	readsSettings bool
-	// period is how soon an object is looked at again with no event.
+	// period is how soon an object is reconciled again without an event.
 	period time.Duration
-	// pause follows each pass. It stands for the client's rate limit, which is
+	// pause follows each reconcile. It stands for the client's rate limit, which is
 	// all that slows a controller that its own writes wake up.
 	pause     time.Duration
-	reconcile func(context.Context, pass) error
+	reconcile func(context.Context, reconciliation) error
 }
 
-// pass is one call of a reconcile function.
-type pass struct {
+// reconciliation is the input to one call of a reconcile function.
+type reconciliation struct {
 	// object is a private copy of the cached object.
 	object  *unstructured.Unstructured
 	fixed   bool
@@ -50,7 +50,7 @@ type pass struct {
 	manager string
 }
 
-func (p pass) update(ctx context.Context, subresources ...string) error {
+func (p reconciliation) update(ctx context.Context, subresources ...string) error {
 	_, err := p.client.Update(ctx, p.object, metav1.UpdateOptions{FieldManager: p.manager}, subresources...)
 	return err
 }
@@ -75,7 +75,7 @@ func (r *runner) run(ctx context.Context) {
 		}
 	}
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: listWatch(r.client, r.only),
+		ListerWatcher: listWatch(r.client, r.objectName),
 		ObjectType:    &unstructured.Unstructured{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }},
 	})
@@ -113,7 +113,7 @@ func (r *runner) work(ctx context.Context, queue workqueue.TypedRateLimitingInte
 		queue.Forget(key)
 		return
 	}
-	err := r.reconcile(ctx, pass{object: object.DeepCopy(), fixed: r.fixed.Load(), client: r.client, manager: r.Name})
+	err := r.reconcile(ctx, reconciliation{object: object.DeepCopy(), fixed: r.fixed.Load(), client: r.client, manager: r.Name})
 	if err != nil {
 		if !apierrors.IsConflict(err) && ctx.Err() == nil {
 			slog.Warn("reconcile failed", "controller", r.Name, "object", key, "error", err)
@@ -127,10 +127,10 @@ func (r *runner) work(ctx context.Context, queue workqueue.TypedRateLimitingInte
 	queue.AddAfter(key, r.period)
 }
 
-func listWatch(client dynamic.ResourceInterface, only string) *cache.ListWatch {
+func listWatch(client dynamic.ResourceInterface, name string) *cache.ListWatch {
 	narrow := func(options metav1.ListOptions) metav1.ListOptions {
-		if only != "" {
-			options.FieldSelector = "metadata.name=" + only
+		if name != "" {
+			options.FieldSelector = "metadata.name=" + name
 		}
 		return options
 	}

@@ -53,7 +53,7 @@ func Start(ctx context.Context, options Options) (*Demo, error) {
 		return nil, err
 	}
 	d := &Demo{ControlPlane: cp, runners: map[string]*runner{}}
-	for _, c := range cast() {
+	for _, c := range newControllers() {
 		if haveManager || c.Name != AnnotationDropper {
 			d.Controllers = append(d.Controllers, c)
 		}
@@ -62,7 +62,8 @@ func Start(ctx context.Context, options Options) (*Demo, error) {
 	// The exporter is told where the controllers' metrics will be.
 	d.server = httptest.NewUnstartedServer(nil)
 	d.ControllersURL = "http://" + d.server.Listener.Addr().String()
-	if err = createObjects(ctx, cp); err == nil {
+	err = createObjects(ctx, cp)
+	if err == nil {
 		err = d.startExporter(ctx, options)
 	}
 	if err == nil {
@@ -105,7 +106,7 @@ func (d *Demo) SetFixed(name string, fixed bool) error {
 }
 
 func (d *Demo) startExporter(ctx context.Context, options Options) error {
-	config, err := account(ctx, d.ControlPlane, "churn-exporter", `{apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}`)
+	config, err := createAccount(ctx, d.ControlPlane, "churn-exporter", `{apiGroups: ["*"], resources: ["*"], verbs: [list, watch]}`)
 	if err != nil {
 		return err
 	}
@@ -114,8 +115,11 @@ func (d *Demo) startExporter(ctx context.Context, options Options) error {
 		return err
 	}
 	d.Exporter, err = daemon.Start(ctx, daemon.Options{
-		Kubeconfig: kubeconfig, Admission: true, Args: append([]string{"--workqueue.metrics-url=" + d.ControllersURL + "/metrics"}, options.ExporterArgs...),
-		WebAddress: options.WebAddress, UIAddress: options.UIAddress,
+		Kubeconfig: kubeconfig,
+		Admission:  true,
+		Args:       append([]string{"--workqueue.metrics-url=" + d.ControllersURL + "/metrics"}, options.ExporterArgs...),
+		WebAddress: options.WebAddress,
+		UIAddress:  options.UIAddress,
 	})
 	if err != nil {
 		return err
@@ -133,7 +137,7 @@ func (d *Demo) startControllers(ctx context.Context) error {
 		if c.readsSettings {
 			rule += `, {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}`
 		}
-		config, err := account(ctx, d.ControlPlane, c.Name, rule)
+		config, err := createAccount(ctx, d.ControlPlane, c.Name, rule)
 		if err != nil {
 			return err
 		}
@@ -142,8 +146,10 @@ func (d *Demo) startControllers(ctx context.Context) error {
 			return err
 		}
 		d.runners[c.Name] = &runner{
-			Controller: c, metrics: metrics,
-			client: client.Resource(c.Resource).Namespace(c.Namespace), settings: client.Resource(configMaps).Namespace(c.Namespace),
+			Controller: c,
+			metrics:    metrics,
+			client:     client.Resource(c.Resource).Namespace(c.Namespace),
+			settings:   client.Resource(configMaps).Namespace(c.Namespace),
 		}
 	}
 

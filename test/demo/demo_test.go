@@ -112,16 +112,17 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 	controlplane.Require(t, d.Exporter.Crashed())
 }
 
-// await polls until check passes. Every view on the way must blame no innocent.
+// await polls until check passes. It fails the test if any view on the way blames the wrong controller.
 func await(t *testing.T, d *demo.Demo, limit time.Duration, check func(view) error) view {
 	t.Helper()
 	for deadline := time.Now().Add(limit); ; time.Sleep(time.Second) {
-		v, err := look(t.Context(), d.Exporter)
+		v, err := readView(t.Context(), d.Exporter)
 		if err == nil {
-			err = v.blamesAnInnocent()
+			err = v.checkCulprits()
 		}
 		controlplane.Require(t, err)
-		if err = check(v); err == nil {
+		err = check(v)
+		if err == nil {
 			return v
 		}
 		if time.Now().After(deadline) {
@@ -130,7 +131,7 @@ func await(t *testing.T, d *demo.Demo, limit time.Duration, check func(view) err
 	}
 }
 
-func look(ctx context.Context, exporter *daemon.Daemon) (view, error) {
+func readView(ctx context.Context, exporter *daemon.Daemon) (view, error) {
 	findings, findingsErr := daemon.Items[finding](ctx, exporter, "findings")
 	metrics, metricsErr := exporter.Metrics(ctx)
 	return view{findings, metrics}, errors.Join(findingsErr, metricsErr)
@@ -148,7 +149,7 @@ func (v view) mentions(controller string) bool {
 		slices.ContainsFunc(v.findings, func(f finding) bool { return slices.Contains(slices.Concat(f.Controllers, f.Suspects), controller) })
 }
 
-func (v view) blamesAnInnocent() error {
+func (v view) checkCulprits() error {
 	// Several controllers wake themselves, which is part of their loops and no storm.
 	if slices.ContainsFunc(v.findings, func(f finding) bool {
 		return slices.Contains(f.Controllers, demo.Stamper) || f.Pattern == "wake-storm" && !slices.Contains(f.Controllers, demo.WakesAll)
@@ -164,11 +165,11 @@ func (v view) blamesAnInnocent() error {
 		}
 	}
 	// Admission knows kube-controller-manager by its controllers' accounts.
-	outsider := func(name string) bool {
+	isOutsideControlPlane := func(name string) bool {
 		return name != "kube-controller-manager" && !strings.HasPrefix(name, "sa:kube-system/")
 	}
 	for _, f := range v.findings {
-		if !slices.ContainsFunc(slices.Concat(f.Controllers, f.Suspects), outsider) {
+		if !slices.ContainsFunc(slices.Concat(f.Controllers, f.Suspects), isOutsideControlPlane) {
 			return fmt.Errorf("kube-controller-manager alone is blamed: %+v", f)
 		}
 	}

@@ -15,7 +15,8 @@ type controllerMetrics struct {
 }
 
 func newControllerMetrics(registry prometheus.Registerer) *controllerMetrics {
-	factory, labels := promauto.With(registry), []string{"name", "controller"}
+	factory := promauto.With(registry)
+	labels := []string{"name", "controller"}
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
@@ -30,8 +31,8 @@ func newControllerMetrics(registry prometheus.Registerer) *controllerMetrics {
 		adds:       counter("workqueue_adds_total", "Keys put on the queue.", labels...),
 		retries:    counter("workqueue_retries_total", "Keys put back for later.", labels...),
 		depth:      gauge("workqueue_depth", "Keys waiting now."),
-		unfinished: gauge("workqueue_unfinished_work_seconds", "Time spent so far on the keys in hand."),
-		longest:    gauge("workqueue_longest_running_processor_seconds", "Time spent so far on the oldest key in hand."),
+		unfinished: gauge("workqueue_unfinished_work_seconds", "Time spent so far on the keys being processed."),
+		longest:    gauge("workqueue_longest_running_processor_seconds", "Time spent so far on the oldest key being processed."),
 		waited:     histogram("workqueue_queue_duration_seconds", "Time that a key waited."),
 		worked:     histogram("workqueue_work_duration_seconds", "Time that a key took."),
 	}

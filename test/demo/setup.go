@@ -26,8 +26,8 @@ func createObjects(ctx context.Context, cp *controlplane.ControlPlane) error {
 	return cp.Apply(ctx, manifest.String())
 }
 
-// account makes a service account that is allowed RBAC rules, given as YAML.
-func account(ctx context.Context, cp *controlplane.ControlPlane, name, rules string) (*rest.Config, error) {
+// createAccount makes a service account with the RBAC rules given as YAML.
+func createAccount(ctx context.Context, cp *controlplane.ControlPlane, name, rules string) (*rest.Config, error) {
 	err := cp.Apply(ctx, fmt.Sprintf(`
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

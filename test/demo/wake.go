@@ -13,15 +13,16 @@ import (
 const (
 	productCount = 40
 	settingsName = "settings"
-	// Stamps this slow are no finding by themselves.
+	// stampPeriod is long enough that the stamps themselves raise no finding.
 	stampPeriod = 8 * time.Second
 )
 
 var configMaps = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
 
-// stampSettings is a neighbour that notes when it last looked. It does not let its own write set off the next.
-func stampSettings(ctx context.Context, p pass) error {
-	if last, _ := time.Parse(time.RFC3339Nano, p.object.GetAnnotations()["at"]); time.Since(last) < stampPeriod/2 {
+// stampSettings writes the time to an annotation. It skips the reconcile that its own write triggers.
+func stampSettings(ctx context.Context, p reconciliation) error {
+	last, _ := time.Parse(time.RFC3339Nano, p.object.GetAnnotations()["at"]) // Without a stamp, last is the zero time.
+	if time.Since(last) < stampPeriod/2 {
 		return nil
 	}
 	p.object.SetAnnotations(map[string]string{"at": time.Now().UTC().Format(time.RFC3339Nano)})
@@ -29,7 +30,7 @@ func stampSettings(ctx context.Context, p pass) error {
 }
 
 // findNothingToDo is all that a correct reconcile does on a settled object. The bug is in the watch.
-func findNothingToDo(context.Context, pass) error { return nil }
+func findNothingToDo(context.Context, reconciliation) error { return nil }
 
 // watchSettings calls wakeAll for each write to the settings or, once fixed, only when their data changes.
 func (r *runner) watchSettings(ctx context.Context, wakeAll func()) {
@@ -40,8 +41,8 @@ func (r *runner) watchSettings(ctx context.Context, wakeAll func()) {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: listWatch(r.settings, settingsName),
 		ObjectType:    &unstructured.Unstructured{},
-		Handler: cache.ResourceEventHandlerFuncs{UpdateFunc: func(was, is any) {
-			if !r.fixed.Load() || !reflect.DeepEqual(data(was), data(is)) {
+		Handler: cache.ResourceEventHandlerFuncs{UpdateFunc: func(before, after any) {
+			if !r.fixed.Load() || !reflect.DeepEqual(data(before), data(after)) {
 				wakeAll()
 			}
 		}},

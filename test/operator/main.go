@@ -33,7 +33,7 @@ func run() error {
 	resync := flag.Duration("resync", 0, "reconcile each Widget again after this long")
 	work := flag.Duration("work", 0, "how long each reconcile takes")
 	lease := flag.Duration("leader-elect", 0, "elect a leader, with a Lease of this duration")
-	metrics := flag.String("metrics-bind-address", "0", "the address of /metrics; 0 is none")
+	metrics := flag.String("metrics-bind-address", "0", "the address of /metrics; 0 turns it off")
 	flag.Parse()
 	if *bug != "" && !slices.Contains(widget.Bugs(), widget.Bug(*bug)) {
 		return fmt.Errorf("--bug is %q, not one of %s", *bug, widget.Bugs())
@@ -51,14 +51,22 @@ func run() error {
 		Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{*namespace: {}}},
 		Metrics: server.Options{BindAddress: *metrics},
 
-		LeaderElection: *lease > 0, LeaderElectionID: "widget-operator", LeaderElectionNamespace: *namespace,
-		LeaseDuration: lease, RenewDeadline: new(*lease * 9 / 10), RetryPeriod: new(500 * time.Millisecond),
+		LeaderElection:          *lease > 0,
+		LeaderElectionID:        "widget-operator",
+		LeaderElectionNamespace: *namespace,
+		LeaseDuration:           lease,
+		RenewDeadline:           new(*lease * 9 / 10),
+		RetryPeriod:             new(500 * time.Millisecond),
 	})
 	if err != nil {
 		return err
 	}
 	reconciler := &widget.Reconciler{
-		Client: mgr.GetClient(), Uncached: mgr.GetAPIReader(), Bug: widget.Bug(*bug), Work: *work, Resync: *resync,
+		Client:   mgr.GetClient(),
+		Uncached: mgr.GetAPIReader(),
+		Bug:      widget.Bug(*bug),
+		Work:     *work,
+		Resync:   *resync,
 		Recorder: mgr.GetEventRecorderFor("widget"), //nolint:staticcheck // Most operators still use this recorder.
 	}
 	if err := reconciler.Register(mgr); err != nil {

@@ -28,7 +28,8 @@ func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 
 	p := &Process{cmd: cmd, logPath: logPath, done: make(chan struct{})}
 	started := make(chan error)
@@ -37,7 +38,7 @@ func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 		// that thread is held for as long as the child runs.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		release, err := startTied(cmd)
+		release, err := startChild(cmd)
 		started <- err
 		if err != nil {
 			return
@@ -87,8 +88,8 @@ func (p *Process) Stop(grace time.Duration) error {
 	return nil
 }
 
-// Await calls ready until it returns nil. It gives up, quoting the log, when
-// the child exits or ctx ends.
+// Await calls ready until it returns nil. If the child exits or ctx ends
+// first, it returns an error that quotes the log.
 func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)

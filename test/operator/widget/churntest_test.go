@@ -27,9 +27,10 @@ func (*failures) Helper() {}
 
 func (f *failures) Errorf(format string, args ...any) { fmt.Fprintf(f, format+"\n", args...) }
 
-func recorded(t *testing.T) (*churntest.Recorder, *rest.Config, client.Client) {
+func recordedClient(t *testing.T) (*churntest.Recorder, *rest.Config, client.Client) {
 	t.Helper()
-	recorder, config := churntest.New(), rest.CopyConfig(apiServer(t))
+	recorder := churntest.New()
+	config := rest.CopyConfig(apiServer(t))
 	config.Wrap(recorder.Wrap)
 	c, err := client.New(config, client.Options{Scheme: Scheme()})
 	must(t, err)
@@ -38,8 +39,9 @@ func recorded(t *testing.T) (*churntest.Recorder, *rest.Config, client.Client) {
 
 func reconcileTwice(t *testing.T, bug Bug) (*churntest.Recorder, string) {
 	t.Helper()
-	recorder, _, c := recorded(t)
-	reconciler, key := &Reconciler{Client: c, Bug: bug}, newWidget(t)
+	recorder, _, c := recordedClient(t)
+	reconciler := &Reconciler{Client: c, Bug: bug}
+	key := newWidget(t)
 	var failed failures
 	recorder.Idempotent(&failed, func() error {
 		_, err := reconciler.Reconcile(t.Context(), reconcile.Request{NamespacedName: key})
@@ -73,10 +75,11 @@ func TestChurntestFailsWhenItSeesNothing(t *testing.T) {
 	}
 }
 
-func TestChurntestLearnsFromACacheAndKeepsSecrets(t *testing.T) {
+func TestChurntestLearnsFromACacheAndHidesSecrets(t *testing.T) {
 	t.Parallel()
-	recorder, config, c := recorded(t)
-	ctx, key := t.Context(), newWidget(t)
+	recorder, config, c := recordedClient(t)
+	ctx := t.Context()
+	key := newWidget(t)
 	cached, err := cache.New(config, cache.Options{Scheme: Scheme()})
 	must(t, err)
 	go func() { _ = cached.Start(ctx) }() // A failure shows in the Get.

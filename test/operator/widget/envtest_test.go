@@ -22,8 +22,10 @@ import (
 const checkout = "../../.."
 
 var environment = &envtest.Environment{
-	BinaryAssetsDirectory: filepath.Join(checkout, ".tools", "bin"), CRDDirectoryPaths: []string{"crd.yaml"},
-	UseExistingCluster: new(false), ControlPlaneStartTimeout: 3 * time.Minute,
+	BinaryAssetsDirectory:    filepath.Join(checkout, ".tools", "bin"),
+	CRDDirectoryPaths:        []string{"crd.yaml"},
+	UseExistingCluster:       new(false),
+	ControlPlaneStartTimeout: 3 * time.Minute,
 }
 
 var start = sync.OnceValues(func() (*rest.Config, error) {
@@ -36,7 +38,7 @@ func TestMain(m *testing.M) {
 	log.SetLogger(logr.Discard())
 	m.Run()
 	if environment.Config != nil {
-		_ = environment.Stop() // The tests have their result.
+		_ = environment.Stop() // A failure to stop does not change the result.
 	}
 }
 
@@ -59,7 +61,7 @@ func newWidget(t *testing.T) client.ObjectKey {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "shop-"}}
 	must(t, c.Create(t.Context(), namespace))
 	w := &Widget{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: "a"}, Spec: Spec{Env: map[string]string{}}}
-	// With this many, two ranges over a map never come out alike.
+	// With this many keys, two ranges over the map practically never give the same order.
 	for i := range 30 {
 		w.Spec.Env[fmt.Sprint("V", i)] = "on"
 	}

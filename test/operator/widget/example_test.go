@@ -13,13 +13,15 @@ import (
 // This is the test to copy. apiServer starts envtest, and newWidget creates a Widget.
 func TestASecondReconcileWritesNothing(t *testing.T) {
 	t.Parallel()
-	recorder, config := churntest.New(), rest.CopyConfig(apiServer(t))
+	recorder := churntest.New()
+	config := rest.CopyConfig(apiServer(t))
 	config.Wrap(recorder.Wrap)
 	c, err := client.New(config, client.Options{Scheme: Scheme()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	reconciler, request := &Reconciler{Client: c}, reconcile.Request{NamespacedName: newWidget(t)}
+	reconciler := &Reconciler{Client: c}
+	request := reconcile.Request{NamespacedName: newWidget(t)}
 
 	recorder.Idempotent(t, func() error {
 		_, err := reconciler.Reconcile(t.Context(), request)

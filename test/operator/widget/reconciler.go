@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -63,25 +64,31 @@ type Reconciler struct {
 	Bug      Bug
 	// Work is how long a pass takes, besides its requests.
 	Work time.Duration
-	// Resync, if not zero, is how soon each Widget is looked at again.
+	// Resync, if not zero, is how soon each Widget is reconciled again.
 	Resync time.Duration
 }
 
 // Register adds the controller, whose queue is called "widget".
 func (r *Reconciler) Register(mgr manager.Manager) error {
 	dataChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		was, _ := e.ObjectOld.(*corev1.ConfigMap)
-		is, _ := e.ObjectNew.(*corev1.ConfigMap)
-		return r.Bug == WakesAll || !maps.Equal(was.Data, is.Data)
+		before, _ := e.ObjectOld.(*corev1.ConfigMap)
+		after, _ := e.ObjectNew.(*corev1.ConfigMap)
+		return r.Bug == WakesAll || !maps.Equal(before.Data, after.Data)
 	}}
-	return builder.ControllerManagedBy(mgr).For(&Widget{}).Owns(&appsv1.Deployment{}).Owns(&corev1.ServiceAccount{}).
+	return builder.ControllerManagedBy(mgr).
+		For(&Widget{}).
+		Owns(&appsv1.Deployment{}).
+		Owns(&corev1.ServiceAccount{}).
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.widgetsUsing), builder.WithPredicates(dataChanged)).
 		Complete(r)
 }
 
 func (r *Reconciler) widgetsUsing(ctx context.Context, settings client.Object) (requests []reconcile.Request) {
+	if settings.GetName() != settingsName {
+		return nil
+	}
 	var widgets List
-	if settings.GetName() != settingsName || r.List(ctx, &widgets, client.InNamespace(settings.GetNamespace())) != nil {
+	if err := r.List(ctx, &widgets, client.InNamespace(settings.GetNamespace())); err != nil {
 		return nil
 	}
 	for i := range widgets.Items {
@@ -97,7 +104,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Get(ctx, request.NamespacedName, &w); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	for _, step := range []func(context.Context, *Widget) error{r.account, r.deployment, r.status} {
+	for _, step := range []func(context.Context, *Widget) error{r.reconcileAccount, r.reconcileDeployment, r.reconcileStatus} {
 		if err := step(ctx, &w); err != nil {
 			return reconcile.Result{}, err
 		}
@@ -108,10 +115,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{RequeueAfter: r.Resync}, nil
 }
 
-func (r *Reconciler) account(ctx context.Context, w *Widget) error {
+func (r *Reconciler) reconcileAccount(ctx context.Context, w *Widget) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}}
 	if r.Bug != AlwaysCreates {
-		if err := r.Get(ctx, client.ObjectKeyFromObject(w), account); err == nil || client.IgnoreNotFound(err) != nil {
+		err := r.Get(ctx, client.ObjectKeyFromObject(w), account)
+		if !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
@@ -125,7 +133,7 @@ func (r *Reconciler) createOwned(ctx context.Context, w *Widget, child client.Ob
 	return r.Create(ctx, child)
 }
 
-func (r *Reconciler) deployment(ctx context.Context, w *Widget) error {
+func (r *Reconciler) reconcileDeployment(ctx context.Context, w *Widget) error {
 	env, err := r.env(ctx, w)
 	if err != nil {
 		return err
@@ -139,11 +147,13 @@ func (r *Reconciler) deployment(ctx context.Context, w *Widget) error {
 		},
 	}
 	have := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Name}}
-	if err := r.Get(ctx, client.ObjectKeyFromObject(w), have); client.IgnoreNotFound(err) != nil {
-		return err
-	} else if err != nil {
+	err = r.Get(ctx, client.ObjectKeyFromObject(w), have)
+	if apierrors.IsNotFound(err) {
 		have.Spec = want
 		return client.IgnoreAlreadyExists(r.createOwned(ctx, w, have))
+	}
+	if err != nil {
+		return err
 	}
 
 	container := &have.Spec.Template.Spec.Containers[0]
@@ -184,7 +194,7 @@ func (r *Reconciler) env(ctx context.Context, w *Widget) (env []corev1.EnvVar, e
 	return env, nil
 }
 
-func (r *Reconciler) status(ctx context.Context, w *Widget) error {
+func (r *Reconciler) reconcileStatus(ctx context.Context, w *Widget) error {
 	before := w.Status
 	w.Status.ObservedGeneration = w.Generation
 	switch {

@@ -38,7 +38,8 @@ type List struct {
 
 func (w *Widget) clone() *Widget {
 	out := *w
-	out.ObjectMeta, out.Spec.Env = *w.DeepCopy(), maps.Clone(w.Spec.Env)
+	out.ObjectMeta = *w.DeepCopy()
+	out.Spec.Env = maps.Clone(w.Spec.Env)
 	return &out
 }
 
@@ -56,7 +57,8 @@ func (l *List) DeepCopyObject() runtime.Object {
 
 // Scheme knows Widgets and the built-in kinds.
 func Scheme() *runtime.Scheme {
-	scheme, version := runtime.NewScheme(), schema.GroupVersion{Group: "shop.example.com", Version: "v1"}
+	scheme := runtime.NewScheme()
+	version := schema.GroupVersion{Group: "shop.example.com", Version: "v1"}
 	utilruntime.Must(clientgoscheme.AddToScheme(scheme))
 	scheme.AddKnownTypes(version, &Widget{})
 	scheme.AddKnownTypeWithName(version.WithKind("WidgetList"), &List{})

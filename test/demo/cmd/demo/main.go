@@ -28,8 +28,8 @@ func main() {
 func run(ctx context.Context) error {
 	fmt.Println("Starting a control plane, the exporter and some controllers on 127.0.0.1...")
 	d, err := demo.Start(ctx, demo.Options{
-		WebAddress:   ifFree(ctx, "127.0.0.1:9780"),
-		UIAddress:    ifFree(ctx, "127.0.0.1:9781"),
+		WebAddress:   addressIfFree(ctx, "127.0.0.1:9780"),
+		UIAddress:    addressIfFree(ctx, "127.0.0.1:9781"),
 		ExporterArgs: os.Args[1:],
 	})
 	if err != nil {
@@ -51,8 +51,8 @@ func run(ctx context.Context) error {
 	}
 }
 
-// ifFree returns address, or "" to ask for any free port.
-func ifFree(ctx context.Context, address string) string {
+// addressIfFree returns address if it is free, or else "" to ask for any free port.
+func addressIfFree(ctx context.Context, address string) string {
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil || l.Close() != nil {
 		return ""
@@ -74,11 +74,11 @@ func describe(d *demo.Demo) error {
 	fmt.Fprintf(w, "  Exporter's log\t%s\n", d.Exporter.LogFile())
 	fmt.Fprintf(w, "  Cluster\t%s --kubeconfig %s get deployments -A\n\n", kubectl, d.ControlPlane.Kubeconfig)
 	for _, c := range d.Controllers {
-		verdict := "ok"
+		label := "ok"
 		if c.Pattern != "" {
-			verdict = "bug"
+			label = "bug"
 		}
-		fmt.Fprintf(w, "  %s\t%s\t%s\n", verdict, c.Name, c.Does)
+		fmt.Fprintf(w, "  %s\t%s\t%s\n", label, c.Name, c.Does)
 	}
 	fmt.Fprintf(w, "\n  Fix one\tcurl -X POST %s/fix/%s\n", d.ControllersURL, demo.EnvShuffler)
 	fmt.Fprintf(w, "  Break it again\tcurl -X POST %s/break/%s\n", d.ControllersURL, demo.EnvShuffler)

@@ -35,52 +35,94 @@ const Group = "demo.example.com"
 
 const reportCount = 30
 
-// cast returns the controllers with fresh state. Periods are short enough that a
+// newControllers returns the controllers with fresh state. Periods are short enough that a
 // finding opens soon after the 20 seconds that it must span.
-func cast() []Controller {
+func newControllers() []Controller {
 	deployments := schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
 	custom := schema.GroupVersion{Group: Group, Version: "v1"}.WithResource
 	return []Controller{{
-		Name: NoOpUpdater, Resource: deployments, Namespace: "shop", only: "storefront",
-		Does: "updates a Deployment that has not changed", Pattern: "no-op-loop",
-		period: 500 * time.Millisecond, reconcile: updateRegardless,
+		Name:       NoOpUpdater,
+		Resource:   deployments,
+		Namespace:  "shop",
+		objectName: "storefront",
+		Does:       "updates a Deployment that has not changed",
+		Pattern:    "no-op-loop",
+		period:     500 * time.Millisecond,
+		reconcile:  updateUnconditionally,
 	}, {
-		Name: AnnotationDropper, Resource: deployments, Namespace: "shop", only: "search",
-		Does: "replaces a Deployment's annotations, so its generation climbs", Pattern: "fight",
-		period: time.Second, pause: 3 * time.Second, reconcile: replaceAnnotations,
+		Name:       AnnotationDropper,
+		Resource:   deployments,
+		Namespace:  "shop",
+		objectName: "search",
+		Does:       "replaces a Deployment's annotations, so its generation climbs",
+		Pattern:    "fight",
+		period:     time.Second,
+		pause:      3 * time.Second,
+		reconcile:  replaceAnnotations,
 	}, {
-		Name: EnvShuffler, Resource: deployments, Namespace: "shop", only: "checkout",
-		Does: "writes env in map order, which starts a rollout each time", Pattern: "reorder-loop",
-		period: time.Second, pause: 2 * time.Second, reconcile: writeEnvFromMap,
+		Name:       EnvShuffler,
+		Resource:   deployments,
+		Namespace:  "shop",
+		objectName: "checkout",
+		Does:       "writes env in map order, which starts a rollout each time",
+		Pattern:    "reorder-loop",
+		period:     time.Second,
+		pause:      2 * time.Second,
+		reconcile:  writeEnvFromMap,
 	}, {
-		Name: LabelOverwriter, Resource: custom("bundles"), Namespace: "fleet",
-		Does: "overwrites a label that " + LabelOwner + " owns", Pattern: "fight",
-		period: time.Second, pause: time.Second, reconcile: overwriteLabel,
+		Name:      LabelOverwriter,
+		Resource:  custom("bundles"),
+		Namespace: "fleet",
+		Does:      "overwrites a label that " + LabelOwner + " owns",
+		Pattern:   "fight",
+		period:    time.Second,
+		pause:     time.Second,
+		reconcile: overwriteLabel,
 	}, {
-		Name: StatusRestamper, Resource: custom("reports"), Namespace: "infra",
-		Does: fmt.Sprintf("restamps the status of %d objects, and so wakes itself", reportCount), Pattern: "timestamp-loop",
-		period: 10 * time.Second, pause: 100 * time.Millisecond, reconcile: restampStatus,
+		Name:      StatusRestamper,
+		Resource:  custom("reports"),
+		Namespace: "infra",
+		Does:      fmt.Sprintf("restamps the status of %d objects, and so wakes itself", reportCount),
+		Pattern:   "timestamp-loop",
+		period:    10 * time.Second,
+		pause:     100 * time.Millisecond,
+		reconcile: restampStatus,
 	}, {
-		Name: WakesAll, Resource: custom("products"), Namespace: "shop",
-		Does: fmt.Sprintf("reconciles all %d products on any write to their settings", productCount), Pattern: "wake-storm",
-		period: 10 * time.Minute, readsSettings: true, reconcile: findNothingToDo,
+		Name:          WakesAll,
+		Resource:      custom("products"),
+		Namespace:     "shop",
+		Does:          fmt.Sprintf("reconciles all %d products on any write to their settings", productCount),
+		Pattern:       "wake-storm",
+		period:        10 * time.Minute,
+		readsSettings: true,
+		reconcile:     findNothingToDo,
 	}, {
-		Name: Stamper, Resource: configMaps, Namespace: "shop", only: settingsName,
-		Does:   "notes the time on those settings now and then",
-		period: stampPeriod, reconcile: stampSettings,
+		Name:       Stamper,
+		Resource:   configMaps,
+		Namespace:  "shop",
+		objectName: settingsName,
+		Does:       "notes the time on those settings now and then",
+		period:     stampPeriod,
+		reconcile:  stampSettings,
 	}, {
-		Name: LabelOwner, Resource: custom("bundles"), Namespace: "fleet",
-		Does:   "puts its label back, late, because it goes by generation",
-		period: time.Second, reconcile: (&labelApplier{applied: map[string]applied{}}).reconcile,
+		Name:      LabelOwner,
+		Resource:  custom("bundles"),
+		Namespace: "fleet",
+		Does:      "puts its label back, late, because it goes by generation",
+		period:    time.Second,
+		reconcile: (&labelApplier{applied: map[string]applied{}}).reconcile,
 	}, {
-		Name: WellBehaved, Resource: custom("backups"), Namespace: "infra",
-		Does:   "reports real progress, and writes only when there is some",
-		period: time.Second, reconcile: reportProgress,
+		Name:      WellBehaved,
+		Resource:  custom("backups"),
+		Namespace: "infra",
+		Does:      "reports real progress, and writes only when there is some",
+		period:    time.Second,
+		reconcile: reportProgress,
 	}}
 }
 
-// updateRegardless re-enacts ToolHive #6377: it never compares before it writes.
-func updateRegardless(ctx context.Context, p pass) error {
+// updateUnconditionally re-enacts ToolHive #6377: it never compares before it writes.
+func updateUnconditionally(ctx context.Context, p reconciliation) error {
 	const replicas = 2
 	current, _, _ := unstructured.NestedInt64(p.object.Object, "spec", "replicas")
 	if p.fixed && current == replicas {
@@ -94,7 +136,7 @@ func updateRegardless(ctx context.Context, p pass) error {
 
 // replaceAnnotations re-enacts the other half of that report. It drops the
 // revision annotation, which kube-controller-manager then restores.
-func replaceAnnotations(ctx context.Context, p pass) error {
+func replaceAnnotations(ctx context.Context, p reconciliation) error {
 	want := map[string]string{}
 	if p.fixed {
 		maps.Copy(want, p.object.GetAnnotations())
@@ -109,7 +151,7 @@ func replaceAnnotations(ctx context.Context, p pass) error {
 
 // writeEnvFromMap re-enacts ToolHive #4783. It does compare first, but Go's map
 // order is random, so the comparison finds a difference.
-func writeEnvFromMap(ctx context.Context, p pass) error {
+func writeEnvFromMap(ctx context.Context, p reconciliation) error {
 	settings := map[string]string{
 		"CURRENCY": "EUR", "LOG_LEVEL": "info", "PORT": "8080", "REGION": "north",
 		"RETRIES": "3", "TAX_MODE": "gross", "TIMEOUT": "30s",
@@ -143,9 +185,10 @@ func writeEnvFromMap(ctx context.Context, p pass) error {
 const tierLabel = Group + "/tier"
 
 // overwriteLabel resets a label to its own default. Fixed, it leaves it alone.
-func overwriteLabel(ctx context.Context, p pass) error {
+func overwriteLabel(ctx context.Context, p reconciliation) error {
 	labels := p.object.GetLabels()
-	if tier, set := labels[tierLabel]; p.fixed || !set || tier == "standard" {
+	tier, isSet := labels[tierLabel]
+	if p.fixed || !isSet || tier == "standard" {
 		return nil
 	}
 	labels[tierLabel] = "standard"
@@ -154,8 +197,8 @@ func overwriteLabel(ctx context.Context, p pass) error {
 }
 
 // labelApplier re-enacts Open Cluster Management's WorkApplier, which skips an
-// object whose generation it has seen. A change of labels does not move that, so
-// this one notices only when its note of the object expires.
+// object whose generation it has seen. Changing a label does not raise the generation,
+// so this one notices only when its cache entry for the object expires.
 type labelApplier struct {
 	applied map[string]applied
 }
@@ -165,10 +208,14 @@ type applied struct {
 	at         time.Time
 }
 
-func (a *labelApplier) reconcile(ctx context.Context, p pass) error {
-	const expiry, tier = 4 * time.Second, "critical"
+func (a *labelApplier) reconcile(ctx context.Context, p reconciliation) error {
+	const (
+		expiry = 4 * time.Second
+		tier   = "critical"
+	)
 	name := p.object.GetName()
-	if last := a.applied[name]; last.generation == p.object.GetGeneration() && time.Since(last.at) < expiry {
+	last := a.applied[name]
+	if last.generation == p.object.GetGeneration() && time.Since(last.at) < expiry {
 		return nil
 	}
 	if p.object.GetLabels()[tierLabel] != tier {
@@ -184,8 +231,8 @@ func (a *labelApplier) reconcile(ctx context.Context, p pass) error {
 	return nil
 }
 
-// restampStatus re-enacts Terranetes #1281: each write causes the next pass.
-func restampStatus(ctx context.Context, p pass) error {
+// restampStatus re-enacts Terranetes #1281: each write triggers the next reconcile.
+func restampStatus(ctx context.Context, p reconciliation) error {
 	seen, _, _ := unstructured.NestedInt64(p.object.Object, "status", "lastReconcile", "generation")
 	if p.fixed && seen == p.object.GetGeneration() {
 		return nil
@@ -197,9 +244,12 @@ func restampStatus(ctx context.Context, p pass) error {
 	return p.update(ctx, "status")
 }
 
-// reportProgress is busy and right: every write tells its reader something new.
-func reportProgress(ctx context.Context, p pass) error {
-	const total, perFile = 50_000, 2 * time.Second
+// reportProgress writes often, but correctly: every write has new information.
+func reportProgress(ctx context.Context, p reconciliation) error {
+	const (
+		total   = 50_000
+		perFile = 2 * time.Second
+	)
 	done := min(total, int64(time.Since(p.object.GetCreationTimestamp().Time)/perFile))
 	status := map[string]any{"progress": map[string]any{"filesDone": done, "filesTotal": int64(total)}}
 	if reflect.DeepEqual(p.object.Object["status"], status) {
