@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/model/scope"
 )
 
 // Expected describes normal churn. A part that is left out matches everything.
@@ -52,10 +53,9 @@ const anyControlPlane = "_control-plane"
 // Runaway narrows an entry's pattern to the kind of recreate-loop in which objects pile up.
 const Runaway model.Pattern = "runaway"
 
-// CoversResource reports whether the entry can apply to a resource at all. A plural alone stands for
-// any group. One with a group matches that group alone, and one that ends in a dot the core group.
+// CoversResource reports whether the entry can apply to a resource at all.
 func (e *Expected) CoversResource(group, resource string) bool {
-	return e.Resource.match(resource+"."+group) || e.Resource.match(resource)
+	return e.Resource == nil || slices.ContainsFunc(e.Resource, scope.Resource{Group: group, Plural: resource}.Matches)
 }
 
 // Covers tests all but the resource. A path covers what lies below it.

@@ -70,6 +70,6 @@ func (s *server) parseQuery(raw string, strict bool) (query, error) {
 			problems = append(problems, fmt.Errorf("parameter \"limit\" must be a whole number from 1 to %d, not %.64q", maxLimit, limit))
 		}
 	}
-	q.Filter = s.understand(q.Filter)
+	q.Filter = s.normalizeFilter(q.Filter)
 	return q, errors.Join(problems...)
 }

@@ -37,7 +37,7 @@ func newSite(t *testing.T, opts Options) *site {
 		t.Fatal(err)
 	}
 	s := &site{t: t, state: pipeline.NewState(cfg, pipeline.StateOptions{}), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
-	s.coverage = []model.Coverage{{Group: "a.example.com", Version: "v1", Resource: "widgets", Aliases: []string{"widget", "wd"}, State: model.Watching}}
+	s.coverage = []model.Coverage{{Group: "a.example.com", Version: "v1", Resource: "widgets", State: model.Watching}}
 	s.pipeline = pipeline.New(s.state, report.New(io.Discard, report.JSON, false), opts.ShowValues)
 	opts.State, opts.Now, opts.Ready = s.state, func() time.Time { return s.now }, func() bool { return true }
 	opts.Coverage = func() []model.Coverage { return s.coverage }

@@ -27,18 +27,14 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission, Tap: s.Tap,
 		Resources: []model.ResourceStatus{},
 	}
-	wanted := []string{q.Resource}
 	if s.Scope != nil {
-		wanted, status.NamespaceExcluded = s.Scope.Resolve(q.Resource), q.Namespace != "" && !s.Scope.Selects(q.Namespace)
+		status.NamespaceExcluded = q.Namespace != "" && !s.Scope.Selects(q.Namespace)
 	}
 	if s.Unavailable != nil {
 		status.Unavailable = s.Unavailable()
 	}
-	for _, c := range s.Coverage() {
+	for _, c := range s.coverageOf(q.Resource) {
 		name := model.Qualified(c.Group, c.Resource)
-		if q.Resource != "" && !slices.Contains(wanted, name) {
-			continue
-		}
 		status.SomeNamespaces = status.SomeNamespaces || c.Namespaced && !c.ClusterWide
 		if c.State == model.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
 			c.State, c.Reason = model.Watching, ""

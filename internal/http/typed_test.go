@@ -5,24 +5,45 @@ import (
 	"testing"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/model/scope"
 )
+
+// discovery is a Scope that watches these resources everywhere.
+type discovery []scope.Resource
+
+func (discovery) Selects(string) bool { return true }
+
+func (d discovery) Resolve(pattern string) (names []string) {
+	indexes, _ := scope.Select(pattern, d)
+	for _, i := range indexes {
+		names = append(names, model.Qualified(d[i].Group, d[i].Plural))
+	}
+	return names
+}
 
 func TestFiltersTakeWhatPeopleType(t *testing.T) {
 	site := newSite(t, Options{})
 	site.restamp(widget("shop", "web"), "stamper")
 	site.restamp(widget("deploy", "runner"), "stamper")
-	coverage := []model.Coverage{
-		{Version: "v1", Resource: "services", Aliases: []string{"service", "svc"}},
-		{Group: "apps", Version: "v1", Resource: "deployments", Aliases: []string{"deployment", "deploy"}},
-		{Group: "serving.example.com", Version: "v1", Resource: "services", Aliases: []string{"service", "ksvc"}},
-	}
-	s := &server{Options: Options{State: site.state, Coverage: func() []model.Coverage { return coverage }}}
+	site.restamp(widget("shop", "system:Node"), "Stamper-Two")
+	s := &server{Options: Options{State: site.state, Scope: discovery{
+		{Version: "v1", Plural: "services", Aliases: []string{"service", "svc"}, Categories: []string{"all"}},
+		{Group: "apps", Version: "v1", Plural: "deployments", Aliases: []string{"deployment", "deploy"}, Categories: []string{"all", "mine"}},
+		{Group: "serving.example.com", Version: "v1", Plural: "services", Aliases: []string{"service", "ksvc"}, Categories: []string{"mine"}},
+	}}}
 	const deployments = "deployments.apps"
 	for raw, want := range map[string]model.Filter{
 		"resource=deploy":                           {Resource: deployments},
 		"resource=Deployment+":                      {Resource: deployments},
 		"resource=Deployment.v1.apps":               {Resource: deployments},
-		"resource=Deployments":                      {Resource: "deployments"},
+		"resource=Deployments":                      {Resource: deployments},
+		"resource=all":                              {Resource: "all"},
+		"resource=mine":                             {Resource: deployments + ",services.serving.example.com"},
+		"resource=services&name=deploy/api":         {Resource: deployments, Name: "api"}, // typed over an earlier filter
+		"name=WEB":                                  {Name: "web"},
+		"controller=STAMPER":                        {Controller: "stamper"},
+		"controller=stamper-two":                    {Controller: "Stamper-Two"},
+		"controller=system:serviceaccount:shop:op":  {Controller: "sa:shop/op"},
 		"resource=Service":                          {Resource: "services"},
 		"resource=ksvc":                             {Resource: "services.serving.example.com"},
 		"resource=deploy.other":                     {Resource: "deploy.other"},
@@ -41,6 +62,6 @@ func TestFiltersTakeWhatPeopleType(t *testing.T) {
 			t.Errorf("%s: %+v, %v; want %+v", raw, q.Filter, err, want)
 		}
 	}
-	expect(t, site.get("/api/v1/writes?resource=wd&name=shop/web", http.StatusOK), `"name":"web"`)
+	expect(t, site.get("/api/v1/writes?resource=Widget&name=shop/web", http.StatusOK), `"name":"web"`)
 	expect(t, site.text("/object?id=Widget/shop/web"), "Last written")
 }

@@ -106,11 +106,13 @@ func (s *server) object(p *page, _ *http.Request) view {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
 	}
 	object := model.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
-	object.Resource = s.oneResourceCalled(object.Resource)
+	if names := s.resolve(object.Resource); len(names) > 0 {
+		object.Resource = names[0]
+	}
 	if len(parts) == 3 {
 		object.Namespace = parts[1]
 	}
-	// As a filter, "services" would also take in the services of another group.
+	// As a filter, an empty namespace would take in all namespaces.
 	isOther := func(group, resource, namespace string) bool {
 		return model.Qualified(group, resource) != object.Resource || namespace != object.Namespace
 	}

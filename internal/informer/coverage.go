@@ -58,7 +58,7 @@ func (w *Watcher) Coverage() []model.Coverage {
 func (r *watched) coverage() model.Coverage {
 	c := model.Coverage{
 		Group: r.resource.Group, Version: r.resource.Version, Resource: r.resource.Resource, Kind: r.resource.kind,
-		Aliases: r.resource.aliases, Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
+		Namespaced: r.resource.namespaced, ClusterWide: r.filter.clusterWide(r.resource),
 		State: model.Watching, Gaps: r.gaps.Load(),
 	}
 	bestFirst := []model.State{model.Watching, model.Syncing, model.Forbidden, model.Failing}

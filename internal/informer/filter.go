@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"churn-exporter/internal/model/scope"
 )
 
 // filter decides which resources and namespaces are watched.
@@ -24,12 +26,10 @@ func newFilter(opts *Options) (*filter, error) {
 	}
 	var problems []error
 	for _, pattern := range slices.Concat(f.resources, f.excludedResources) {
-		if _, err := path.Match(pattern, ""); err != nil || strings.ContainsAny(pattern, "/ ") {
-			problems = append(problems, fmt.Errorf("resource %q is neither a name such as deployments.apps nor a glob such as *.cert-manager.io", pattern))
-		}
+		problems = append(problems, scope.Validate(pattern))
 	}
 	for _, pattern := range f.excludedNamespaces {
-		if _, err := path.Match(pattern, ""); err != nil || (!isGlob(pattern) && !isNamespaceName(pattern)) {
+		if _, err := path.Match(pattern, ""); err != nil || (!scope.IsGlob(pattern) && !isNamespaceName(pattern)) {
 			problems = append(problems, fmt.Errorf("excluded namespace %q is neither a namespace name nor a glob", pattern))
 		}
 	}
@@ -57,8 +57,6 @@ func normalize(names []string) []string {
 	}
 	return clean
 }
-
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 func isNamespaceName(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
 
@@ -88,7 +86,7 @@ func (f *filter) fieldSelector(r *resource) string {
 	}
 	var terms []string
 	for _, namespace := range f.excludedNamespaces {
-		if !isGlob(namespace) {
+		if !scope.IsGlob(namespace) {
 			terms = append(terms, "metadata.namespace!="+namespace)
 		}
 	}
@@ -169,33 +167,15 @@ func originalOf(r *resource) string {
 
 // resolve returns what a pattern stands for, and whether it is a name rather than a glob or a category.
 func resolve(pattern string, served []resource) (matches []*resource, byName bool) {
-	where := func(test func(*resource) bool) []*resource {
-		var found []*resource
-		for i := range served {
-			if test(&served[i]) {
-				found = append(found, &served[i])
-			}
-		}
-		return found
+	names := make([]scope.Resource, len(served))
+	for i, r := range served {
+		names[i] = scope.Resource{Group: r.Group, Plural: r.Resource, Kind: r.kind, Version: r.Version, Aliases: r.aliases, Categories: r.categories}
 	}
-	if isGlob(pattern) {
-		return where(func(r *resource) bool {
-			return globMatches(pattern, r.name()) || globMatches(pattern, r.Resource)
-		}), false
+	indexes, byName := scope.Select(pattern, names)
+	for _, i := range indexes {
+		matches = append(matches, &served[i])
 	}
-	name, qualifier, qualified := strings.Cut(pattern, ".")
-	called := func(r *resource) bool { return r.Resource == name || slices.Contains(r.aliases, name) }
-	inGroup := func(r *resource) bool {
-		return called(r) && (qualifier == r.Group || strings.TrimSuffix(qualifier, ".") == strings.TrimSuffix(r.Version+"."+r.Group, "."))
-	}
-	// As in kubectl, a bare "services" means the core group's, whoever else uses the name.
-	if matches = where(inGroup); len(matches) > 0 || qualified {
-		return matches, true
-	}
-	if matches = where(called); len(matches) > 0 {
-		return matches, true
-	}
-	return where(func(r *resource) bool { return slices.Contains(r.categories, name) }), false
+	return matches, byName
 }
 
 // undiscovered picks those API versions from a catalog.

@@ -16,8 +16,6 @@ const (
 type Coverage struct {
 	Group, Version, Resource, Kind string
 	Namespaced                     bool
-	// Aliases are the other names that kubectl takes, in lower case: the singular, the kind and short names.
-	Aliases []string
 	// ClusterWide is true when no namespace filter hides any object of the resource.
 	ClusterWide bool
 	State       State

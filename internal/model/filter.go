@@ -1,11 +1,16 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"churn-exporter/internal/model/scope"
+)
 
 // Filter narrows a query. A part that is empty matches everything.
 type Filter struct {
 	Namespace string
-	// Resource is a plural, with or without its group.
+	// Resource holds patterns of package scope, separated by commas.
 	Resource string
 	// Name is an object's.
 	Name string
@@ -17,7 +22,7 @@ type Filter struct {
 
 // CoversResource reports whether the filter lets a resource through.
 func (f Filter) CoversResource(group, resource string) bool {
-	return f.Resource == "" || f.Resource == resource || f.Resource == Qualified(group, resource)
+	return f.Resource == "" || slices.ContainsFunc(strings.Split(f.Resource, ","), scope.Resource{Group: group, Plural: resource}.Matches)
 }
 
 // Covers is CoversResource within a namespace.

@@ -18,21 +18,3 @@ var builtInGroups = []string{
 func IsCustomGroup(group string) bool {
 	return strings.Contains(group, ".") && !slices.Contains(builtInGroups, group)
 }
-
-// shortNames are those of kube-apiserver's own resources.
-var shortNames = map[string]string{
-	"configmaps": "cm", "endpoints": "ep", "events": "ev", "limitranges": "limits", "namespaces": "ns", "nodes": "no",
-	"persistentvolumeclaims": "pvc", "persistentvolumes": "pv", "pods": "po", "replicationcontrollers": "rc", "resourcequotas": "quota",
-	"serviceaccounts": "sa", "services": "svc", "customresourcedefinitions": "crd", "daemonsets": "ds", "deployments": "deploy",
-	"replicasets": "rs", "statefulsets": "sts", "horizontalpodautoscalers": "hpa", "cronjobs": "cj", "certificatesigningrequests": "csr",
-	"ingresses": "ing", "networkpolicies": "netpol", "poddisruptionbudgets": "pdb", "priorityclasses": "pc", "storageclasses": "sc",
-}
-
-// Aliases returns the other names that kubectl takes for an object's resource, as far as they are known without discovery.
-func (o Object) Aliases() []string {
-	aliases := []string{strings.ToLower(o.Kind)}
-	if short := shortNames[o.Resource]; short != "" && !IsCustomGroup(o.Group) {
-		aliases = append(aliases, short)
-	}
-	return aliases
-}

@@ -252,6 +252,8 @@ func TestFilter(t *testing.T) {
 		{file.Filter{Resources: []string{"Deployment"}, Namespaces: []string{"shop"}}, bothUpdates},
 		{file.Filter{Resources: []string{"deploy"}}, bothUpdates},
 		{file.Filter{Resources: []string{"*.apps"}}, bothUpdates},
+		{file.Filter{Resources: []string{"deployments.v1.apps"}}, bothUpdates},
+		{file.Filter{Resources: []string{"all"}}, bothUpdates},
 		{file.Filter{Resources: []string{"pods"}}, ""},
 		{file.Filter{ExcludeResources: []string{"deployments.apps"}}, ""},
 		{file.Filter{Namespaces: []string{"other"}}, ""},

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/model/scope"
 )
 
 // Filter does for files what the daemon's flags of the same names do for a cluster.
-// Without discovery it cannot know categories, or the short names of custom resources.
+// Without discovery it cannot know the short names and categories of custom resources.
 type Filter struct {
 	Namespaces, ExcludeNamespaces []string
 	Resources, ExcludeResources   []string
@@ -24,9 +25,12 @@ type Filter struct {
 // Validate reports every malformed glob.
 func (f *Filter) Validate() error {
 	var problems []error
-	for _, pattern := range slices.Concat(f.Namespaces, f.ExcludeNamespaces, f.Resources, f.ExcludeResources) {
+	for _, pattern := range slices.Concat(f.Resources, f.ExcludeResources) {
+		problems = append(problems, scope.Validate(pattern))
+	}
+	for _, pattern := range slices.Concat(f.Namespaces, f.ExcludeNamespaces) {
 		if _, err := path.Match(pattern, ""); err != nil {
-			problems = append(problems, fmt.Errorf("%q is neither a name nor a glob such as *.cert-manager.io", pattern))
+			problems = append(problems, fmt.Errorf("namespace %q is neither a name nor a glob such as kube-*", pattern))
 		}
 	}
 	return errors.Join(problems...)
@@ -47,11 +51,11 @@ func (f *Filter) matching(flag string, patterns []string, test func(pattern stri
 
 func (f *Filter) takes(o model.Object, notes *notes) bool {
 	isNamespace := func(pattern string) bool { return o.Namespace != "" && matches(pattern, o.Namespace) }
-	isResource := func(pattern string) bool { return matchesResource(pattern, o) }
+	resource := scope.Resource{Group: o.Group, Plural: o.Resource, Kind: o.Kind}
 	inNamespace := f.matching("--namespaces", f.Namespaces, isNamespace) != nil || len(f.Namespaces) == 0
-	excluded := slices.Concat(f.matching("--exclude-namespaces", f.ExcludeNamespaces, isNamespace), f.matching("--exclude-resources", f.ExcludeResources, isResource))
-	chosen := f.matching("--resources", f.Resources, isResource)
-	isNamed := slices.ContainsFunc(chosen, func(pattern string) bool { return !strings.ContainsAny(pattern, "*?[") })
+	excluded := slices.Concat(f.matching("--exclude-namespaces", f.ExcludeNamespaces, isNamespace), f.matching("--exclude-resources", f.ExcludeResources, resource.Matches))
+	chosen := f.matching("--resources", f.Resources, resource.Matches)
+	isNamed := slices.ContainsFunc(chosen, resource.IsNamedBy)
 
 	isTaken := false
 	switch {
@@ -73,7 +77,7 @@ func (f *Filter) takes(o model.Object, notes *notes) bool {
 func (f *Filter) LeavesOutAll() bool { return f.hasSeen && !f.hasTaken }
 
 func (f *Filter) explain(notes *notes) {
-	const shortNames = " A custom resource's short names are known only to a cluster."
+	const shortNames = " A custom resource's short names and categories are known only to a cluster."
 	for _, flag := range []struct {
 		name     string
 		patterns []string
@@ -91,15 +95,6 @@ func (f *Filter) explain(notes *notes) {
 	if f.LeavesOutAll() {
 		notes.say("The filters leave out everything in the input, so nothing was looked at.")
 	}
-}
-
-func matchesResource(pattern string, o model.Object) bool {
-	// An audit event without a body has no kind.
-	name, group, _ := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), ".")
-	return plural(name) == o.Resource && (group == "" || group == o.Group) ||
-		slices.ContainsFunc(append(o.Aliases(), o.Resource), func(name string) bool {
-			return matches(pattern, name) || matches(pattern, model.Qualified(o.Group, name))
-		})
 }
 
 func matches(pattern, name string) bool {

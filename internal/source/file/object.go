@@ -9,6 +9,7 @@ import (
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/model/scope"
 )
 
 func identify(object rawjson.Value, doc document) (model.Object, error) {
@@ -28,31 +29,8 @@ func identify(object rawjson.Value, doc document) (model.Object, error) {
 	if group, _, ok := strings.Cut(cmp.Or(object.CloneText("apiVersion"), doc.apiVersion), "/"); ok {
 		o.Group = group
 	}
-	o.Resource = plural(o.Kind)
+	o.Resource = scope.Plural(o.Kind)
 	return o, nil
-}
-
-// plural guesses a resource's name, which only discovery knows for certain.
-func plural(kind string) string {
-	name := strings.ToLower(kind)
-	ends := func(suffixes ...string) bool {
-		for _, suffix := range suffixes {
-			if strings.HasSuffix(name, suffix) {
-				return true
-			}
-		}
-		return false
-	}
-	switch {
-	case ends("ss", "us", "is", "as", "dns", "x", "ch", "sh"):
-		return name + "es"
-	case ends("s"):
-		return name
-	case ends("y") && !ends("ay", "ey", "oy", "uy"):
-		return name[:len(name)-1] + "ies"
-	default:
-		return name + "s"
-	}
 }
 
 // newestEntry returns the time of the latest write that left one in managedFields.

@@ -80,10 +80,8 @@ func (f *Feeds) Add(op *operation.Operation) {
 	}
 }
 
-// follows takes the resource with its group: "services" is the core group's alone.
 func (r *reader) follows(o *model.Object) bool {
-	return (r.filter.Name == "" || r.filter.Name == o.Name) && (r.filter.Namespace == "" || r.filter.Namespace == o.Namespace) &&
-		(r.filter.Resource == "" || r.filter.Resource == model.Qualified(o.Group, o.Resource))
+	return (r.filter.Name == "" || r.filter.Name == o.Name) && r.filter.Covers(o.Group, o.Resource, o.Namespace)
 }
 
 func entryOf(op *operation.Operation) (model.Entry, bool) {
