@@ -6,7 +6,7 @@ FUZZTIME ?= 30s
 TEST_PACKAGES_AT_ONCE ?= 2
 BIN := .tools/bin
 
-.PHONY: build demo test test-older lint bench soak fuzz generate dist image-check tools clean help
+.PHONY: build demo test-unit test test-older lint bench soak fuzz generate dist image-check tools clean help
 
 build: ## Build bin/churn-exporter
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/churn-exporter ./cmd/churn-exporter
@@ -16,6 +16,11 @@ demo: ## Run a local cluster, buggy controllers and the exporter until Ctrl-C
 	@hack/tools.sh etcd kube-apiserver kube-controller-manager kubectl
 	go build -C test -o ../$(BIN)/demo ./demo/cmd/demo
 	@exec $(BIN)/demo $(ARGS)
+
+test-unit: ## Run the tests that need no control plane and no tools
+	go test $(ARGS) ./...
+	go test -C churntest $(ARGS) ./...
+	go test -C dashboards $(ARGS) ./...
 
 # Go's test cache cannot see the binary that test/ builds and runs, hence -count.
 # test/operator goes without -race, which would compile controller-runtime a second time.

@@ -107,8 +107,6 @@ func (c *Client) explain(reply *http.Response, body []byte) string {
 		return "the user name or the password is wrong"
 	case to != nil:
 		return fmt.Sprintf("it redirects to %s://%s%s, which is not followed", to.Scheme, to.Host, to.Path)
-	case reply.StatusCode == http.StatusNotFound && isAPI:
-		return "the exporter is older than this command; upgrade it"
 	case reply.StatusCode == http.StatusNotFound:
 		return "give the address of the UI (port 9781 by default, not that of the metrics), with the path prefix if it has one"
 	case isAPI:
