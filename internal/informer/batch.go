@@ -55,7 +55,7 @@ func (c *batchingConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if elapsed := time.Since(c.began); elapsed >= batchInterval {
 		c.steady = elapsed < 2*batchInterval && c.bytes < batchBytes
-		c.began = c.began.Add(elapsed)
+		c.began = time.Now()
 		c.bytes = 0
 	}
 	c.bytes += n
