@@ -48,8 +48,7 @@ type value struct {
 	spaced   bool
 }
 
-// scanner cuts a stream of JSON into values without decoding them. It finds
-// where a value ends and trusts the API server for what lies between.
+// scanner buffers a stream of JSON and cuts it into values, without decoding them.
 type scanner struct {
 	source   io.Reader
 	pool     *bufferPool
@@ -80,7 +79,8 @@ func (s *scanner) rest() {
 	if cap(s.buf) > busyBuffer {
 		s.pool.large.Put(new(s.buf))
 	}
-	s.buf, s.pos = s.idle[:0], 0
+	s.buf = s.idle[:0]
+	s.pos = 0
 }
 
 // fill moves the unread bytes to the front and reads at least one more.
@@ -196,27 +196,26 @@ func unquote(raw []byte) string {
 	return string(raw[1 : len(raw)-1])
 }
 
+// value returns the next value. Of one that is too large it keeps only the beginning, and passes over the rest.
 func (s *scanner) value() (value, error) {
 	if _, err := s.peek(); err != nil {
 		return value{}, err
 	}
 	var (
-		c       cursor
-		scanned int
-		cut     bool
+		cursor     rawjson.Cursor
+		scanned    int
+		isTooLarge bool
 	)
 	for {
-		n, ended := c.advance(s.buf[s.pos+scanned:])
-		scanned += n
-		if scanned > MaxObjectBytes {
-			cut = true
-		}
+		consumed, ended := cursor.Advance(view(s.buf[s.pos+scanned:]))
+		scanned += consumed
+		isTooLarge = isTooLarge || scanned > MaxObjectBytes
 		if ended {
 			raw := s.buf[s.pos : s.pos+min(scanned, MaxObjectBytes)]
 			s.pos += scanned
-			return value{raw: raw, oversize: cut || c.tooDeep, spaced: c.spaced}, nil
+			return value{raw: raw, oversize: isTooLarge || cursor.Deepest > MaxObjectDepth, spaced: cursor.HasSpace}, nil
 		}
-		if cut {
+		if isTooLarge {
 			scanned = MaxObjectBytes
 			s.buf = s.buf[:s.pos+scanned]
 		}
@@ -224,67 +223,4 @@ func (s *scanner) value() (value, error) {
 			return value{}, err
 		}
 	}
-}
-
-// cursor is the state of a search for the end of a value.
-type cursor struct {
-	depth             int
-	inString, escaped bool
-	tooDeep, spaced   bool
-}
-
-// advance consumes b up to the end of the value, or all of it.
-func (c *cursor) advance(b []byte) (consumed int, ended bool) {
-	i := 0
-	if c.inString && len(b) > 0 {
-		if i = c.skipString(b, i); !c.inString && c.depth == 0 {
-			return i, true
-		}
-	}
-	for i < len(b) {
-		switch b[i] {
-		case '"':
-			if i = c.skipString(b, i+1); !c.inString && c.depth == 0 {
-				return i, true
-			}
-			// Most strings are keys.
-			if i < len(b) && b[i] == ':' {
-				i++
-			}
-			continue
-		case '{', '[':
-			if c.depth++; c.depth > MaxObjectDepth {
-				c.tooDeep = true
-			}
-		case '}', ']':
-			if c.depth == 0 {
-				return i, true
-			}
-			if c.depth--; c.depth == 0 {
-				return i + 1, true
-			}
-		case ',':
-			if c.depth == 0 {
-				return i, true
-			}
-		case ' ', '\n', '\r', '\t':
-			if c.depth == 0 {
-				return i, true
-			}
-			c.spaced = true
-		}
-		i++
-	}
-	return i, false
-}
-
-// skipString returns the offset after the closing quote, or len(b).
-func (c *cursor) skipString(b []byte, i int) int {
-	if c.escaped {
-		c.escaped = false
-		i++
-	}
-	end, closed := rawjson.StringEnd(view(b), i)
-	c.inString, c.escaped = !closed, end > len(b)
-	return min(end, len(b))
 }

@@ -1,9 +1,13 @@
-// Package rawjson indexes a JSON text in one pass, and then walks it without
-// copying or decoding.
+// Package rawjson reads JSON without copying or decoding it. It is the project's one hand-written
+// scanner, for the work that is done on every write. Everything else uses jsontext.
 //
-// A diff needs each subtree's bytes, to skip those that are equal, and needs them
-// at every level. Scanning libraries read a subtree again at each level above it,
-// and tree-building ones drop the bytes; BenchmarkDescend shows the difference.
+// A Doc indexes a text in one pass. A diff needs each subtree's bytes, to skip those that are equal,
+// and needs them at every level. A library reads a subtree again at each level above it, or else drops
+// the bytes; BenchmarkDescend shows the difference.
+//
+// A Cursor finds where a value in a stream ends, and a Fragment uses one to pick a few fields out of
+// a text. Both trust the API server for the syntax; BenchmarkSplit shows what checking it would cost.
+// Unlike a decoder, a Cursor can also be pushed its input, and pass over a string that is too large to hold.
 package rawjson
 
 import (
@@ -56,17 +60,24 @@ func (d *Doc) ParseLike(text string, like Value) (Value, error) {
 	if len(text) > MaxBytes {
 		return Value{}, ErrTooLarge
 	}
-	d.text, d.nodes, d.longStrings = text, d.nodes[:0], nil
-	end, err := d.value(d.space(0), 0, 0, 0, like)
+	d.reset(text)
+	end, err := d.value(d.afterSpace(0), 0, 0, 0, like)
 	if err != nil {
 		return Value{}, err
 	}
-	if d.space(end) != len(text) {
+	if d.afterSpace(end) != len(text) {
 		return Value{}, ErrSyntax
 	}
 	return Value{doc: d}, nil
 }
 
+func (d *Doc) reset(text string) {
+	d.text = text
+	d.nodes = d.nodes[:0]
+	d.longStrings = nil
+}
+
+// value indexes the value at an offset, and returns the offset after it.
 func (d *Doc) value(at, keyStart, keyEnd, depth int, like Value) (end int, err error) {
 	if at >= len(d.text) {
 		return 0, ErrSyntax
@@ -75,7 +86,9 @@ func (d *Doc) value(at, keyStart, keyEnd, depth int, like Value) (end int, err e
 	// It is filled in place: copying a node that has only just been written stalls the processor.
 	d.nodes = append(d.nodes, node{})
 	n := &d.nodes[self]
-	n.keyStart, n.keyEnd, n.start = int32(keyStart), int32(keyEnd), int32(at)
+	n.keyStart = int32(keyStart)
+	n.keyEnd = int32(keyEnd)
+	n.start = int32(at)
 	switch d.text[at] {
 	case '{':
 		end, err = d.container(at, '}', depth, like)
@@ -87,7 +100,8 @@ func (d *Doc) value(at, keyStart, keyEnd, depth int, like Value) (end int, err e
 		end, err = d.literal(at)
 	}
 	n = &d.nodes[self]
-	n.end, n.next = int32(end), int32(len(d.nodes))
+	n.end = int32(end)
+	n.next = int32(len(d.nodes))
 	return end, err
 }
 
@@ -95,24 +109,27 @@ func (d *Doc) container(at int, closer byte, depth int, like Value) (int, error)
 	if depth >= MaxDepth {
 		return 0, ErrTooDeep
 	}
-	var twin Value
+	// earlier is the child of like that the next child is expected to be a version of.
+	var earlier Value
 	if like.Exists() && like.Raw()[0] == d.text[at] {
-		twin = like.First()
+		earlier = like.First()
 	}
-	if at = d.space(at + 1); d.is(at, closer) {
+	at = d.afterSpace(at + 1)
+	if d.is(at, closer) {
 		return at + 1, nil
 	}
 	for {
-		end, isTwin, err := d.child(at, closer == '}', depth, twin)
+		end, matched, err := d.child(at, closer == '}', depth, earlier)
 		if err != nil {
 			return 0, err
 		}
-		if isTwin {
-			twin = like.after(twin)
+		if matched {
+			earlier = like.after(earlier)
 		}
-		switch at = d.space(end); {
+		at = d.afterSpace(end)
+		switch {
 		case d.is(at, ','):
-			at = d.space(at + 1)
+			at = d.afterSpace(at + 1)
 		case d.is(at, closer):
 			return at + 1, nil
 		default:
@@ -121,52 +138,61 @@ func (d *Doc) container(at int, closer byte, depth int, like Value) (int, error)
 	}
 }
 
-// child reads a member or an item, and reports whether it is a version of twin.
-func (d *Doc) child(at int, isMember bool, depth int, twin Value) (end int, isTwin bool, err error) {
-	if isTwin = twin.Exists(); isTwin {
-		if end, copied := d.copy(at, twin); copied {
+// child reads a member or an item, and reports whether it is a version of earlier.
+func (d *Doc) child(at int, isMember bool, depth int, earlier Value) (end int, matched bool, err error) {
+	matched = earlier.Exists()
+	if matched {
+		if end, copied := d.copy(at, earlier); copied {
 			return end, true, nil
 		}
 	}
 	var keyStart, keyEnd int
 	if isMember {
-		if keyStart = at; !d.is(at, '"') {
+		keyStart = at
+		if !d.is(at, '"') {
 			return 0, false, ErrSyntax
 		}
-		if keyEnd, err = d.quoted(at); err != nil {
+		keyEnd, err = d.quoted(at)
+		if err != nil {
 			return 0, false, err
 		}
-		if at = d.space(keyEnd); !d.is(at, ':') {
+		at = d.afterSpace(keyEnd)
+		if !d.is(at, ':') {
 			return 0, false, ErrSyntax
 		}
-		at = d.space(at + 1)
-		if isTwin = isTwin && twin.Key() == d.text[keyStart+1:keyEnd-1]; !isTwin {
-			twin = Value{}
+		at = d.afterSpace(at + 1)
+		matched = matched && earlier.Key() == d.text[keyStart+1:keyEnd-1]
+		if !matched {
+			earlier = Value{}
 		}
 	}
-	end, err = d.value(at, keyStart, keyEnd, depth+1, twin)
-	return end, isTwin, err
+	end, err = d.value(at, keyStart, keyEnd, depth+1, earlier)
+	return end, matched, err
 }
 
-// copy takes over twin's nodes if its bytes stand at the given offset.
-func (d *Doc) copy(at int, twin Value) (end int, copied bool) {
-	n := &twin.doc.nodes[twin.at]
+// copy takes over the nodes of an earlier value if its bytes stand unchanged at the given offset.
+func (d *Doc) copy(at int, earlier Value) (end int, copied bool) {
+	n := &earlier.doc.nodes[earlier.at]
 	start := n.start
 	if n.keyEnd != 0 {
 		start = n.keyStart
 	}
 	// The byte after it counts too, or 1 would be found in 12.
-	if !strings.HasPrefix(d.text[at:], twin.doc.text[start:n.end+1]) {
+	if !strings.HasPrefix(d.text[at:], earlier.doc.text[start:n.end+1]) {
 		return 0, false
 	}
 	first := len(d.nodes)
-	shift, renumber := int32(at)-start, int32(first)-twin.at
-	d.nodes = append(d.nodes, twin.doc.nodes[twin.at:n.next]...)
+	shift := int32(at) - start
+	renumber := int32(first) - earlier.at
+	d.nodes = append(d.nodes, earlier.doc.nodes[earlier.at:n.next]...)
 	for i := range d.nodes[first:] {
 		c := &d.nodes[first+i]
-		c.start, c.end, c.next = c.start+shift, c.end+shift, c.next+renumber
+		c.start += shift
+		c.end += shift
+		c.next += renumber
 		if c.keyEnd != 0 {
-			c.keyStart, c.keyEnd = c.keyStart+shift, c.keyEnd+shift
+			c.keyStart += shift
+			c.keyEnd += shift
 		}
 	}
 	return int(n.end + shift), true
@@ -196,7 +222,7 @@ func (d *Doc) literal(at int) (int, error) {
 	return end, nil
 }
 
-func (d *Doc) space(at int) int {
+func (d *Doc) afterSpace(at int) int {
 	for at < len(d.text) && d.text[at] <= ' ' {
 		at++
 	}

@@ -3,7 +3,7 @@ package rawjson
 // ParsePrefix indexes the value with which text begins, and ignores what follows it.
 // A value longer than MaxBytes reads as one that is cut off.
 func (d *Doc) ParsePrefix(text string) (Value, error) {
-	d.text, d.nodes, d.longStrings = text[:min(len(text), MaxBytes)], d.nodes[:0], nil
+	d.reset(text[:min(len(text), MaxBytes)])
 	if _, err := d.value(0, 0, 0, 0, Value{}); err != nil {
 		return Value{}, err
 	}
@@ -28,4 +28,7 @@ func (v Value) RawKey() string {
 }
 
 // Release lets go of the text, which a Doc that waits in a pool would otherwise keep alive.
-func (d *Doc) Release() { d.text, d.longStrings = "", nil }
+func (d *Doc) Release() {
+	d.text = ""
+	d.longStrings = nil
+}

@@ -1,6 +1,7 @@
 package rawjson_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"churn-exporter/internal/lib/rawjson"
 )
@@ -134,10 +135,18 @@ func BenchmarkDescend(b *testing.B) {
 			}
 		}
 	})
-	b.Run("gjson", func(b *testing.B) {
+	b.Run("jsontext", func(b *testing.B) {
+		var decoder jsontext.Decoder
 		for b.Loop() {
-			for v := gjson.Parse(text); v.IsObject(); {
-				v.ForEach(func(_, member gjson.Result) bool { v = member; return true })
+			for object := jsontext.Value(text); object.Kind() == '{'; {
+				decoder.Reset(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
+				_, err := decoder.ReadToken()
+				for err == nil && decoder.PeekKind() != '}' {
+					object, err = decoder.ReadValue()
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
 			}
 		}
 	})

@@ -3,7 +3,7 @@ package rawjson
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // longString is the size from which a string is unescaped only once for each document.
@@ -47,13 +47,14 @@ func unquote(quoted string) string {
 		}
 		// The halves of a surrogate pair must be decoded together.
 		end := at
-		for end+unicodeEscape <= len(rest) && strings.HasPrefix(rest[end:], `\u`) && !strings.Contains(rest[end+2:end+unicodeEscape], `\`) {
+		for beginsUnicodeEscape(rest[end:]) {
 			end += unicodeEscape
 		}
 		if end == at {
-			return gjson.Parse(quoted).Str // It is no escape at all.
+			return text.String() // The escape is not valid, so nothing after it can be trusted.
 		}
-		text.WriteString(gjson.Parse(`"` + rest[at:end] + `"`).Str)
+		decoded, _ := jsontext.AppendUnquote(nil, `"`+rest[at:end]+`"`) // Half a pair becomes U+FFFD.
+		text.Write(decoded)
 		rest = rest[end:]
 	}
 	text.WriteString(rest)
@@ -61,3 +62,7 @@ func unquote(quoted string) string {
 }
 
 const unicodeEscape = len(`\u0000`)
+
+func beginsUnicodeEscape(text string) bool {
+	return len(text) >= unicodeEscape && strings.HasPrefix(text, `\u`) && !strings.Contains(text[2:unicodeEscape], `\`)
+}

@@ -140,7 +140,9 @@ func (v Value) Get(key string) Value {
 		if int(n.keyEnd-n.keyStart) < len(key)+2 {
 			continue
 		}
-		if first := v.doc.text[n.keyStart+1]; (key == "" || first == key[0] || first == '\\') && child.Key() == key {
+		first := v.doc.text[n.keyStart+1]
+		mayMatch := key == "" || first == key[0] || first == '\\'
+		if mayMatch && child.Key() == key {
 			return child
 		}
 	}
@@ -151,12 +153,14 @@ func (v Value) Get(key string) Value {
 // only one has comes with an absent partner.
 func Pairs(a, b Value) iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
-		x, y := a.First(), b.First()
+		x := a.First()
+		y := b.First()
 		for x.Exists() && y.Exists() && x.Key() == y.Key() {
 			if !yield(x, y) {
 				return
 			}
-			x, y = a.after(x), b.after(y)
+			x = a.after(x)
+			y = b.after(y)
 		}
 		if !x.Exists() && !y.Exists() {
 			return

@@ -10,38 +10,46 @@ import (
 	"churn-exporter/internal/lib/rawjson"
 )
 
-// maxQuotings bounds how often an event may have been made a string.
-const maxQuotings = 6
+// maxQuoteDepth bounds how often an event may have been put inside a string.
+const maxQuoteDepth = 6
 
-// finder looks for events in any text, by one rule. Where a brace opens JSON, that is
-// searched. Where it stands in a JSON string or a CSV cell, the rest of that is unquoted and
-// searched. JSON that is broken or too large is stepped into, so that its parts are found.
+// finder looks for events in any text, by what follows each opening bracket:
+//   - Where the bracket opens JSON, that value is searched.
+//   - Where it stands inside a JSON string or a CSV cell, the rest of that is unquoted and searched.
+//   - Where the JSON is broken or too large, the search goes on inside it, so that its whole parts are found.
 type finder struct {
 	window
 	found *collector
-	// quotings counts the strings and cells around the text, which lies on baseLine.
-	quotings, baseLine int
-	// isHead is true if the text is the beginning of a string too large to read.
-	isHead bool
+	// quoteDepth counts the strings and cells around the text.
+	quoteDepth int
+	// baseLine is the line of the input on which the text begins.
+	baseLine int
+	// isTruncated is true if the text is only the beginning of a string that is too large to read.
+	isTruncated bool
 
+	// These are reused from one value to the next.
 	doc     rawjson.Doc
 	checker jsontext.Decoder
 	inner   *finder
-	// countedLines is the number of newlines in the value being searched, up to countedTo.
-	countedLines, countedTo int
+	// countedLines is the number of newlines in the value being searched, up to the offset countedTo.
+	countedLines int
+	countedTo    int
 
-	// inWrapper is true inside a document that was stepped into, where lines are not entries.
+	// The rest serves to count the lines and entries that hold no event.
+
+	// inWrapper is true inside a document that was stepped into. Its items are the entries, and not its lines.
 	inWrapper bool
-	// lineHasWords is true once the current line has shown text, and eventsBefore counts those before it.
+	// lineHasWords is true once the current line has shown text.
 	lineHasWords bool
-	eventsBefore int
-	// last is the last byte passed that was not a space.
-	last byte
+	// eventsBeforeLine counts the events before the current line.
+	eventsBeforeLine int
+	// lastPassed is the last byte consumed that was not whitespace.
+	lastPassed byte
 }
 
 func (f *finder) run() {
-	f.eventsBefore = f.found.seen()
-	for f.found.err == nil && (f.text != "" || f.extend()) {
+	f.eventsBeforeLine = f.found.seen()
+	for f.found.err == nil && f.hasText() {
 		at := strings.IndexAny(f.text, "{[\n")
 		if at < 0 {
 			at = len(f.text)
@@ -53,98 +61,106 @@ func (f *finder) run() {
 			f.endLine()
 			f.skip(1)
 		default:
-			f.opening()
+			f.readFromBracket()
 		}
 	}
 	f.endLine()
 }
 
-// pass moves over text that holds no event.
+// pass consumes text that holds no event.
 func (f *finder) pass(n int) {
 	if text := strings.TrimSpace(f.text[:n]); text != "" {
-		f.last = text[len(text)-1]
+		f.lastPassed = text[len(text)-1]
 		f.lineHasWords = f.lineHasWords || strings.ContainsFunc(text, unicode.IsLetter)
 	}
 	f.skip(n)
 }
 
 func (f *finder) endLine() {
-	if f.quotings == 0 && !f.inWrapper && f.lineHasWords && f.found.seen() == f.eventsBefore {
+	isEntry := f.quoteDepth == 0 && !f.inWrapper && f.lineHasWords
+	if isEntry && f.found.seen() == f.eventsBeforeLine {
 		f.found.Other++
 	}
-	f.lineHasWords, f.eventsBefore = false, f.found.seen()
+	f.lineHasWords = false
+	f.eventsBeforeLine = f.found.seen()
 }
 
 func (f *finder) lineNumber() int {
-	if f.quotings > 0 {
+	if f.quoteDepth > 0 {
 		return f.baseLine
 	}
 	return f.baseLine + f.line
 }
 
-// opening takes the bracket with which the window begins.
-func (f *finder) opening() {
-	const enough = 256
-	if len(f.text) < enough {
+// readFromBracket consumes the bracket with which the window begins, and what it opens.
+func (f *finder) readFromBracket() {
+	const lookahead = 256
+	if len(f.text) < lookahead {
 		f.extend()
 	}
-	next := strings.TrimLeft(f.text[1:min(len(f.text), enough)], " \t\r\n")
-	switch isObject := f.text[0] == '{'; {
+	next := strings.TrimLeft(f.text[1:min(len(f.text), lookahead)], " \t\r\n")
+	isObject := f.text[0] == '{'
+	switch {
 	case isObject && strings.HasPrefix(next, `""`) && !strings.HasPrefix(next, `"":`):
-		isSecondLine := f.line == 1 && f.quotings == 0
-		f.quotedRest(cellEnd, func(cell string) string { return strings.ReplaceAll(cell, `""`, `"`) })
+		isSecondLine := f.line == 1 && f.quoteDepth == 0
+		f.readQuoted(cellEnd, unescapeCell)
 		if isSecondLine {
 			// The line before the first cell was the table's header.
 			f.found.Other = 0
 		}
 	case isObject && strings.HasPrefix(next, `\`):
-		f.quotedRest(stringEnd, unescape)
+		f.readQuoted(stringEnd, unescapeString)
 	case isObject && strings.HasPrefix(next, `"`), !isObject && strings.IndexAny(next, "{[") == 0:
-		f.json()
+		f.readJSON()
 	default:
 		f.pass(1)
 	}
 }
 
-func (f *finder) quotedRest(end func(string) int, unquote func(string) string) {
-	n, _ := f.until(end)
-	n = min(n, maxEventBytes)
+// readQuoted consumes the rest of the string or cell in which the window begins.
+func (f *finder) readQuoted(end func(string) int, unescape func(string) string) {
+	length, _ := f.until(end)
+	length = min(length, maxEventBytes)
 	before := f.found.seen()
-	if f.searchText(f.text[:n], unquote, f.lineNumber(), n == maxEventBytes); f.found.seen() == before {
-		// The quote may be no end at all, but follow the brace of an event.
-		n = max(1, n-1)
+	f.searchQuoted(f.text[:length], unescape, f.lineNumber(), length == maxEventBytes)
+	if f.found.seen() == before {
+		// What seemed to be the closing quote may be the one that follows an event's opening brace.
+		length = max(1, length-1)
 	}
-	f.pass(n)
+	f.pass(length)
 }
 
-// json takes the value with which the window begins.
-func (f *finder) json() {
+// readJSON consumes the value with which the window begins.
+func (f *finder) readJSON() {
 	for {
 		value, err := f.doc.ParsePrefix(f.text)
 		if err == nil {
-			f.entry(value)
+			f.searchEntry(value)
 			f.skip(len(value.Raw()))
-			f.last = '}'
+			f.lastPassed = '}'
 			return
 		}
-		valid, isIncomplete := f.validPart()
-		if !isIncomplete || errors.Is(err, rawjson.ErrTooDeep) || !f.extend() {
-			f.broken(f.text[:valid], err, isIncomplete && (f.isHead || len(f.text) >= maxEventBytes))
+		valid, isIncomplete := f.validPrefix()
+		mayGoOn := isIncomplete && !errors.Is(err, rawjson.ErrTooDeep)
+		if !mayGoOn || !f.extend() {
+			isTooLarge := isIncomplete && (f.isTruncated || len(f.text) >= maxEventBytes)
+			f.passUnreadable(f.text[:valid], err, isTooLarge)
 			return
 		}
 	}
 }
 
-func (f *finder) entry(value rawjson.Value) {
+func (f *finder) searchEntry(value rawjson.Value) {
 	before := f.found.seen()
-	f.countedLines, f.countedTo = 0, 0
+	f.countedLines = 0
+	f.countedTo = 0
 	others := f.search(value)
-	switch isEmpty := f.found.seen() == before; {
-	case f.quotings > 0:
+	switch {
+	case f.quoteDepth > 0:
 	case !f.inWrapper:
 		f.found.Other += others
 		f.lineHasWords = true
-	case isEmpty && f.last != ':':
+	case f.found.seen() == before && f.lastPassed != ':':
 		// What follows a colon is a member of the wrapper, not an item.
 		f.found.Other++
 	}

@@ -131,14 +131,18 @@ func (l *Log) cover(t time.Time) {
 
 // prepareWrite makes a write's body fit to be stored, and notes what the log lacks of it.
 func (l *Log) prepareWrite(r *record, e *event) {
+	var err error
 	if r.JSON != "" {
-		r.JSON = l.normalizer.normalize(e.responseBody)
-		if model.IsSecret(r.Group, r.Resource) {
-			r.JSON = l.hasher.Secret(r.JSON)
-		}
+		r.JSON, err = l.normalizer.normalize(e.responseBody)
+	}
+	if err != nil {
+		r.JSON = ""
+	}
+	if r.JSON != "" && model.IsSecret(r.Group, r.Resource) {
+		r.JSON = l.hasher.Secret(r.JSON)
 	}
 	switch {
-	case e.lostItsBodies():
+	case err != nil || e.lostItsBodies():
 		l.LostBodies++
 	case r.JSON != "" && r.ResourceVersion == "":
 		l.LostMetadata++

@@ -73,8 +73,9 @@ func TestDamageAndOtherText(t *testing.T) {
 		{"no time", lines(write("a"), strings.Replace(write("c"), "2026-", "", 1), write("b")), 0, 1, "no stageTimestamp"},
 		{"too deep", lines(write("a"), event("patch", "c", strings.Repeat("[", 300)+strings.Repeat("]", 300)), write("b")), 0, 1, "deeper than 256"},
 		{"a huge read", lines(write("a"), event("list", "c", huge), write("b")), 0, 0, ""},
-		{"a huge write, in a list", "[" + write("a") + "," + event("patch", "c", huge) + "," + write("b") + "]", 0, 1, "larger than 16 MiB"},
-		{"a huge read in a string", inMessages(write("a"), event("list", "c", strings.Replace(huge, forged, "1", 1)), "text", write("b")), 1, 0, ""},
+		{"a huge write, in a list", "[" + write("a") + "," + event("patch", "b", huge) + "]", 0, 0, ""},
+		{"a huge event that is cut", lines(write("a"), event("patch", "c", huge)[:len(huge)-1000], write("b")), 0, 1, "larger than 16 MiB"},
+		{"a huge read in a string", inMessages(write("a"), event("list", "c", strings.Replace(huge, forged, "1", 1)), "text", write("b")), 1, 1, "larger than 16 MiB"},
 	} {
 		requests, tally, err := read(t, c.text)
 		if names(requests) != "ab" || tally.Other != c.other || tally.Skipped != c.skipped || !strings.Contains(fmt.Sprint(tally.Damage), c.damage) || err != nil {

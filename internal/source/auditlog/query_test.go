@@ -55,11 +55,14 @@ func TestQueries(t *testing.T) {
 	watchEnded := logged(complete, "watch", "/", pods, 200, 11, 40)
 	throttled := logged(complete, "create", "/", pods+`,"name":"p","subresource":"eviction"`, 429, 11, 11)
 	blocked := strings.Replace(throttled, `"code":429`, `"code":429,"reason":"TooManyRequests","details":{"causes":[{"reason":"DisruptionBudget"}]}`, 1)
+	hugeResponse := `"responseObject":{"items":["` + strings.Repeat("x", 17<<20) + `"]},`
+	hugeList := strings.Replace(logged(complete, "list", "/", pods, 200, 11, 13), `"requestReceived`, hugeResponse+`"requestReceived`, 1)
 	gkeWatch := func(second int, operation string) string {
 		return `{"operation":{"` + operation + `":true},` + gke(second, "core.v1.pods.watch", "core/v1/pods", "")[1:]
 	}
 	for _, c := range []struct{ why, text, want string }{
 		{"a LIST", logged(complete, "list", "/", pods, 200, 11, 13), "list pods at 11 for 2s"},
+		{"a LIST whose response is too large to index", hugeList, "list pods at 11 for 2s"},
 		{"the stage before the answer is no second LIST", logged("RequestReceived", "list", "/", pods, 0, 11, 11), ""},
 		{"nor is a later page", logged(complete, "list", "/?continue=x", pods, 200, 11, 13), ""},
 		{"a GET of what is not there is answered", logged(complete, "get", "/", pods+`,"name":"p"`, 404, 11, 11), "get pods/p at 11 for 0s"},

@@ -3,16 +3,16 @@ package auditlog
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"churn-exporter/internal/lib/rawjson"
 )
 
-// search takes the outermost events in a value. It returns how many entries beside
-// them held none: those are the items of the outermost lists in which some did.
+// search takes the outermost events in a value. It returns how many other entries stood beside them:
+// the items without an event in the outermost arrays that held events.
 func (f *finder) search(v rawjson.Value) (others int) {
 	line := func() int {
-		if f.quotings > 0 {
+		if f.quoteDepth > 0 {
 			return f.baseLine
 		}
 		return f.lineNumber() + f.linesBefore(v.Offset())
@@ -20,27 +20,34 @@ func (f *finder) search(v rawjson.Value) (others int) {
 	switch v.Kind() {
 	case rawjson.String:
 		if raw := v.Raw(); strings.Contains(raw, "{") {
-			f.searchText(raw[1:len(raw)-1], unescape, line(), false)
+			f.searchQuoted(raw[1:len(raw)-1], unescapeString, line(), false)
 		}
 	case rawjson.Object:
-		if form := formatOf(v); form != nil {
-			f.found.take(form.read(v), line)
+		if format := formatOf(v); format != nil {
+			f.found.take(format.read(v), line)
 			return 0
 		}
 		for member := range v.Children() {
 			others += f.search(member)
 		}
 	case rawjson.Array:
-		first := f.found.seen()
-		for item := range v.Children() {
-			before := f.found.seen()
-			if f.search(item); f.found.seen() == before && item.Kind() >= rawjson.String {
-				others++
-			}
+		return f.searchItems(v)
+	}
+	return others
+}
+
+func (f *finder) searchItems(array rawjson.Value) (others int) {
+	beforeArray := f.found.seen()
+	for item := range array.Children() {
+		beforeItem := f.found.seen()
+		f.search(item)
+		isEntry := item.Kind() == rawjson.String || item.IsComposite()
+		if isEntry && f.found.seen() == beforeItem {
+			others++
 		}
-		if f.found.seen() == first {
-			return 0
-		}
+	}
+	if f.found.seen() == beforeArray {
+		return 0
 	}
 	return others
 }
@@ -52,19 +59,22 @@ func (f *finder) linesBefore(offset int) int {
 	return f.countedLines
 }
 
-// searchText looks for events in the contents of a string or a cell.
-func (f *finder) searchText(quoted string, unquote func(string) string, line int, isHead bool) {
-	if f.quotings >= maxQuotings || !mayHoldEvent(quoted) {
+// searchQuoted looks for events in the contents of a string or a cell.
+func (f *finder) searchQuoted(contents string, unescape func(string) string, line int, isTruncated bool) {
+	if f.quoteDepth >= maxQuoteDepth || !mayHoldEvent(contents) {
 		return
 	}
 	if f.inner == nil {
-		f.inner = &finder{found: f.found, quotings: f.quotings + 1}
+		f.inner = &finder{found: f.found, quoteDepth: f.quoteDepth + 1}
 	}
-	f.inner.window, f.inner.baseLine, f.inner.isHead = window{text: unquote(quoted)}, line, isHead || f.isHead
+	f.inner.window = window{text: unescape(contents)}
+	f.inner.baseLine = line
+	f.inner.isTruncated = isTruncated || f.isTruncated
 	f.inner.run()
 }
 
-// stringEnd finds the end of the JSON string that text is in, or of its line if it was cut.
+// stringEnd returns the offset of the quote that closes the JSON string in which text begins,
+// or of the end of the line on which that string was cut. It returns -1 if the text has neither.
 func stringEnd(text string) int {
 	end, closed := rawjson.StringEnd(text, 0)
 	if newline := strings.IndexByte(text[:min(end, len(text))], '\n'); newline >= 0 {
@@ -76,18 +86,27 @@ func stringEnd(text string) int {
 	return end - 1
 }
 
-// unescape gives as much as is valid.
-func unescape(contents string) string { return gjson.Parse(`"` + contents + `"`).Str }
+// unescapeString returns as much of a JSON string as is valid. What is missing then shows as a cut.
+func unescapeString(contents string) string {
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(contents)), `"`+contents+`"`)
+	return string(text)
+}
 
-// cellEnd finds the quote that is not doubled, or the end of the line on which the cell was cut.
+// cellEnd is stringEnd for a CSV cell, which ends at a quote that is not doubled.
 func cellEnd(text string) int {
 	for at := 0; at+1 < len(text); at++ {
-		switch c, next := text[at], text[at+1]; {
-		case c == '"' && next == '"':
+		next := text[at+1]
+		switch {
+		case text[at] == '"' && next == '"':
 			at++
-		case c == '"', c == '\n' && !strings.ContainsRune(" \t}\"", rune(next)):
+		case text[at] == '"':
+			return at
+		case text[at] == '\n' && !strings.ContainsRune(" \t}\"", rune(next)):
+			// No line of indented JSON begins like this, so the cell was cut.
 			return at
 		}
 	}
 	return -1
 }
+
+func unescapeCell(contents string) string { return strings.ReplaceAll(contents, `""`, `"`) }

@@ -1,5 +1,11 @@
 package tap
 
+import (
+	"unsafe"
+
+	"churn-exporter/internal/lib/rawjson"
+)
+
 const (
 	// itemDepth is that of a list's items: in an array, in the outermost object.
 	itemDepth = 2
@@ -7,64 +13,85 @@ const (
 	maxValueBytes = 8 << 20
 )
 
-// splitter is written a stream of JSON, and emits each object that opens at one depth, without
-// whitespace. Unlike a decoder it is pushed its input, so it needs no goroutine and cannot hold up the stream.
+// splitter takes a stream of JSON and emits each object that opens at one depth, without whitespace.
+// Unlike a decoder it is pushed its input, so it needs no goroutine and cannot hold up the stream.
 type splitter struct {
 	depth int
 	// emit may keep the value.
 	emit     func(value []byte)
 	oversize func()
 
-	level               int
-	inString, escaped   bool
-	collecting, tooLong bool
-	value               []byte
+	// level counts the open objects and arrays around the values.
+	level int
+	// inValue is true while cursor follows a value, and isWanted if that value is to be emitted.
+	inValue  bool
+	isWanted bool
+	cursor   rawjson.Cursor
+	tooLong  bool
+	value    []byte
 }
 
 func (s *splitter) Write(chunk []byte) (int, error) {
-	from := 0
-	for i, c := range chunk {
-		if s.inString {
-			s.inString, s.escaped = s.escaped || c != '"', !s.escaped && c == '\\'
+	for rest := chunk; len(rest) > 0; {
+		if !s.inValue && s.passes(rest[0]) {
+			rest = rest[1:]
 			continue
 		}
-		switch c {
-		case '"':
-			s.inString = true
-		case ' ', '\n', '\t', '\r':
-			s.collect(chunk[from:i])
-			from = i + 1
-		case '{', '[':
-			if c == '{' && s.level == s.depth {
-				s.collecting, from = true, i
-			}
-			s.level++
-		case '}', ']':
-			if s.level--; s.collecting && s.level == s.depth {
-				s.collect(chunk[from : i+1])
-				s.finish()
-			}
+		if !s.inValue {
+			s.inValue = true
+			s.isWanted = rest[0] == '{'
+			s.cursor = rawjson.Cursor{}
+		}
+		// The cursor keeps nothing of the text, so the bytes need not be copied.
+		consumed, ended := s.cursor.Advance(unsafe.String(unsafe.SliceData(rest), len(rest)))
+		s.collect(rest[:consumed])
+		rest = rest[consumed:]
+		if ended {
+			s.finish()
 		}
 	}
-	s.collect(chunk[from:])
 	return len(chunk), nil
+}
+
+// passes takes a byte of what lies around the values. It is false for one that begins a value.
+func (s *splitter) passes(c byte) bool {
+	switch c {
+	case '{', '[':
+		if s.level >= s.depth {
+			return false
+		}
+		s.level++
+	case '}', ']':
+		s.level--
+	case ',', ':', ' ', '\n', '\t', '\r':
+	default:
+		return false
+	}
+	return true
 }
 
 func (s *splitter) collect(part []byte) {
 	switch {
-	case !s.collecting || s.tooLong:
+	case !s.isWanted || s.tooLong:
 	case len(s.value)+len(part) > maxValueBytes:
-		s.value, s.tooLong = nil, true
+		s.value = nil
+		s.tooLong = true
 	default:
 		s.value = append(s.value, part...)
 	}
 }
 
 func (s *splitter) finish() {
-	if s.tooLong {
+	switch {
+	case !s.isWanted:
+	case s.tooLong:
 		s.oversize()
-	} else {
+	case s.cursor.HasSpace:
+		s.emit([]byte(rawjson.Compact(string(s.value))))
+	default:
 		s.emit(s.value)
 	}
-	s.value, s.collecting, s.tooLong = nil, false, false
+	s.value = nil
+	s.inValue = false
+	s.tooLong = false
 }
