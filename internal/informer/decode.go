@@ -1,8 +1,6 @@
 package informer
 
 import (
-	"time"
-
 	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -52,7 +50,7 @@ func (f *informer) keep(o *object, json string, family uint64, kind watch.EventT
 		earlier = previous.body.Load()
 	}
 	if kind == watch.Modified {
-		o.written = 1 + uint32(time.Since(f.started)/time.Second)
+		o.written = f.age()
 	}
 	if o.written == 0 {
 		short := f.digester.Shorten(json)

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
 	"churn-exporter/internal/informer/pack"
 )
 
-// reserve is kept of the objects that were last written, however short memory is: loops are among them.
+// reserve is how many bytes of written objects are never evicted, however short memory is. Loops are among those objects.
 const reserve = 4 << 20
 
 // listing holds the objects of a list that is under way. They reach the store only at its end,
@@ -79,15 +80,16 @@ func (w *Watcher) Evicted() (count int) {
 	return count
 }
 
-// Evict frees about so many bytes, by forgetting the contents of the objects that have been quiet
-// for longest. The next write to one is reported with OldEvicted. It returns the bytes freed.
+// Evict frees about the given number of bytes by dropping the contents of large and quiet objects.
+// The next write to such an object is reported with OldUnknown. It returns the bytes freed.
 func (w *Watcher) Evict(bytes int64) int64 {
 	informers := w.informers()
 	var objects []*object
 	for _, f := range informers {
-		objects = append(append(objects, f.listing.all()...), f.stored()...)
+		objects = append(objects, f.listing.all()...)
+		objects = append(objects, f.stored()...)
 	}
-	freed := evict(objects, bytes)
+	freed := evict(objects, bytes, w.age())
 	for _, f := range informers {
 		f.countEvicted()
 	}
@@ -95,33 +97,41 @@ func (w *Watcher) Evict(bytes int64) int64 {
 	return freed
 }
 
-// evict takes the quietest first, and of those that are equally quiet, the largest.
-func evict(objects []*object, bytes int64) (freed int64) {
+// evict drops contents in order of size times the time since the last write. By time alone, a few
+// large objects that are written all the time would push out a tiny one in a slower loop.
+func evict(objects []*object, bytes int64, now uint32) (freed int64) {
 	type candidate struct {
 		*object
-		size int64
+		size, cost int64
 	}
 	var census pack.Census
 	objects = slices.DeleteFunc(objects, func(o *object) bool { return !census.Add(o.body.Load()) })
 	candidates := make([]candidate, len(objects))
-	var written int64
+	var writtenBytes int64
 	for i, o := range objects {
-		if candidates[i] = (candidate{o, census.Size(o.body.Load())}); o.written != 0 {
-			written += candidates[i].size
+		size := census.Size(o.body.Load())
+		quietSeconds := max(int64(now)-int64(o.written), 1)
+		candidates[i] = candidate{object: o, size: size, cost: size * quietSeconds}
+		if o.written != 0 {
+			writtenBytes += size
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.written, b.written), cmp.Compare(b.size, a.size))
-	})
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.cost, a.cost) })
 	for _, c := range candidates {
-		if freed >= bytes || c.written != 0 && written <= reserve {
+		if freed >= bytes {
 			break
 		}
 		if c.written != 0 {
-			written -= c.size
+			if writtenBytes <= reserve {
+				continue
+			}
+			writtenBytes -= c.size
 		}
 		c.body.Store(nil)
 		freed += c.size
 	}
 	return freed
 }
+
+// age is the clock of object.written: the seconds since the Watcher was made, counted from 1.
+func (s *shared) age() uint32 { return 1 + uint32(time.Since(s.started)/time.Second) }

@@ -8,31 +8,51 @@ import (
 	"churn-exporter/internal/informer/pack"
 )
 
-func TestTheQuietestGoFirstAndTheBusiestStay(t *testing.T) {
-	const mib = 1 << 20
-	for bytes, want := range map[int64][]string{
-		1:         {"small", "early", "late", "latest"},
-		3 * mib:   {"late", "latest"},
-		100 * mib: {"late", "latest"},
+func TestEvictionTakesLargeAndQuietObjectsFirst(t *testing.T) {
+	const (
+		mib = 1 << 20
+		now = 100
+	)
+	held := []struct {
+		name    string
+		written uint32
+		size    int
+	}{
+		{"busy", 100, 2 * mib},
+		{"busy too", 99, 3 * mib / 2},
+		{"quiet", 50, mib},
+		{"tiny in a slow loop", 10, 200},
+		{"never written", 0, mib},
+		{"tiny and never written", 0, 200},
+	}
+	for _, tc := range []struct {
+		why     string
+		bytes   int64
+		evicted []string
+	}{
+		{"of two as large, the quieter goes", 1, []string{"never written"}},
+		{"a tiny object is not worth evicting", 3 * mib / 2, []string{"quiet", "never written"}},
+		{"the reserve keeps only written objects", 100 * mib, []string{"quiet", "never written", "tiny and never written"}},
 	} {
 		packer := pack.NewPacker(&pack.Pool{})
 		var objects []*object
-		for i, o := range []struct {
-			name    string
-			written uint32
-			size    int
-		}{{"latest", 9, mib}, {"small", 0, mib / 2}, {"early", 2, 2 * mib}, {"large", 0, mib}, {"late", 5, 2 * mib}} {
-			text := make([]byte, o.size)
+		for i, h := range held {
+			text := make([]byte, h.size)
 			_, _ = rand.Read(text)
-			objects = append(objects, newObject("", o.name, "", ""))
-			objects[i].written = o.written
-			objects[i].body.Store(packer.Pack(string(text), uint64(i), nil))
+			o := newObject("", h.name, "", "")
+			o.written = h.written
+			o.body.Store(packer.Pack(string(text), uint64(i), nil))
+			objects = append(objects, o)
 		}
-		freed := evict(slices.Clone(objects), bytes)
+		evict(slices.Clone(objects), tc.bytes, now)
+		var evicted []string
 		for _, o := range objects {
-			if kept := o.body.Load() != nil; kept != slices.Contains(want, o.name()) {
-				t.Errorf("asked for %d bytes, it freed %d; %s is kept: %v", bytes, freed, o.name(), kept)
+			if o.body.Load() == nil {
+				evicted = append(evicted, o.name())
 			}
+		}
+		if !slices.Equal(evicted, tc.evicted) {
+			t.Errorf("%s: evicted %q, want %q", tc.why, evicted, tc.evicted)
 		}
 	}
 }

@@ -31,8 +31,10 @@ type informer struct {
 	evicted atomic.Int64
 	// queueing tracks the waits for room in the backlog, and handling the calls to the sink.
 	queueing, handling progress
-	// Only the handler uses timeline.
+	// Only the handler uses timeline and nextReadBack.
 	timeline timeline
+	// nextReadBack is the earliest time at which an old version may be read, after a failure.
+	nextReadBack time.Time
 }
 
 // run keeps an informer going until ctx ends.
@@ -178,17 +180,14 @@ func (f *informer) OnUpdate(oldItem, newItem any) {
 }
 
 func (f *informer) updated(old, o *object) {
-	body := old.body.Load()
-	if body == nil {
-		f.sink.Updated(model.Update{Event: f.event(o, noStamp), OldResourceVersion: old.version(), OldEvicted: true})
-		return
-	}
-	f.packer.View(body, func(oldJSON string) {
-		if old.hasDigests {
-			oldJSON = f.digester.Restore(oldJSON, view(o.live.json))
+	f.withOldJSON(old, o, func(oldJSON string) {
+		update := model.Update{OldResourceVersion: old.version(), OldJSON: oldJSON, OldUnknown: oldJSON == ""}
+		stampIn := noStamp
+		if !update.OldUnknown {
+			stampIn = func(json string) string { return newStamp(oldJSON, json) }
 		}
-		event := f.event(o, func(json string) string { return newStamp(oldJSON, json) })
-		f.sink.Updated(model.Update{Event: event, OldResourceVersion: old.version(), OldJSON: oldJSON})
+		update.Event = f.event(o, stampIn)
+		f.sink.Updated(update)
 	})
 }
 

@@ -60,7 +60,9 @@ type Timing struct {
 
 // shared is what all informers have in common.
 type shared struct {
-	client    *client
+	client *client
+	// prober reads single objects. It has a connection of its own, as those reads cannot wait for a batch.
+	prober    *client
 	filter    *filter
 	sink      model.Sink
 	log       zerolog.Logger
@@ -107,10 +109,8 @@ func (r *watched) stop() {
 // Watcher is the informer source. Its methods are safe for concurrent use.
 type Watcher struct {
 	shared
-	// prober has a connection of its own, as admission's proofs cannot wait for a batch.
-	prober *client
-	roots  [2]discoveryRoot
-	ready  atomic.Bool
+	roots [2]discoveryRoot
+	ready atomic.Bool
 	// stuck names a resource whose events are not being handled.
 	stuck      atomic.Pointer[string]
 	hasEvicted atomic.Bool
@@ -148,7 +148,7 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 	}
 	return &Watcher{
 		shared: shared{
-			client: client, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed, listed: opts.Listed,
+			client: client, prober: prober, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed, listed: opts.Listed,
 			timing: Timing{
 				Discovery: cmp.Or(opts.Timing.Discovery, 10*time.Second),
 				Stall:     cmp.Or(opts.Timing.Stall, 150*time.Second),
@@ -163,7 +163,6 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 			hasher:      redact.NewHasher(),
 			rediscovery: make(chan struct{}, 1),
 		},
-		prober:    prober,
 		roots:     [2]discoveryRoot{{path: "/api"}, {path: "/apis"}},
 		resources: map[string]*watched{},
 		handovers: handovers{},

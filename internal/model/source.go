@@ -40,10 +40,9 @@ type Event struct {
 type Update struct {
 	Event
 	OldResourceVersion string
-	// OldJSON may have a string that begins with NotKeptPrefix in place of a large value that the write changed.
-	OldJSON string
-	// OldEvicted is true, and OldJSON empty, if the old version was evicted for lack of memory.
-	OldEvicted bool
+	OldJSON            string
+	// OldUnknown is true, and OldJSON empty, if the old version was evicted or could not be read back.
+	OldUnknown bool
 }
 
 // Query is a request that asks the API server for something and stores nothing:

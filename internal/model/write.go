@@ -36,6 +36,8 @@ const (
 	GenerationAck Cause = "generation-ack"
 	Volatile      Cause = "volatile"
 	Changed       Cause = "change"
+	// Uncompared is a stored write whose old version is unknown. It may have changed anything, so its class is Real.
+	Uncompared Cause = "uncompared"
 )
 
 // Evidence says how a write's controller is known.
@@ -94,7 +96,7 @@ type Change struct {
 	// Masked and Clipped say that Old and New are not the whole values.
 	Masked  bool `json:"masked,omitempty"`
 	Clipped bool `json:"clipped,omitempty"`
-	// OldNotKept says that Old is only a note, and that the class is the gravest that the change may have had.
+	// OldNotKept marks the one change of an Uncompared write, whose Old and New are only notes.
 	OldNotKept bool `json:"oldNotKept,omitempty"`
 }
 

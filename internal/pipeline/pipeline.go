@@ -58,7 +58,7 @@ func New(state *State, counter Counter, showValues bool) *Pipeline {
 
 // Updated classifies and attributes a stored write.
 func (p *Pipeline) Updated(u model.Update) {
-	if u.OldEvicted {
+	if u.OldUnknown {
 		p.uncompared(u)
 		return
 	}

@@ -50,9 +50,6 @@ func (p *Pipeline) mask(before, after fieldpath.Version, changes []classify.Chan
 		values := make([]redact.Values, len(changes))
 		for i, c := range changes {
 			values[i] = unmasked(c)
-			if isNotKept(c) {
-				values[i] = p.withoutOld(c)
-			}
 		}
 		return values
 	}
@@ -60,8 +57,6 @@ func (p *Pipeline) mask(before, after fieldpath.Version, changes []classify.Chan
 	for i, c := range changes {
 		if isEpoch(c) {
 			values[i] = unmasked(c)
-		} else if isNotKept(c) {
-			values[i] = p.withoutOld(c)
 		}
 		changes[i].Path = redact.Path(before.Object, after.Object, c.Path)
 	}
@@ -82,9 +77,6 @@ func present(changes []classify.Change, paths []string, values []redact.Values) 
 		s.Path = paths[i]
 		s.Class = c.Class
 		s.Cause = c.Cause
-		if isNotKept(c) {
-			s.Old, s.OldNotKept = json.RawMessage(oldNotKept), true
-		}
 		budget -= len(s.Old) + len(s.New)
 		shown = append(shown, s)
 	}

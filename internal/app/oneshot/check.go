@@ -76,7 +76,10 @@ func (c *Check) Run(ctx context.Context) error {
 			notes = append(notes, c.controller.Wakes.QueuesUnseen)
 		}
 	}
-	return c.finish(notes)
+	if err := c.finish(notes); err != nil {
+		return err
+	}
+	return uncomparedError(c.report.Uncompared())
 }
 
 // watch fails rather than report a clean cluster that it could not see.

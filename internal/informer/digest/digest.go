@@ -1,7 +1,6 @@
-// Package digest stands a few bytes in for each large value of an object that nobody writes to.
+// Package digest replaces the large values of an object with short hashes, to save memory while nobody writes to it.
 //
 // Most writes leave the large values alone, and those are then taken back from the new version.
-// A digest that remains differs from every value, so the classifier calls it a change.
 package digest
 
 import (
@@ -11,7 +10,6 @@ import (
 	"sync"
 
 	"churn-exporter/internal/lib/rawjson"
-	"churn-exporter/internal/model"
 )
 
 // The sizes, as JSON, from which a member's value is replaced. A list or a map counts
@@ -22,8 +20,10 @@ const (
 )
 
 const (
-	digestFormat = model.NotKeptPrefix + `, %08d bytes, %016x)"`
-	digestBytes  = len(model.NotKeptPrefix + `, 00000000 bytes, 0000000000000000)"`)
+	// prefix begins every digest. No JSON encoder escapes a parenthesis, so nothing from an API server contains it.
+	prefix       = `"\u0028digest`
+	digestFormat = prefix + `, %08d bytes, %016x)"`
+	digestBytes  = len(prefix + `, 00000000 bytes, 0000000000000000)"`)
 )
 
 // Digester is safe for concurrent use. Its key lives only in this process, so nobody
@@ -54,7 +54,8 @@ func (d *Digester) Shorten(object string) string {
 }
 
 // Restore undoes Shorten for each value that a later version of the object still has.
-func (d *Digester) Restore(short, later string) string {
+// complete is false if a digest remains, because the later version changed or removed that value.
+func (d *Digester) Restore(short, later string) (restored string, complete bool) {
 	var pairs []string
 	for _, v := range d.largeValues(later) {
 		pairs = append(pairs, d.of(later[v.start:v.end]), later[v.start:v.end])
@@ -62,7 +63,8 @@ func (d *Digester) Restore(short, later string) string {
 			pairs = append(pairs, d.of(later[inner.start:inner.end]), later[inner.start:inner.end])
 		}
 	}
-	return strings.NewReplacer(pairs...).Replace(short)
+	restored = strings.NewReplacer(pairs...).Replace(short)
+	return restored, !strings.Contains(restored, prefix)
 }
 
 func (d *Digester) of(value string) string {
@@ -73,11 +75,11 @@ type span struct{ start, end int }
 
 type largeValue struct {
 	span
-	// inner holds the large values inside it, which stand alone in a version where it is smaller.
+	// inner holds the large values inside it, which have digests of their own in a version where it is smaller.
 	inner []span
 }
 
-// largeValues returns those that lie in no other, in order.
+// largeValues returns the outermost large values, in order.
 func (d *Digester) largeValues(object string) []largeValue {
 	if len(object) < LargeString {
 		return nil
@@ -99,8 +101,8 @@ func (d *Digester) largeValues(object string) []largeValue {
 			continue
 		}
 		// The rest of the metadata names the object, its owners and its writers.
-		for note := range member.Get("annotations").Children() {
-			found.visit(note, true)
+		for annotation := range member.Get("annotations").Children() {
+			found.visit(annotation, true)
 		}
 	}
 	return found
@@ -108,9 +110,12 @@ func (d *Digester) largeValues(object string) []largeValue {
 
 type search []largeValue
 
-// visit returns the size that is left of v. An item of a list is never replaced, since its key must pair it with its next version.
+// visit collects the large values in v, and returns the size of v once they are replaced.
+// Only the members of a map are replaced, never the items of a list.
 func (s *search) visit(v rawjson.Value, isMember bool) int {
-	size, limit, first := len(v.Raw()), LargeString, len(*s)
+	size := len(v.Raw())
+	limit := LargeString
+	first := len(*s)
 	if size < LargeString {
 		return size
 	}

@@ -6,11 +6,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"churn-exporter/internal/classify"
-	"churn-exporter/internal/lib/fieldpath"
-	"churn-exporter/internal/lib/rawjson"
-	"churn-exporter/internal/model"
 )
 
 // tree draws a value. Two trees of one shape differ in the leaves for which edit says so.
@@ -42,43 +37,29 @@ func (t tree) object() string {
 	return fmt.Sprintf(`{"metadata":{"annotations":{"a":%s}},"spec":%s,"status":%s}`, t.value(0), t.value(3), t.value(2))
 }
 
-func verdict(t *testing.T, was, is string) classify.Verdict {
-	t.Helper()
-	version := func(text string) fieldpath.Version {
-		v, err := rawjson.Parse(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return fieldpath.NewVersion(v)
-	}
-	return classify.Compare(model.Object{Kind: "ConfigMap"}, version(was), version(is)).Verdict
-}
-
-func TestADigestNeverMakesAWriteLookLighter(t *testing.T) {
+func TestRestoreGivesTheOldVersionOrSaysThatItCannot(t *testing.T) {
 	d := New()
-	var restored, notKept int
+	var restored, incomplete int
 	for seed := range uint64(400) {
 		edits := rand.New(rand.NewPCG(seed, 1))
 		was := tree{rand.New(rand.NewPCG(seed, 0)), func() int { return 0 }}.object()
 		is := tree{rand.New(rand.NewPCG(seed, 0)), func() int { return max(0, edits.IntN(60)-57) }}.object()
 		short := d.Shorten(was)
-		if d.Restore(short, was) != was {
+		if old, complete := d.Restore(short, was); old != was || !complete {
 			t.Fatalf("seed %d: an unchanged object is not restored", seed)
 		}
-		switch old := d.Restore(short, is); {
-		case strings.Contains(old, model.NotKeptPrefix):
-			notKept++
-			if got, plain := verdict(t, old, is), verdict(t, was, is); got.Cause != model.Changed || got.Gravity() < plain.Gravity() {
-				t.Errorf("seed %d: %v with a digest, and %v without", seed, got, plain)
-			}
-		case old != was:
-			t.Errorf("seed %d: it was restored to something else", seed)
+		old, complete := d.Restore(short, is)
+		switch {
+		case complete != (old == was):
+			t.Errorf("seed %d: complete is %t, but the result equals the old version: %t", seed, complete, old == was)
+		case !complete:
+			incomplete++
 		case short != was && was != is:
 			restored++
 		}
 	}
-	if restored < 20 || notKept < 20 {
-		t.Errorf("too few cases: %d restored, %d not kept", restored, notKept)
+	if restored < 20 || incomplete < 20 {
+		t.Errorf("too few cases: %d restored, %d incomplete", restored, incomplete)
 	}
 }
 
@@ -95,7 +76,7 @@ func TestWhatStays(t *testing.T) {
 		"the keys of annotations":         {`{"metadata":{"annotations":{"note":` + large + `}}}`, 1, `"note"`},
 		"the keys of a list's items":      {`{"spec":{"env":[{"name":"A","value":` + large + `}]}}`, 1, `"name":"A"`},
 	} {
-		if short := New().Shorten(tc.object); strings.Count(short, model.NotKeptPrefix) != tc.digests || !strings.Contains(short, tc.stays) {
+		if short := New().Shorten(tc.object); strings.Count(short, prefix) != tc.digests || !strings.Contains(short, tc.stays) {
 			t.Errorf("%s: got %.300s", why, short)
 		}
 	}

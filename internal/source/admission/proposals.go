@@ -112,7 +112,7 @@ func (s *Source) writer(c *candidates, u *model.Update) *model.Requester {
 
 // scaledTo reports whether u set spec.replicas to the given number, and through /scale.
 func scaledTo(u *model.Update, replicas int64) bool {
-	if was := gjson.Get(u.OldJSON, "spec"); u.OldEvicted || strings.HasPrefix(was.Raw, model.NotKeptPrefix) {
+	if u.OldUnknown {
 		return false
 	}
 	now := gjson.Get(u.JSON, "spec.replicas")

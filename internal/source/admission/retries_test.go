@@ -35,7 +35,7 @@ func byRequester(u *model.Update) {
 	u.JSON = strings.Replace(u.JSON, `"uid"`, `"managedFields":[{"manager":"_user","time":"2025-01-01T00:00:00Z"}],"uid"`, 1)
 }
 
-func givenUp(u *model.Update) { u.OldJSON, u.OldEvicted = "", true }
+func givenUp(u *model.Update) { u.OldJSON, u.OldUnknown = "", true }
 
 const ms = time.Millisecond
 

@@ -19,7 +19,7 @@ type successor struct {
 }
 
 func successorOf(u *model.Update) *successor {
-	if u.OldEvicted {
+	if u.OldUnknown {
 		return &successor{Update: u, mayBeRewrite: true}
 	}
 	s := &successor{Update: u, mayBeRewrite: digest(u.JSON).whole == digest(u.OldJSON).whole}

@@ -5,7 +5,7 @@ import "github.com/prometheus/client_golang/prometheus"
 // NewEvictedObjects returns the gauge that says that memory is short.
 func NewEvictedObjects(count func() int) prometheus.Collector {
 	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "churn_exporter_objects_given_up", Help: "Objects whose contents were given up for lack of memory. The next write to one counts as real.",
+		Name: "churn_exporter_objects_given_up", Help: "Objects whose contents were evicted for lack of memory. The next write to one has the cause uncompared.",
 	}, func() float64 { return float64(count()) })
 }
 

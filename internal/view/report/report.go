@@ -82,6 +82,7 @@ type Report struct {
 	accepted   []model.Finding
 	first      []*model.Write
 	updates    int
+	uncompared int
 	shed       int
 	controller Controller
 	covered    *Covered
@@ -111,6 +112,9 @@ func (r *Report) Write(w *model.Write) {
 		r.first = append(r.first, w)
 	}
 	r.updates++
+	if w.Cause == model.Uncompared {
+		r.uncompared++
+	}
 
 	key := rowKey{w.Controller, model.OperatorAccount(w.Controller, w.User), model.Qualified(w.Group, w.Resource)}
 	if r.rows[key] == nil && len(r.rows) >= maxRows {
@@ -144,6 +148,13 @@ func (r *Report) Counts() (updates, shed int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.updates, r.shed
+}
+
+// Uncompared counts the updates whose old version was unknown.
+func (r *Report) Uncompared() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.uncompared
 }
 
 // Finish prints the findings, the ranked hotspots and the totals. Nothing may be counted afterwards.
