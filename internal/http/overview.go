@@ -66,7 +66,7 @@ func (s *server) overview(p *page, _ *http.Request) view {
 	v.MoreControllers = hour.MoreControllers
 	for i := range hour.Controllers {
 		c := &hour.Controllers[i]
-		v.Controllers = append(v.Controllers, controllerRow{Name: c.Controller, Tally: c.Total, Sparkline: shown.sparkline(&c.Series)})
+		v.Controllers = append(v.Controllers, controllerRow{Name: c.Identity.Controller, Tally: c.Total, Sparkline: shown.sparkline(&c.Series)})
 	}
 	return v
 }

@@ -26,6 +26,7 @@ type findingReader interface {
 type writeReader interface {
 	Writes(filter model.Filter, limit int) []*model.Write
 	Overwrites(filter model.Filter, limit int) []*model.Write
+	Deletion(model.Object) (model.Deletion, bool)
 	Follow(ctx context.Context, filter model.Filter, cursor string) (model.Batch, error)
 }
 

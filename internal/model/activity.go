@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // ActivitySteps is how many steps an Activity has.
 const ActivitySteps = 120
@@ -15,6 +19,33 @@ type Tally struct {
 	Dropped int
 	// WastedBytes is the size of the wasted writes that were stored.
 	WastedBytes int
+}
+
+// TallyOf counts one write.
+func TallyOf(w *Write) Tally {
+	var t Tally
+	classes := Classes()
+	t.ByClass[slices.Index(classes[:], w.Class)] = 1
+	if w.IsWaste() {
+		t.Wasted = 1
+		t.WastedBytes = w.Bytes
+	}
+	if w.Cause == Identical {
+		t.Dropped = 1
+	}
+	return t
+}
+
+// CompareWriters orders two controllers by their wasted writes, and then by all their writes.
+// Unknown comes last if it wasted none: every Pod's binding is such a write, and there is nothing to act on.
+func CompareWriters(a string, ofA Tally, b string, ofB Tally) int {
+	weight := func(controller string, t Tally) int {
+		if controller == Unknown && t.Wasted == 0 {
+			return 0
+		}
+		return t.Writes()
+	}
+	return cmp.Or(ofB.Wasted-ofA.Wasted, weight(b, ofB)-weight(a, ofA))
 }
 
 // Writes counts all classes.
@@ -43,15 +74,15 @@ type Activity struct {
 	// Step is the length of each step.
 	Step time.Duration
 	Series
-	// Controllers is sorted by wasted writes, and holds at most the limit asked for.
+	// Controllers is sorted by CompareWriters, and holds at most the limit asked for.
 	Controllers []ControllerActivity
 	// MoreControllers counts those past the limit.
 	MoreControllers int
 }
 
-// ControllerActivity is one controller's part of an Activity.
+// ControllerActivity is one program's part of an Activity.
 type ControllerActivity struct {
-	Controller string
+	Identity Identity
 	Series
 }
 
@@ -59,4 +90,10 @@ type ControllerActivity struct {
 type Target struct {
 	Group, Resource, Namespace string
 	Tally
+}
+
+// Deletion says when an object was deleted.
+type Deletion struct {
+	Time time.Time
+	UID  string
 }

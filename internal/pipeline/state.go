@@ -54,13 +54,14 @@ type State struct {
 	identities *identity.Directory
 	feeds      *feed.Feeds
 
-	mu       sync.Mutex
-	causes   *cause.Tracer
-	patterns *pattern.Detector
-	findings *finding.Store
-	writes   *history.Writes
-	rates    *history.Rates
-	hotspots *history.Hotspots
+	mu        sync.Mutex
+	causes    *cause.Tracer
+	patterns  *pattern.Detector
+	findings  *finding.Store
+	writes    *history.Writes
+	rates     *history.Rates
+	deletions *history.Deletions
+	hotspots  *history.Hotspots
 	// news waits for the lock to be released.
 	news []model.Finding
 	// isConcluded is true once nothing more will be seen.
@@ -78,7 +79,8 @@ func NewState(cfg config.Config, options StateOptions) *State {
 	}
 	s := &State{
 		options: options, causes: cause.NewTracer(), patterns: pattern.New(evicted(StoreTracks)),
-		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(evicted(StoreActivity)),
+		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(options.Whole, evicted(StoreActivity)),
+		deletions:  history.NewDeletions(evicted(StoreHistory)),
 		hotspots:   history.NewHotspots(options.Whole, evicted(StoreHotspots)),
 		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
 	}
@@ -99,6 +101,12 @@ func (s *State) observe(op *operation.Operation) {
 	if op.Write != nil {
 		s.writes.Add(op.Write)
 		s.rates.Add(op.Write)
+	}
+	switch op.Verb {
+	case operation.Create:
+		s.deletions.Forget(op.Object)
+	case operation.Delete:
+		s.deletions.Add(op.Object, model.Deletion{Time: op.Time, UID: op.Object.UID})
 	}
 }
 
@@ -246,10 +254,17 @@ func (s *State) Targets(filter model.Filter, now time.Time) []model.Target {
 	return locked(s, func() []model.Target { return s.rates.Targets(filter, now) })
 }
 
-// Activity returns the hour up to now.
+// Activity returns the hour up to now, or all that was seen if the State is Whole.
 func (s *State) Activity(filter model.Filter, now time.Time, limit int) *model.Activity {
 	filter = s.withAliases(filter)
-	return locked(s, func() *model.Activity { return s.rates.Activity(filter, now, limit) })
+	return locked(s, func() *model.Activity { return s.rates.Activity(filter, now, limit, s.Identify) })
+}
+
+// Deletion says when an object was deleted, if that was lately and its name has not been used since.
+func (s *State) Deletion(object model.Object) (model.Deletion, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.deletions.Find(&object)
 }
 
 // Follow returns the writes since a cursor, as feed.Feeds.Read does.

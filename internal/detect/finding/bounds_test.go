@@ -69,8 +69,8 @@ func TestOneBugInManyNamespacesFoldsAndHidesNothing(t *testing.T) {
 		if folded := s.Findings(model.Filter{Namespace: "ns500"}); len(folded) != 1 || folded[0].Namespace != model.Other || !strings.Contains(folded[0].Summary, "more namespaces") {
 			t.Errorf("%s: a folded namespace has %d findings", why, len(folded))
 		}
-		if first := s.Activity(model.Filter{}, s.now, 1).Controllers[0]; why == "one controller" && (first.Controller != "storm" || first.Total.Writes() != 15*namespaces) {
-			t.Errorf("%s has %d writes", first.Controller, first.Total.Writes())
+		if first := s.Activity(model.Filter{}, s.now, 1).Controllers[0]; why == "one controller" && (first.Identity.Controller != "storm" || first.Total.Writes() != 15*namespaces) {
+			t.Errorf("%s has %d writes", first.Identity.Controller, first.Total.Writes())
 		}
 	}
 }
@@ -128,7 +128,7 @@ func TestActivityIsTheLastHourByWaste(t *testing.T) {
 		}
 	})
 	got := s.Activity(model.Filter{}, s.now.Add(-second), 1)
-	if got.Total.ByClass != [4]int{60, 120, 0, 60} || got.Controllers[0].Controller != "wasteful" || got.MoreControllers != 1 {
-		t.Errorf("got %+v, first %s, %d more", got.Total, got.Controllers[0].Controller, got.MoreControllers)
+	if got.Total.ByClass != [4]int{60, 120, 0, 60} || got.Controllers[0].Identity.Controller != "wasteful" || got.MoreControllers != 1 {
+		t.Errorf("got %+v, first %s, %d more", got.Total, got.Controllers[0].Identity.Controller, got.MoreControllers)
 	}
 }
