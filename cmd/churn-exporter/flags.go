@@ -29,7 +29,7 @@ func (f *commonFlags) register(set *pflag.FlagSet, logLevel string) {
 		"only these `names` or globs, such as deployments.apps or '*.cert-manager.io' (default: all but Secrets and Events)")
 	set.StringSliceVar(&f.scope.ExcludeResources, "exclude-resources", nil, "leave out these `names` or globs")
 	set.StringVar(&f.config, "config", "", "YAML `file` with thresholds and expected churn")
-	set.BoolVar(&f.showValues, "show-values", false, "do not mask ConfigMap data, env values and likely credentials (Secrets stay hashed)")
+	set.BoolVar(&f.showValues, "show-values", false, "show all values, and not only those known to be harmless (Secrets stay hashed)")
 	set.StringVar(&f.logLevel, "log.level", logLevel, "`level`: debug, info, warn or error")
 	set.StringVar(&f.logFormat, "log.format", "text", "`format`: text or json")
 }

@@ -19,9 +19,7 @@ type diff struct {
 	Before, After []line
 	// OrderBefore and OrderAfter stand in for them when a list was only reordered.
 	OrderBefore, OrderAfter []span
-	// Hidden is true when the mask covers all that differs.
-	Hidden bool
-	Secret bool
+	Secret                  bool
 }
 
 func newDiff(w *model.Write, c model.Change) diff {
@@ -35,7 +33,6 @@ func newDiff(w *model.Write, c model.Change) diff {
 	}
 	was, is := spell(c.Old, c.New), spell(c.New, c.Old)
 	d.Before, d.After = highlight(was, is)
-	d.Hidden = c.Masked && was == is
 	return d
 }
 

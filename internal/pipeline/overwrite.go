@@ -5,7 +5,6 @@ import (
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/classify/attribute"
-	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/model"
 )
@@ -13,9 +12,7 @@ import (
 // noteOverwrites fills in what w overwrote. A request may give its writer another name than manager.
 func (p *Pipeline) noteOverwrites(w *model.Write, before, after fieldpath.Version, changes []classify.Change, manager string) {
 	for _, o := range attribute.Overwrites(before, after, changes, w.Time, w.Controller, manager) {
-		if !p.showValues {
-			o.Path = redact.Path(before.Object, after.Object, o.Path)
-		}
+		o.Path = p.maskPath(before, after, o.Path)
 		name := model.Sanitize(o.Manager)
 		w.Overwritten = append(w.Overwritten, model.Overwrite{Manager: name, Path: formatPath(o.Path), MaybeOwn: o.MaybeOwn})
 		w.Overwrote = append(w.Overwrote, name)

@@ -8,6 +8,7 @@ import (
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/classify/attribute"
+	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
@@ -42,6 +43,7 @@ type Pipeline struct {
 	state               *State
 	counter             Counter
 	showValues          bool
+	masker              *redact.Masker
 	indexes, workspaces sync.Pool
 }
 
@@ -53,7 +55,7 @@ type workspace struct {
 
 // New returns a pipeline that masks values unless showValues is true.
 func New(state *State, counter Counter, showValues bool) *Pipeline {
-	return &Pipeline{state: state, counter: counter, showValues: showValues}
+	return &Pipeline{state: state, counter: counter, showValues: showValues, masker: redact.NewMasker()}
 }
 
 // Updated classifies and attributes a stored write.

@@ -25,12 +25,17 @@ func (c *counter) Shed(model.ShedReason) { c.shed++ }
 
 func update(t *testing.T, before, after string, by *model.Requester) *counter {
 	t.Helper()
+	return updateShowing(t, before, after, by, false)
+}
+
+func updateShowing(t *testing.T, before, after string, by *model.Requester, showValues bool) *counter {
+	t.Helper()
 	cfg, err := config.Load("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	c := &counter{}
-	pipeline.New(pipeline.NewState(cfg, pipeline.StateOptions{}), c, false).Updated(model.Update{Event: model.Event{JSON: after, By: by}, OldJSON: before})
+	pipeline.New(pipeline.NewState(cfg, pipeline.StateOptions{}), c, showValues).Updated(model.Update{Event: model.Event{JSON: after, By: by}, OldJSON: before})
 	return c
 }
 
@@ -38,14 +43,17 @@ func TestALongValueIsClippedAroundItsDifference(t *testing.T) {
 	long := func(middle string) string {
 		return `{"spec":{"a":"` + strings.Repeat("é", 4000) + middle + strings.Repeat("z", 4000) + `"}}`
 	}
-	c := update(t, long("OLD"), long("NEW"), nil).last.Changes[0]
+	c := updateShowing(t, long("OLD"), long("NEW"), nil, true).last.Changes[0]
 	if !c.Clipped || len(c.New) > 2100 || !json.Valid(c.New) || !strings.Contains(string(c.Old), "éOLDz") || !strings.Contains(string(c.New), "éNEWz") {
 		t.Errorf("got %+v", c)
 	}
 }
 
+// longList is long, and harmless.
+var longList = "[" + strings.Repeat("1,", 1500) + "1]"
+
 func TestALongReorderIsShownByItsKeys(t *testing.T) {
-	item := func(name string) string { return `{"name":"` + name + `","v":"` + strings.Repeat("x", 3000) + `"}` }
+	item := func(name string) string { return `{"name":"` + name + `","v":` + longList + `}` }
 	c := update(t, `{"l":[`+item("a")+","+item("b")+`]}`, `{"l":[`+item("b")+","+item("a")+`]}`, nil).last.Changes[0]
 	if string(c.Old) != `["name=a","name=b"]` || string(c.New) != `["name=b","name=a"]` {
 		t.Errorf("got %s and %s", c.Old, c.New)

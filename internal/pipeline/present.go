@@ -46,25 +46,23 @@ func formatPath(path fieldpath.Path) string {
 // mask returns the values of changes as they may be shown, and takes credentials out of their paths.
 // It must come after all that follows a path through an object, and before all that keeps one.
 func (p *Pipeline) mask(before, after fieldpath.Version, changes []classify.Change) []redact.Values {
-	if p.showValues {
-		values := make([]redact.Values, len(changes))
-		for i, c := range changes {
-			values[i] = unmasked(c)
-		}
-		return values
-	}
-	values := redact.Mask(before.Object, after.Object, changes)
+	values := make([]redact.Values, len(changes))
 	for i, c := range changes {
-		if isEpoch(c) {
-			values[i] = unmasked(c)
+		if p.showValues {
+			values[i] = redact.Values{Old: c.Old.Raw(), New: c.New.Raw()}
+		} else {
+			values[i] = p.masker.Change(before.Object, after.Object, c)
 		}
-		changes[i].Path = redact.Path(before.Object, after.Object, c.Path)
+		changes[i].Path = p.maskPath(before, after, c.Path)
 	}
 	return values
 }
 
-func unmasked(c classify.Change) redact.Values {
-	return redact.Values{Old: c.Old.Raw(), New: c.New.Raw()}
+func (p *Pipeline) maskPath(before, after fieldpath.Version, path fieldpath.Path) fieldpath.Path {
+	if p.showValues {
+		return path
+	}
+	return p.masker.Path(before.Object, after.Object, path)
 }
 
 // present turns differences into what is kept of them, gravest first.
@@ -98,10 +96,6 @@ func gravestFirst(changes []classify.Change, positions []int) []int {
 	return positions
 }
 
-func isEpoch(c classify.Change) bool {
-	return (c.Cause == model.Timestamp || c.Cause == model.Heartbeat) && c.New.Kind() == rawjson.Number
-}
-
 // fit shortens the two values of a change to limit.
 func fit(v redact.Values, change classify.Change, limit int) model.Change {
 	c := model.Change{Masked: v.Masked}
@@ -109,7 +103,8 @@ func fit(v redact.Values, change classify.Change, limit int) model.Change {
 		// The order is the news, and labels alone tell it.
 		if was, is, ok := labelsOf(v, change.Keys); ok {
 			v.Old, v.New = jsonList(was), jsonList(is)
-			c.Clipped, c.Masked = true, v.Masked && strings.Contains(v.Old, model.Dots)
+			c.Clipped = true
+			c.Masked = strings.Contains(v.Old, model.Dots)
 		}
 	}
 	if len(v.Old) > limit || len(v.New) > limit {

@@ -24,18 +24,18 @@ func TestTheChangeThatDecidedTheClassComesFirst(t *testing.T) {
 }
 
 func TestTheKeysOfALongReorderAreMasked(t *testing.T) {
-	item := func(name string) string { return `{"name":"` + name + `","v":"` + strings.Repeat("x", 3000) + `"}` }
+	item := func(name string) string { return `{"name":"` + name + `","v":` + longList + `}` }
 	a, b := item("https://app:hunter2@git"), item("b")
 	c := update(t, `{"l":[`+a+","+b+`]}`, `{"l":[`+b+","+a+`]}`, nil).last.Changes[0]
-	if want := `["name=b","name=\"•••\""]`; string(c.New) != want || !c.Masked {
+	if want := `["name=b","name=\"•••#1\""]`; string(c.New) != want || !c.Masked {
 		t.Errorf("got %s, want %s", c.New, want)
 	}
 }
 
 func TestALongReorderWithoutKeysIsShownByWhatTellsItsItemsApart(t *testing.T) {
-	item := func(path string) string { return `{"v":"` + strings.Repeat("x", 3000) + `","path":"` + path + `"}` }
-	c := update(t, `{"l":[`+item("/a")+","+item("/b")+`]}`, `{"l":[`+item("/b")+","+item("/a")+`]}`, nil).last.Changes[0]
-	if want := `["path=/b","path=/a"]`; string(c.New) != want || !c.Clipped {
+	item := func(path string) string { return `{"v":` + longList + `,"path":"` + path + `"}` }
+	c := update(t, `{"l":[`+item("a")+","+item("b")+`]}`, `{"l":[`+item("b")+","+item("a")+`]}`, nil).last.Changes[0]
+	if want := `["path=b","path=a"]`; string(c.New) != want || !c.Clipped {
 		t.Errorf("got %s, want %s", c.New, want)
 	}
 }

@@ -1,154 +1,175 @@
+// Package redact keeps credentials out of memory and out of sight.
+//
+// No list of what credentials look like is complete, so a value is shown only when it is known to be harmless:
+//
+//  1. Under a name that suggests a credential, in ConfigMap data and in env values,
+//     only booleans and timestamps are.
+//  2. Anywhere else, so is what has a harmless shape: see IsHarmless.
+//  3. Names, references, labels, images and finalizers are, by their place.
+//  4. Of two texts that differ only in harmless parts, those parts are.
+//
+// Both sides of a change are judged by the stricter of their two places. A map key is judged like a name.
+// All else is replaced by a mark, such as •••#7, which is equal for equal values.
 package redact
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/classify"
+	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
-	"churn-exporter/internal/lib/timestamp"
+	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 )
 
 // Values holds the two sides of a change as JSON. An absent side is empty.
 type Values struct {
 	Old, New string
-	Masked   bool
+	// Masked is true when either side is not the whole value.
+	Masked bool
 }
 
-// Mask returns the values of a write's changes, with whatever may be a credential replaced by Dots.
-// A value is masked if any of these holds:
-//
-//  1. Its place says so, in either version: it lies under a name such as password, env or
-//     data, in an item with such a name, or after such a flag.
-//  2. Its text says so, or that of the value which it replaces or is replaced by.
-//  3. The same write has it, masked, in another place.
-//
-// The names of members and of list items, booleans and instants stay.
-func Mask(before, after rawjson.Value, changes []classify.Change) []Values {
-	var m masker
-	values, anyShown := make([]Values, len(changes)), false
-	for i, c := range changes {
-		values[i] = m.change(before, after, c)
-		anyShown = anyShown || !values[i].Masked || c.Old.IsComposite() || c.New.IsComposite()
-	}
-	if !anyShown || len(m.found.texts) == 0 {
-		return values
-	}
-	slices.Sort(m.found.texts)
-	m = masker{known: m.found}
-	for i, c := range changes {
-		values[i] = m.change(before, after, c)
-	}
-	return values
+// Masker masks values, and remembers the marks that it gave. It is safe for concurrent use.
+type Masker struct{ marks *marks }
+
+// NewMasker returns a Masker whose marks start at 1.
+func NewMasker() *Masker { return &Masker{marks: newMarks()} }
+
+// Value returns the JSON of the value at path in object as it may be shown, and whether any of it is masked.
+func (m *Masker) Value(object rawjson.Value, path fieldpath.Path) (shown string, masked bool) {
+	value := path.In(object)
+	w := writer{marks: m.marks, object: object}
+	shown = w.format(value, placeOf(object, value))
+	return shown, w.masked
 }
 
-type masker struct {
-	// found gathers what this pass masks, and known holds what the pass before it did.
-	found, known secrets
-	out          []byte
-	masked       bool
-}
-
-func (m *masker) change(before, after rawjson.Value, c classify.Change) Values {
-	if !isMaskable(c.Old) && !isMaskable(c.New) {
+// Change returns the values of one difference between before and after, as they may be shown.
+func (m *Masker) Change(before, after rawjson.Value, c classify.Change) Values {
+	if isEpoch(c) {
 		return Values{Old: c.Old.Raw(), New: c.New.Raw()}
 	}
-	place := placeOf(before, c.Path, c.Old) | placeOf(after, c.Path, c.New)
-	if place == 0 && (m.isSecret(c.Old) || m.isSecret(c.New)) {
-		place = namesCredential
+	p := min(placeOf(before, c.Old), placeOf(after, c.New))
+	areTexts := c.Old.Kind() == rawjson.String && c.New.Kind() == rawjson.String
+	if areTexts && (!p.shows(c.Old) || !p.shows(c.New)) {
+		if was, is, ok := differingParts(c, p); ok {
+			return Values{Old: words.QuoteJSON(was), New: words.QuoteJSON(is), Masked: true}
+		}
 	}
-	m.masked = false
-	was, is := m.side(c.Old, place), m.side(c.New, place)
-	return Values{Old: was, New: is, Masked: m.masked}
+	w := writer{marks: m.marks, object: after}
+	was := w.format(c.Old, p)
+	is := w.format(c.New, p)
+	return Values{Old: was, New: is, Masked: w.masked}
 }
 
-func isMaskable(v rawjson.Value) bool {
-	if v.Kind() == rawjson.String {
-		return v.Raw() != `""` && !timestamp.Whole(v.Text())
+// isEpoch reports whether both sides are numbers that were classified as timestamps.
+func isEpoch(c classify.Change) bool {
+	isTimestamp := c.Cause == model.Timestamp || c.Cause == model.Heartbeat
+	return isTimestamp && quantity.MatchString(c.Old.Text()) && quantity.MatchString(c.New.Text())
+}
+
+// Path returns a path through before or after as it may be shown. A map key that may be a
+// credential is replaced by its mark, and a list item with such a key is known by its position.
+func (m *Masker) Path(before, after rawjson.Value, path fieldpath.Path) fieldpath.Path {
+	shown := path
+	replace := func(i int, step fieldpath.Step) {
+		if &shown[0] == &path[0] {
+			shown = slices.Clone(path)
+		}
+		shown[i] = step
 	}
-	return v.Kind() == rawjson.Number || v.IsComposite()
+	p := ordinary
+	for i, step := range path {
+		if step.Item.Exists() {
+			if !showsKeys(before, after, step) {
+				step.Keys = nil
+				replace(i, step)
+			}
+			p = min(p, ordinary)
+			continue
+		}
+		if !p.showsKey(step.Field) {
+			replace(i, fieldpath.Step{Field: m.marks.ofKey(namespaceOf(after), step.Field), Masked: true})
+		}
+		p = p.ofObject(step.Field)
+	}
+	return shown
 }
 
-// isSecret judges a scalar by its text alone.
-func (m *masker) isSecret(v rawjson.Value) bool {
-	text := v.Text()
-	return text != "" && (holdsCredential(text) || m.known.has(v, text))
+// showsKeys reports whether the keys of a list item may be shown. A custom resource may key a list by any member.
+func showsKeys(before, after rawjson.Value, step fieldpath.Step) bool {
+	root := after
+	if !root.Holds(step.Item) {
+		root = before
+	}
+	for _, key := range step.Keys {
+		value := step.Item.Get(key)
+		if !isName(key) || !placeOf(root, value).shows(value) {
+			return false
+		}
+	}
+	return true
 }
 
-func (m *masker) side(v rawjson.Value, place meaning) string {
-	if place == 0 && !v.IsComposite() {
+func namespaceOf(object rawjson.Value) string {
+	return object.Get("metadata").Get("namespace").Text()
+}
+
+// writer copies JSON, with marks in place of what may not be shown.
+type writer struct {
+	marks *marks
+	// object is the whole object that the values are from.
+	object rawjson.Value
+	masked bool
+}
+
+func (w *writer) format(v rawjson.Value, p place) string {
+	if !v.IsComposite() && p.shows(v) {
 		return v.Raw()
 	}
-	wasMasked := m.masked
-	m.out, m.masked = slices.Grow(m.out[:0], min(len(v.Raw())+1, 1<<10)), false
-	if m.value(v, place); m.masked {
-		return string(m.out)
-	}
-	m.masked = wasMasked
-	return v.Raw()
+	var out strings.Builder
+	w.write(&out, v, p)
+	return out.String()
 }
 
-func (m *masker) value(v rawjson.Value, place meaning) {
+func (w *writer) write(out *strings.Builder, v rawjson.Value, p place) {
 	switch {
-	case v.Kind() == rawjson.Object:
-		m.object(v, place)
-	case v.Kind() == rawjson.Array:
-		m.out = append(m.out, '[')
-		var previous rawjson.Value
-		for item := range v.Children() {
-			m.value(item, place|itemPlace(v, previous, item))
-			m.out, previous = append(m.out, ','), item
-		}
-		m.close(']')
-	case isMaskable(v) && (place != 0 || m.isSecret(v)):
-		text := v.Text()
-		m.found.add(text, place != namesBulk)
-		m.out, m.masked = gjson.AppendJSONString(m.out, onlyInstants(text)), true
+	case v.IsComposite():
+		w.writeChildren(out, v, p)
+	case p.shows(v):
+		out.WriteString(v.Raw())
 	default:
-		m.out = append(m.out, v.Raw()...)
+		w.writeMark(out, w.marks.ofValue(namespaceOf(w.object), v.Text()))
 	}
 }
 
-func (m *masker) object(v rawjson.Value, place meaning) {
-	isItem := v.Key() == ""
-	m.out = append(m.out, '{')
-	for member := range v.Children() {
-		name := member.Key()
-		shown := name
-		if says(name, isCredential) {
-			shown, m.masked = model.Dots, true
+func (w *writer) writeChildren(out *strings.Builder, parent rawjson.Value, p place) {
+	raw := parent.Raw()
+	out.WriteByte(raw[0])
+	var previous rawjson.Value
+	for child := range parent.Children() {
+		if previous.Exists() {
+			out.WriteByte(',')
 		}
-		m.out = append(gjson.AppendJSONString(m.out, shown), ':')
-		if isItem && member.IsScalar() && isItemLabel(name) && !holdsCredential(member.Text()) {
-			m.out = append(m.out, member.Raw()...)
-		} else {
-			m.value(member, place|memberPlace(v, name))
+		if parent.Kind() == rawjson.Object {
+			w.writeKey(out, child, p)
 		}
-		m.out = append(m.out, ',')
+		w.write(out, child, p.ofChild(parent, previous, child))
+		previous = child
 	}
-	m.close('}')
+	out.WriteByte(raw[len(raw)-1])
 }
 
-func (m *masker) close(bracket byte) {
-	if m.out[len(m.out)-1] == ',' {
-		m.out = m.out[:len(m.out)-1]
+func (w *writer) writeKey(out *strings.Builder, member rawjson.Value, p place) {
+	if p.showsKey(member.Key()) {
+		out.WriteString(member.RawKey())
+	} else {
+		w.writeMark(out, w.marks.ofKey(namespaceOf(w.object), member.Key()))
 	}
-	m.out = append(m.out, bracket)
+	out.WriteByte(':')
 }
 
-func onlyInstants(text string) string {
-	const most = 8
-	var kept []string
-	for m := range timestamp.All(text) {
-		if kept = append(kept, text[m.Start:m.End]); len(kept) == most {
-			break
-		}
-	}
-	if kept == nil {
-		return model.Dots
-	}
-	return model.Dots + " " + strings.Join(kept, " "+model.Dots+" ") + " " + model.Dots
+func (w *writer) writeMark(out *strings.Builder, mark string) {
+	out.WriteString(`"` + mark + `"`)
+	w.masked = true
 }

@@ -2,138 +2,178 @@ package redact
 
 import (
 	"slices"
+	"strings"
 
-	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/lib/timestamp"
 )
 
-// placeOf says what the way to value through root, its own version, says of it. Positions in
-// path may be those of the other version, so the way is found from the value itself. For an
-// absent value, it judges the place where one would stand.
-func placeOf(root rawjson.Value, path fieldpath.Path, value rawjson.Value) meaning {
-	var place meaning
-	at := root
-	for i, step := range path {
-		isLast := i == len(path)-1
-		if !step.Item.Exists() {
-			if isLast && i > 0 && path[i-1].Item.Exists() && isItemLabel(step.Field) && !value.IsComposite() {
-				return 0
-			}
-			if !isEnvironmentLabel(path[:i].Field(0), step.Field) {
-				place |= memberPlace(at, step.Field)
-			}
-			at = at.Get(step.Field)
-			continue
-		}
-		if isLast && !value.Exists() {
-			// An item that joined or left has no place in the other list.
-			break
-		}
-		previous, item := findItem(at, step, value)
-		place |= itemPlace(at, previous, item)
-		at = item
-	}
-	return place
-}
+// place is what a value's position in an object says about it. A lower place shows less.
+type place uint8
 
-// findItem returns the item that holds value, or else the one that step names, and the item before it.
-func findItem(list rawjson.Value, step fieldpath.Step, value rawjson.Value) (previous, item rawjson.Value) {
-	if !value.Exists() && list.Holds(step.Item) {
-		value = step.Item
-	}
-	index := 0
-	for item := range list.Children() {
-		if item.Holds(value) || !value.Exists() && step.Keys == nil && index == step.Index {
-			return previous, item
-		}
-		previous, index = item, index+1
-	}
-	return rawjson.Value{}, rawjson.Value{}
-}
+const (
+	// credential is all that lies under a name such as password.
+	credential place = iota
+	// bulk is ConfigMap data and env values, which hold credentials among much else.
+	bulk
+	// ordinary is any place about which nothing is known.
+	ordinary
+	// naming holds a name that a person chose: a list item's, a type, a reason.
+	naming
+	// reference holds the name of another object, an image or a label's value.
+	reference
+)
 
-// isItemLabel is true for the members that tell a list's items apart. They stay readable under env or secrets.
-func isItemLabel(member string) bool { return member == "name" || member == "type" }
-
-// memberPlace says what the name of one member of parent says of its value.
-func memberPlace(parent rawjson.Value, member string) meaning {
-	m := meaningOf(member)
+// shows reports whether a scalar may be shown in this place.
+func (p place) shows(v rawjson.Value) bool {
+	text := v.Text()
 	switch {
-	case member == "args" && continuesCredential(parent):
-		return namesCredential
-	case m&namesValue != 0:
-		// As in {"key": "token", "value": ...} and {"path": "/spec/password", "value": ...}.
-		return namedBySibling(parent)
-	case m&sensitive == 0:
-		return 0
-	case member == "key" && isKeyOfPair(parent):
-		return 0
-	case isEnvironmentLabel(parent.Key(), member):
-		return 0
+	case text == "" || v.Kind() == rawjson.Bool:
+		return true
+	case p <= bulk:
+		return text == "true" || text == "false" || timestamp.Whole(text)
+	case p == reference && isReference(text), p >= naming && isName(text):
+		return true
 	default:
-		return m & sensitive
+		return IsHarmless(text)
 	}
 }
 
-// continuesCredential reports whether a container's command ends in a flag whose credential opens its args.
-func continuesCredential(container rawjson.Value) bool {
-	command := container.Get("command").List()
-	return len(command) > 0 && introduces(command[len(command)-1].Text(), container.Get("args").First().Text())
+// showsKey reports whether a member's name may be shown, given the place of its object.
+func (p place) showsKey(key string) bool {
+	switch p {
+	case reference:
+		return isReference(key)
+	case credential:
+		// The keys of apiKeys may be the credentials themselves. This leaves room for "jwt" or "x509".
+		const longestAcronym = 5
+		return hasOpaqueUpTo(key, longestAcronym)
+	default:
+		return isName(withoutDomain(key))
+	}
 }
 
-// isEnvironmentLabel spares one of the commonest labels. Labels are there to be read.
-func isEnvironmentLabel(parent, member string) bool {
-	return parent == "labels" && says(member, namesBulk)
+// withoutDomain drops the prefix of a key such as "k8s.ovn.org/pod-networks".
+func withoutDomain(key string) string {
+	domain, name, found := strings.Cut(key, "/")
+	if found && strings.Contains(domain, ".") && isName(domain) {
+		return name
+	}
+	return key
 }
 
-func namedBySibling(parent rawjson.Value) meaning {
-	const longestName = 256
-	var place meaning
-	for sibling := range parent.Children() {
-		if sibling.Kind() == rawjson.String && len(sibling.Raw()) <= longestName && !says(sibling.Key(), namesValue) {
-			place |= meaningOf(sibling.Text()) & sensitive
+// placeOf returns the place of value in root. An absent value restricts nothing.
+func placeOf(root, value rawjson.Value) place {
+	if !value.Exists() {
+		return reference
+	}
+	if !root.Holds(value) {
+		return credential
+	}
+	p := ordinary
+	for parent := root; parent != value; {
+		var previous rawjson.Value
+		for child := range parent.Children() {
+			if child.Holds(value) {
+				p = p.ofChild(parent, previous, child)
+				parent = child
+				break
+			}
+			previous = child
 		}
 	}
-	return place
+	return p
 }
 
-// isKeyOfPair tells the key of a selector, a toleration, a taint or a pair from one that opens a lock.
-func isKeyOfPair(item rawjson.Value) bool {
-	if item.Key() != "" {
+// labelMaps hold labels, or select by them.
+var labelMaps = []string{"labels", "matchLabels", "nodeSelector", "selector"}
+
+// ofChild returns the place of a child of parent, whose own place is p. previous is the child before it.
+func (p place) ofChild(parent, previous, child rawjson.Value) place {
+	if parent.Kind() == rawjson.Array {
+		return p.ofItem(previous, child)
+	}
+	key := child.Key()
+	switch {
+	case child.IsScalar() && identifies(parent, key):
+		return naming
+	case p <= bulk:
+		return min(p, suggests(key))
+	case p == reference && child.IsScalar():
+		// A label called auth or cache-key is a label all the same.
+		return reference
+	case slices.Contains(valueKeys, key):
+		return namedBySiblings(parent)
+	case child.Kind() == rawjson.Object:
+		return p.ofObject(key)
+	default:
+		return suggests(key)
+	}
+}
+
+// ofObject returns the place of an object that stands under key in a parent whose place is p.
+func (p place) ofObject(key string) place {
+	if p > bulk && slices.Contains(labelMaps, key) {
+		return reference
+	}
+	// What is in an object called image or policy is known by its own name.
+	return min(p, ordinary, suggests(key))
+}
+
+func (p place) ofItem(previous, item rawjson.Value) place {
+	if item.Kind() == rawjson.Object {
+		return min(p, ordinary)
+	}
+	// On a command line, an argument is named by the one before it.
+	argument := previous.Text()
+	isBareFlag := strings.HasPrefix(argument, "-") && !strings.Contains(argument, "=")
+	if isBareFlag && takesCredential(argument) && !strings.HasPrefix(item.Text(), "--") {
+		return credential
+	}
+	if p == ordinary && isWords(argument) && !isBareFlag && suggests(argument) == credential {
+		return credential
+	}
+	return p
+}
+
+// identifies reports whether a member says which thing its object is, or refers to.
+// Such a member stays readable under env or secretKeyRef.
+func identifies(object rawjson.Value, key string) bool {
+	isItem := object.Key() == ""
+	isRef := strings.HasSuffix(object.Key(), "Ref")
+	switch key {
+	case "name", "type":
+		// An item with a kind refers to an object, whose name may be a hash.
+		return isRef || isItem && !object.Get("kind").Exists()
+	case "key":
+		isPair := object.Get("operator").Exists() || object.Get("effect").Exists() || object.Get("value").Exists()
+		return isRef || isItem && isPair
+	default:
 		return false
 	}
-	for member := range item.Children() {
-		if name := member.Key(); name == "operator" || name == "effect" || name == "path" || says(name, namesValue) {
-			return true
-		}
-	}
-	return item.Len() == 1
 }
 
-// itemPlace says what an item's own name, or the argument before it, says of it.
-func itemPlace(list, previous, item rawjson.Value) meaning {
-	if item.Kind() != rawjson.Object {
-		flag, text := previous.Text(), item.Text()
-		if len(text) > len("-p") && isClientFlag(list.Raw(), text) || len(flag) == len("-p") && isClientFlag(list.Raw(), flag) || introduces(flag, text) {
-			return namesCredential
-		}
-		return 0
-	}
-	if item.Get("key").Exists() && (item.Len() == 1 || item.Get("path").Exists()) && list.Key() != "tolerations" && list.Key() != "items" {
-		// Outside these two lists of Kubernetes, such a key names nothing.
-		return namesCredential
-	}
-	for _, label := range [...]string{"name", "key"} {
-		if name := item.Get(label).Text(); name != "" && says(name, namesCredential) && !isPartOfWorkload(list, item) {
-			return namesCredential
+// valueKeys say nothing of a value until a member beside them does.
+var valueKeys = []string{"value", "values", "default", "content", "stringValue"}
+
+// namedBySiblings reads {"name": "token", "value": ...} and the JSON patch {"path": "/data/a", "value": ...}.
+func namedBySiblings(object rawjson.Value) place {
+	const longestName = 256
+	p := ordinary
+	for sibling := range object.Children() {
+		isName := sibling.Kind() == rawjson.String && len(sibling.Raw()) <= longestName
+		if isName && !slices.Contains(valueKeys, sibling.Key()) {
+			p = min(p, mentionedIn(sibling.Text()))
 		}
 	}
-	return 0
+	return p
 }
 
-// partMembers mark containers, mounts, ports, references, selectors and webhooks.
-var partMembers = []string{"image", "mountPath", "port", "containerPort", "kind", "operator", "clientConfig"}
-
-// isPartOfWorkload is true for an item such as a container called "auth", whose name says what it does and not what it holds.
-func isPartOfWorkload(list, item rawjson.Value) bool {
-	return list.Key() == "volumes" || slices.ContainsFunc(partMembers, func(member string) bool { return item.Get(member).Exists() })
+// mentionedIn returns the lowest place that any name in text suggests, and ordinary at most.
+func mentionedIn(text string) place {
+	p := ordinary
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return isNotAlphanumeric(r) && r != '_' && r != '-' }) {
+		p = min(p, suggests(name))
+	}
+	return p
 }

@@ -28,205 +28,210 @@ func TestSecretValuesAreHashedWithAKey(t *testing.T) {
 	}
 }
 
-// shown masks the differences between two objects.
-func shown(t *testing.T, before, after string) string {
+func parse(t *testing.T, text string) rawjson.Value {
 	t.Helper()
-	a, errA := rawjson.Parse(before)
-	b, errB := rawjson.Parse(after)
-	if errA != nil || errB != nil {
-		t.Fatalf("bad test JSON: %s", after)
+	value, err := rawjson.Parse(text)
+	if err != nil {
+		t.Fatalf("bad test JSON: %s", text)
 	}
-	var all strings.Builder
-	changes := classify.Compare(model.Object{}, fieldpath.NewVersion(a), fieldpath.NewVersion(b)).Changes
-	for i, v := range redact.Mask(a, b, changes) {
-		path := redact.Path(a, b, changes[i].Path)
-		all.WriteString(path.String() + "=" + v.Old + ">" + v.New + " ")
-	}
-	return all.String()
+	return value
 }
 
-// expectMasked tries a value that changes in place, and one that comes or goes with all that is around it.
-func expectMasked(t *testing.T, object string, want bool) {
+// shownBy masks the differences between two objects.
+func shownBy(t *testing.T, masker *redact.Masker, before, after string) string {
 	t.Helper()
-	for _, other := range []string{strings.ReplaceAll(object, "VALUE", "earlier"), `{}`} {
+	a, b := parse(t, before), parse(t, after)
+	var lines []string
+	for _, c := range classify.Compare(model.Object{}, fieldpath.NewVersion(a), fieldpath.NewVersion(b)).Changes {
+		values := masker.Change(a, b, c)
+		lines = append(lines, fmt.Sprintf("%s: %s > %s", masker.Path(a, b, c.Path), values.Old, values.New))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func shown(t *testing.T, before, after string) string {
+	t.Helper()
+	return shownBy(t, redact.NewMasker(), before, after)
+}
+
+func TestIsHarmless(t *testing.T) {
+	harmless := []string{
+		"", "true", "-1.5", "1772359200000000000", "500m", "2Gi", "80%", "3/5", "1h30m0s", "2026-03-01T10:00:00Z",
+		"10.0.0.1", "10.0.0.0/8", "[2001:db8::7]:443", "xfs", "Progressing", "SysctlForbidden", "-v", "--dry-run", "--port=80",
+	}
+	for _, text := range harmless {
+		if !redact.IsHarmless(text) {
+			t.Errorf("%q is harmless", text)
+		}
+	}
+	others := []string{
+		"hunter2", "two words", "qzkxjwvbnmfp", "correcthorsebattery", "12345678901234567890123", "fe80::1%hunter2",
+		"https://example.com", "-pswordfish", "-p=swordfish", "--password=swordfish", "--db=hunter2",
+	}
+	for _, text := range others {
+		if redact.IsHarmless(text) {
+			t.Errorf("%q may be a credential", text)
+		}
+	}
+}
+
+// expectShown tries a value that changes in place, and one that comes or goes with all that is around it.
+func expectShown(t *testing.T, template, value string, want bool) {
+	t.Helper()
+	object := strings.ReplaceAll(template, "$", value)
+	for _, other := range []string{strings.ReplaceAll(template, "$", "earlier"), `{}`} {
 		for _, got := range []string{shown(t, other, object), shown(t, object, other)} {
-			if strings.Contains(got, "VALUE") == want {
+			if strings.Contains(got, value) != want {
 				t.Errorf("between %s and %s: shows %s", other, object, got)
 			}
 		}
 	}
 }
 
-func TestPlaces(t *testing.T) {
-	for object, isMasked := range map[string]bool{
-		`{"data":{"anything":"VALUE"}}`:                                                                     true,
-		`{"spec":{"containers":[{"name":"c","env":[{"name":"A","value":"VALUE"}]}]}}`:                       true,
-		`{"spec":{"extraEnv":{"name":"VALUE"}}}`:                                                            true,
-		`{"spec":{"environment":{"A":"VALUE"}}}`:                                                            true,
-		`{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\"a\":VALUE}"}}}`: true,
-		`{"spec":{"manifests":[{"kind":"ConfigMap","data":{"a":"VALUE"}}]}}`:                                true,
-		`{"spec":{"dbPassword":"VALUE"}}`:                                                                   true,
-		`{"spec":{"dbpass":"VALUE"}}`:                                                                       true,
-		`{"spec":{"API_KEY":["VALUE"]}}`:                                                                    true,
-		`{"spec":{"auth":{"basic":"VALUE"}}}`:                                                               true,
-		`{"spec":{"tls":{"key":"VALUE"}}}`:                                                                  true,
-		`{"spec":{"users":[{"name":"a","key":"VALUE"}]}}`:                                                   true,
-		`{"spec":{"params":[{"name":"token","value":"VALUE"}]}}`:                                            true,
-		`{"spec":{"params":[{"name":"db-password","default":"VALUE"}]}}`:                                    true,
-		`{"spec":{"params":[{"name":"db-password","was":{"a":"VALUE"}}]}}`:                                  true,
-		`{"spec":{"params":[{"name":"db-password","kind":"string","default":"VALUE"}]}}`:                    true,
-		`{"spec":{"patch":[{"op":"add","path":"/spec/password","value":"VALUE"}]}}`:                         true,
-		`{"spec":{"header":{"id":"Authorization","stringValue":"VALUE"}}}`:                                  true,
-		`{"spec":{"args":["--password","VALUE"]}}`:                                                          true,
-		`{"spec":{"args":["curl","-u","app:VALUE"]}}`:                                                       true,
-		`{"spec":{"args":["sshpass","-p","VALUE"]}}`:                                                        true,
-		`{"spec":{"args":["curl","-fsSu","app:VALUE"]}}`:                                                    true,
-		`{"spec":{"args":["redis-cli","-a","/VALUE"]}}`:                                                     true,
-		`{"spec":{"args":["set","aws_secret_access_key","VALUE"]}}`:                                         true,
-		`{"spec":{"args":["token","VALUE"]}}`:                                                               true,
-		`{"spec":{"command":["app","--api-key"],"args":["VALUE"]}}`:                                         true,
-		`{"spec":{"routes":[{"key":"VALUE"}]}}`:                                                             true,
-		`{"spec":{"routes":[{"path":"/a","key":"VALUE"}]}}`:                                                 true,
-		`{"spec":{"args":["requirepass","VALUE"]}}`:                                                         true,
-		`{"spec":{"remotes":[{"name":"https://a:VALUE@git"}]}}`:                                             true,
-		`{"spec":{"remotes":{"https://a:VALUE@git":{"on":true}}}}`:                                          true,
-		`{"spec":{"l":[{"remotes":{"https://a:VALUE@git":1}}]}}`:                                            true,
+func TestSomePlacesMaskEvenAShortWord(t *testing.T) {
+	for template, isShown := range map[string]bool{
+		`{"data":{"anything":"$"}}`: false,
+		`{"spec":{"containers":[{"name":"c","env":[{"name":"A","value":"$"}]}]}}`: false,
+		`{"spec":{"extraEnv":{"name":"$"}}}`:                                      false,
+		`{"spec":{"manifests":[{"kind":"ConfigMap","data":{"a":"$"}}]}}`:          false,
+		`{"spec":{"dbpass":"$"}}`:                                                 false,
+		`{"spec":{"API_KEY":["$"]}}`:                                              false,
+		`{"spec":{"auth":{"basic":"$"}}}`:                                         false,
+		`{"spec":{"users":[{"name":"a","key":"$"}]}}`:                             false,
+		`{"spec":{"params":[{"name":"db-password","default":"$"}]}}`:              false,
+		`{"spec":{"pairs":[{"key":"token","value":"$"}]}}`:                        false,
+		`{"spec":{"patch":[{"op":"add","path":"/data/a","value":"$"}]}}`:          false,
+		`{"spec":{"args":["--password","$"]}}`:                                    false,
+		`{"spec":{"args":["sshpass","-p","$"]}}`:                                  false,
+		`{"spec":{"args":["requirepass","$"]}}`:                                   false,
+		`{"spec":{"script":"sshpass -p $ ssh a"}}`:                                false,
+		`{"spec":{"url":"postgres://app:$@db/shop"}}`:                             false,
+		`{"spec":{"image":"app:$@db"}}`:                                           false,
+		`{"status":{"message":"the password $ is wrong"}}`:                        false,
 
-		`{"metadata":{"labels":{"environment":"VALUE"}}}`:                      false,
-		`{"metadata":{"name":"auth","labels":{"a":"VALUE"}}}`:                  false,
-		`{"spec":{"containers":[{"name":"auth","image":"VALUE"}]}}`:            false,
-		`{"spec":{"volumes":[{"name":"token","hostPath":{"path":"VALUE"}}]}}`:  false,
-		`{"spec":{"params":[{"name":"region","default":"VALUE"}]}}`:            false,
-		`{"spec":{"args":["--verbose","VALUE"]}}`:                              false,
-		`{"spec":{"command":["app","--verbose"],"args":["VALUE"]}}`:            false,
-		`{"spec":{"configMap":{"items":[{"key":"VALUE","path":"a"}]}}}`:        false,
-		`{"spec":{"args":["-p","/VALUE"]}}`:                                    false,
-		`{"rules":[{"resources":["secrets","VALUE"]}]}`:                        false,
-		`{"spec":{"tolerations":[{"key":"VALUE"}]}}`:                           false,
-		`{"spec":{"tolerations":[{"key":"a","value":"VALUE"}]}}`:               false,
-		`{"spec":{"env":[{"name":"VALUE","value":"x"}]}}`:                      false,
-		`{"status":{"conditions":[{"type":"SecretSynced","reason":"VALUE"}]}}`: false,
+		`{"spec":{"anything":"$"}}`:                                                           true,
+		`{"spec":{"params":[{"name":"region","default":"$"}]}}`:                               true,
+		`{"spec":{"args":["--zone","$"]}}`:                                                    true,
+		`{"rules":[{"resources":["secrets","$"]}]}`:                                           true,
+		`{"spec":{"tolerations":[{"key":"$","effect":"NoExecute"}]}}`:                         true,
+		`{"spec":{"env":[{"name":"A","valueFrom":{"secretKeyRef":{"name":"a","key":"$"}}}]}}`: true,
+		`{"status":{"conditions":[{"type":"SecretSynced","reason":"$"}]}}`:                    true,
 	} {
-		expectMasked(t, object, isMasked)
+		expectShown(t, template, "swordfish", isShown)
 	}
 }
 
-func TestTexts(t *testing.T) {
-	for text, isMasked := range map[string]bool{
-		"--password=VALUE":                                     true,
-		"run --api-key VALUE":                                  true,
-		"postgres://app:VALUE@db/shop":                         true,
-		"postgres://app:a/VALUE@db/shop":                       true,
-		"https://VALUE@git.example.com/a":                      true,
-		"app:VALUE@tcp(db:3306)/shop":                          true,
-		"next=https%3A//app%3AVALUE%40db":                      true,
-		"db:\n  password: VALUE":                               true,
-		"kind: Secret\ndata:\n  a: VALUE":                      true,
-		"args:\n  - --api-key\n  - VALUE":                      true,
-		`args: ["--api-key", "VALUE"]`:                         true,
-		"args:\n- -u\n- app:VALUE":                             true,
-		"- value: VALUE\n  path: /db/token":                    true,
-		`{"a":"b:\npwd: VALUE"}`:                               true,
-		"<password>VALUE</password>":                           true,
-		`<token scope="a">VALUE</token>`:                       true,
-		`{"a":"\u003csecret\u003eVALUE"}`:                      true,
-		"<name>db.token</name><value>VALUE</value>":            true,
-		`<add name="token" is="VALUE"/>`:                       true,
-		"requirepass VALUE":                                    true,
-		"port 6379\nmasterauth VALUE\nsave 1":                  true,
-		"machine a login b password VALUE port 1":              true,
-		"proxy_set_header X-Token VALUE; more":                 true,
-		"define('DB_PASSWORD', 'VALUE');":                      true,
-		"CREATE USER a IDENTIFIED BY 'VALUE'":                  true,
-		"the password is VALUE, keep it":                       true,
-		"curl -u app:VALUE https://a":                          true,
-		"curl --user=app:VALUE https://a":                      true,
-		"curl -uapp:VALUE https://a":                           true,
-		"curl -su app:VALUE https://a":                         true,
-		"mysql://app:VALUE'y@db":                               true,
-		"app:VALUE y@tcp(db:3306)/shop":                        true,
-		"aws configure set aws_secret_access_key VALUE && run": true,
-		"hec_token VALUE # prod":                               true,
-		"define('API_TOKEN', 'VALUE');":                        true,
-		`set_headers "X-Token VALUE";`:                         true,
-		"Basic VALUE":                                          true,
-		"https://example.com/hook?code=VALUE":                  true,
-		"https://api.telegram.org/bot1:VALUE/send":             true,
-		"VALUE; mysql -plowercase":                             true,
-		"VALUE; redis-cli -a 77123456":                         true,
-		"mysql -pVALUE shop":                                   true,
-		"redis-cli -a VALUE ping":                              true,
-		"ghp_VALUE0123456789abcdef":                            true,
-		"sent eyJVALUE0123456789abcdef.a.b to a":               true,
-		"https://hooks.slack.com/services/VALUE":               true,
+func TestReferencesAreShownWhateverTheyLookLike(t *testing.T) {
+	for template, isShown := range map[string]bool{
+		`{"metadata":{"labels":{"auth":"$"}}}`:                                  true,
+		`{"metadata":{"labels":{"cache-key":"$"}}}`:                             true,
+		`{"metadata":{"labels":{"$":"a"}}}`:                                     true,
+		`{"metadata":{"finalizers":["a.io/$"]}}`:                                true,
+		`{"metadata":{"ownerReferences":[{"kind":"A","name":"$","uid":"$"}]}}`:  true,
+		`{"spec":{"selector":{"matchLabels":{"token":"$"}}}}`:                   true,
+		`{"spec":{"containers":[{"name":"auth","image":"a.io/b:1@sha256:$"}]}}`: true,
+		`{"spec":{"volumeName":"pvc-$"}}`:                                       true,
 
-		"VALUE: 3 checks passed":                                     false,
-		`secret "VALUE" not found`:                                   false,
-		"cannot read secret VALUE":                                   false,
-		"VALUE: Basic auth failed":                                   false,
-		`{"url":"https://example.com/VALUE","mail":"a@example.com"}`: false,
-		"VALUE: token expired":                                       false,
-		"password authentication failed for VALUE":                   false,
-		"example.com/a:VALUE@sha256:0f":                              false,
-		"git@example.com:a/VALUE":                                    false,
-		"https://example.com/VALUE@v1":                               false,
-		"VALUE@example.com":                                          false,
-		"run -u 1000:1000 -p 80:80 -port=1 -profile VALUE":           false,
+		`{"metadata":{"annotations":{"a":"$"}}}`:                     false,
+		`{"metadata":{"annotations":{"$":"a"}}}`:                     false,
+		`{"spec":{"image":{"pull":"$"}}}`:                            false,
+		`{"spec":{"users":[{"name":"$","on":true}]}}`:                false,
+		`{"status":{"conditions":[{"type":"Ready","message":"$"}]}}`: false,
 	} {
-		expectMasked(t, `{"spec":{"a":`+strconv.Quote(text)+`}}`, isMasked)
+		expectShown(t, template, "9eac35758340fa3b158c12c5bbea71ed", isShown)
 	}
 }
 
-func TestAValueSensitiveInEitherVersionIsMaskedInBoth(t *testing.T) {
-	for _, c := range []struct{ why, before, after, stays string }{
-		{"the flag goes with its value", `["--api-key","VALUE","-v"]`, `["-v"]`, "--api-key"},
-		{"the flag moves with its value", `["--api-key","VALUE","-v"]`, `["-v","--api-key","VALUE"]`, "-v"},
-		{"and the value changes", `["--api-key","VALUE","-v"]`, `["-v","--api-key","other"]`, "spec.a[2]"},
-		{"the value is parted from its flag", `["--api-key","VALUE","a","b"]`, `["VALUE","b","--api-key","a"]`, `"b"`},
-		{"the flag is replaced", `["--api-key","VALUE1"]`, `["--other","VALUE2"]`, "--other"},
-		{"a value becomes a reference", `[{"name":"DB_PASSWORD","value":"VALUE"}]`, `[{"name":"DB_PASSWORD","valueFrom":{"a":"b"}}]`, "DB_PASSWORD"},
-		{"a pair gets another key", `[{"key":"token","value":"VALUE1"}]`, `[{"key":"other","value":"VALUE2"}]`, "value"},
-		{"a pair loses its value and its key", `[{"key":"token","value":"VALUE"}]`, `[{"key":"other"}]`, "value"},
-		{"an item is renamed", `[{"name":"token","value":"VALUE"}]`, `[{"name":"other","value":"VALUE"}]`, "other"},
-		{"a label is misspelled", `"password=VALUE"`, `"pasword=VALUE"`, "spec.a"},
-		{"a text becomes an object", `"password=VALUE"`, `{"b":"VALUE"}`, `"b"`},
-		{"a value moves to another field", `{"token":"VALUE1"}`, `{"note":"VALUE1"}`, "note"},
-		{"or into a text", `{"token":"VALUE1"}`, `{"url":"db?t=VALUE1"}`, "url"},
-		{"or out of one", `{"url":"a:VALUE1@db"}`, `{"t":"VALUE1"}`, "url"},
-		{"a small env value says nothing of a number", `{"env":{"A":"2"},"replicas":2}`, `{"env":{"A":"3"},"replicas":3}`, "2>3"},
-		{"a copy of the object says nothing of its fields", `{"original":"web:1.0.0","image":"1.0.0-a"}`, `{"original":"web:2.0.0-a","image":"2.0.0-a"}`, "2.0.0-a"},
+func TestKeys(t *testing.T) {
+	for _, key := range []string{
+		"requiredDuringSchedulingIgnoredDuringExecution", "persistentvolumeclaims", "downwardAPI", "setHostnameAsFQDN", "oauth2ClientID",
+		"openAPIV3Schema", "run-1772359200000000000", "x509", "OTEL_EXPORTER_OTLP_ENDPOINT", "worker.yaml", "web-6c6f45d677-x2x7k", "k8s.ovn.org/pod-networks",
 	} {
-		before, after := `{"spec":{"a":`+c.before+`}}`, `{"spec":{"a":`+c.after+`}}`
-		for _, got := range []string{shown(t, before, after), shown(t, after, before)} {
-			if strings.Contains(got, "VALUE") {
-				t.Errorf("%s: shows %s", c.why, got)
-			}
-		}
-		if got := shown(t, before, after); !strings.Contains(got, c.stays) {
-			t.Errorf("%s: %s is missing from %s", c.why, c.stays, got)
+		expectShown(t, `{"spec":{"$":1}}`, key, true)
+	}
+	expectShown(t, `{"spec":{"hosts":{"$":1}}}`, "a1b2c3d4e5f6", true)
+	expectShown(t, `{"spec":{"apiKeys":{"$":1}}}`, "a1b2c3d4e5f6", false)
+	expectShown(t, `{"spec":{"l":[{"remotes":{"https://a:$@git":1}}]}}`, "swordfish", false)
+}
+
+func TestTextsShowTheSafePartsInWhichTheyDiffer(t *testing.T) {
+	const t1, t2 = "2026-03-01T10:00:00Z", "2026-03-01T10:00:05Z"
+	for _, c := range []struct{ why, field, before, after, want string }{
+		{"a countdown", "status", "retry hunter2 in 29s, or later", "retry hunter2 in 28s, or later", `"…29s…" > "…28s…"`},
+		{"a status is prose", "status", "Job is suspended", "Job was resumed", `"…is suspended" > "…was resumed"`},
+		{"a spec is not", "spec", "login as root", "login as admin", `"•••#1" > "•••#2"`},
+		{"but its order may be shown", "spec", "zone,tier,team", "tier,zone,team", `"zone,tier…" > "tier,zone…"`},
+		{"what lies between differences may be unsafe", "spec", "1 hunter2 3", "2 hunter2 4", `"1…3" > "2…4"`},
+		{"an unsafe part differs too", "status", "hunter2 in 29s", "hunter3 in 28s", `"•••#1" > "•••#2"`},
+		{"a number beside a credential's name", "status", "the pin is 1234", "the pin is 5678", `"•••#1" > "•••#2"`},
+		{"a duration is none", "status", "token expires in 29s", "token expires in 28s", `"…29s" > "…28s"`},
+		{"data shows timestamps", "data", "hunter2 at " + t1, "hunter2 at " + t2, `"…` + t1 + `" > "…` + t2 + `"`},
+		{"and nothing else", "data", "port 80", "port 81", `"•••#1" > "•••#2"`},
+	} {
+		object := func(text string) string { return fmt.Sprintf(`{%q:{"a":%q}}`, c.field, text) }
+		if got := shown(t, object(c.before), object(c.after)); got != c.field+".a: "+c.want {
+			t.Errorf("%s: got %s", c.why, got)
 		}
 	}
 }
 
-func TestAListKeyedByACredential(t *testing.T) {
+func TestBothSidesGoByTheStricterPlace(t *testing.T) {
+	got := shown(t, `{"args":["--api-key","swordfish"]}`, `{"args":["--other","letmein"]}`)
+	if want := `args[0]: "--api-key" > "--other"; args[1]: "•••#1" > "•••#2"`; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAListKeyedByACredentialGoesByPosition(t *testing.T) {
 	keyedBy := func(key, value, role string) string {
 		return fmt.Sprintf(`{"metadata":{"managedFields":[{"fieldsV1":{"f:users":{"k:{\"%s\":\"%s\"}":{}}}}]},"users":[{%[1]q:%[2]q,"value":%q}]}`, key, value, role)
 	}
 	for _, c := range []struct{ key, value, want string }{
-		{"token", "VALUE", "users[0].value"},
-		{"url", "https://a:VALUE@b", "users[0].value"},
+		{"token", "swordfish", "users[0].value"},
+		{"url", "https://a:b@c", "users[0].value"},
 		{"id", "a", "users[id=a].value"},
 		{"key", "token", "users[key=token].value"},
 	} {
-		if got := shown(t, keyedBy(c.key, c.value, "a"), keyedBy(c.key, c.value, "b")); !strings.HasPrefix(got, c.want+"=") {
+		if got := shown(t, keyedBy(c.key, c.value, "a"), keyedBy(c.key, c.value, "b")); !strings.HasPrefix(got, c.want+":") {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
 }
 
-func TestInstantsStayVisible(t *testing.T) {
-	got := shown(t, `{}`, `{"data":{"a":"2026-03-01T10:00:00Z","b":"hunter2 at 2026-03-02T10:00:00Z"}}`)
-	if want := `data.a=>"2026-03-01T10:00:00Z" data.b=>"••• 2026-03-02T10:00:00Z •••" `; got != want {
-		t.Errorf("got %s, want %s", got, want)
+func TestMarksTellEqualValuesAndNothingElse(t *testing.T) {
+	object := func(namespace, value string) string {
+		return fmt.Sprintf(`{"metadata":{"namespace":%q},"data":{"a":%q}}`, namespace, value)
+	}
+	masker := redact.NewMasker()
+	for _, c := range []struct{ why, namespace, before, after, want string }{
+		{"marks count from one, whatever the values", "shop", "x", "y", `"•••#1" > "•••#2"`},
+		{"a value that comes back has its mark", "shop", "y", "x", `"•••#2" > "•••#1"`},
+		{"a guess in another namespace matches nothing", "guesser", "x", "y", `"•••#3" > "•••#4"`},
+	} {
+		if got := shownBy(t, masker, object(c.namespace, c.before), object(c.namespace, c.after)); got != "data.a: "+c.want {
+			t.Errorf("%s: got %s", c.why, got)
+		}
+	}
+}
+
+func TestAStormOfValuesLeavesAPathAsItIs(t *testing.T) {
+	masker := redact.NewMasker()
+	const keyed = `{"tokens":{"a1b2c3d4e5f6":true}}`
+	first := shownBy(t, masker, `{}`, keyed)
+	for i := range 20000 {
+		shownBy(t, masker, `{}`, `{"data":{"a":"`+strconv.Itoa(i)+`"}}`)
+	}
+	if again := shownBy(t, masker, `{}`, keyed); again != first || first != `tokens["•••#1"]:  > true` {
+		t.Errorf("%s became %s", first, again)
+	}
+}
+
+func TestValue(t *testing.T) {
+	object := parse(t, `{"spec":{"env":[{"name":"A","value":"b"}],"replicas":2}}`)
+	for field, want := range map[string]string{"env": `[{"name":"A","value":"•••#1"}]`, "replicas": "2", "absent": ""} {
+		got, masked := redact.NewMasker().Value(object, fieldpath.Path{{Field: "spec"}, {Field: field}})
+		if got != want || masked != (field == "env") {
+			t.Errorf("%s: got %s, masked %t", field, got, masked)
+		}
 	}
 }

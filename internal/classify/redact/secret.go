@@ -1,4 +1,3 @@
-// Package redact keeps credentials out of memory and out of sight.
 package redact
 
 import (
@@ -8,7 +7,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // Hasher replaces the values of Secrets by keyed hashes. The key lives only in
@@ -26,48 +25,63 @@ func NewHasher() *Hasher {
 
 // Secret returns a Secret's JSON with the values of its data and annotations
 // hashed. Annotations count because kubectl apply copies the data into one.
+// What cannot be parsed is hashed as a whole.
 func (h *Hasher) Secret(object string) string {
-	return mapMembers(gjson.Parse(object), func(key string, value gjson.Result) string {
-		switch key {
+	secret, err := rawjson.Parse(object)
+	if err != nil {
+		return `{"data":` + h.hash(object) + "}"
+	}
+	return mapMembers(secret, func(member rawjson.Value) string {
+		switch member.Key() {
 		case "data", "stringData":
-			return h.values(value)
+			return h.values(member)
 		case "metadata":
-			return mapMembers(value, func(key string, value gjson.Result) string {
-				if key == "annotations" {
-					return h.values(value)
-				}
-				return value.Raw
-			})
+			return mapMembers(member, h.metadata)
+		default:
+			return member.Raw()
 		}
-		return value.Raw
 	})
 }
 
-func (h *Hasher) values(object gjson.Result) string {
-	if !object.IsObject() {
-		return h.value("", object)
+func (h *Hasher) metadata(member rawjson.Value) string {
+	if member.Key() == "annotations" {
+		return h.values(member)
+	}
+	return member.Raw()
+}
+
+func (h *Hasher) values(object rawjson.Value) string {
+	if object.Kind() != rawjson.Object {
+		return h.value(object)
 	}
 	return mapMembers(object, h.value)
 }
 
-func (h *Hasher) value(_ string, value gjson.Result) string {
-	if value.Type == gjson.Null {
-		return value.Raw
+func (h *Hasher) value(value rawjson.Value) string {
+	switch {
+	case value.Kind() == rawjson.Null:
+		return value.Raw()
+	case value.IsComposite():
+		return h.hash(value.Raw())
+	default:
+		return h.hash(value.Text())
 	}
+}
+
+func (h *Hasher) hash(text string) string {
 	mac := hmac.New(sha256.New, h.key[:])
-	mac.Write([]byte(value.String()))
+	mac.Write([]byte(text))
 	return `"hmac:` + hex.EncodeToString(mac.Sum(nil)[:12]) + `"`
 }
 
 // mapMembers rebuilds a JSON object with each value replaced. Anything else is returned as it is.
-func mapMembers(object gjson.Result, replace func(key string, value gjson.Result) string) string {
-	if !object.IsObject() {
-		return object.Raw
+func mapMembers(object rawjson.Value, replace func(member rawjson.Value) string) string {
+	if object.Kind() != rawjson.Object {
+		return object.Raw()
 	}
 	var members []string
-	object.ForEach(func(key, value gjson.Result) bool {
-		members = append(members, key.Raw+":"+replace(key.Str, value))
-		return true
-	})
+	for member := range object.Children() {
+		members = append(members, member.RawKey()+":"+replace(member))
+	}
 	return "{" + strings.Join(members, ",") + "}"
 }

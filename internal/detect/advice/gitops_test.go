@@ -62,15 +62,13 @@ func (r argoRule) normalize(t *testing.T, object string) string {
 
 func TestAnArgoRuleRemovesWhatIsDisputedAndNothingElse(t *testing.T) {
 	const main, proxy = `{"name":"app","image":"app:1"}`, `{"name":"proxy","image":"proxy:1"}`
-	const odd = `{"name":"it's \\(.x) \"q\" \u202e","value":"1"}`
 	for name, c := range map[string]struct{ git, live, rest string }{
-		"an injected variable":        {env(varA, varC), env(varA, varB, varC), env(varA, varC)},
-		"two of them":                 {env(varA), env(varB, varA, varC), env(varA)},
-		"a variable that is removed":  {env(varA, varB), env(varA), env(varA)},
-		"a variable's value":          {env(varA, varB), env(varA, `{"name":"B","value":"x"}`), env(varA, `{"name":"B"}`)},
-		"a name that looks like code": {env(varA), env(varA, odd), env(varA)},
-		"a sidecar":                   {pod(`"containers":[` + main + `]`), pod(`"containers":[` + proxy + `,` + main + `]`), pod(`"containers":[` + main + `]`)},
-		"an argument":                 {app(`,"args":["-a"]`), app(`,"args":["-a","--trace"]`), app(`,"args":["-a"]`)},
+		"an injected variable":       {env(varA, varC), env(varA, varB, varC), env(varA, varC)},
+		"two of them":                {env(varA), env(varB, varA, varC), env(varA)},
+		"a variable that is removed": {env(varA, varB), env(varA), env(varA)},
+		"a variable's value":         {env(varA, varB), env(varA, `{"name":"B","value":"x"}`), env(varA, `{"name":"B"}`)},
+		"a sidecar":                  {pod(`"containers":[` + main + `]`), pod(`"containers":[` + proxy + `,` + main + `]`), pod(`"containers":[` + main + `]`)},
+		"an argument":                {app(`,"args":["-a"]`), app(`,"args":["-a","--trace"]`), app(`,"args":["-a"]`)},
 		"an item without keys": {
 			pod(`"tolerations":[{"key":"a"}]`), pod(`"tolerations":[{"key":"a"},{"key":"a","effect":"NoExecute"}]`), pod(`"tolerations":[{"key":"a"}]`),
 		},

@@ -101,7 +101,7 @@ func isSole(c classify.Change, item rawjson.Value) bool {
 }
 
 func isMasked(path fieldpath.Path) bool {
-	return slices.ContainsFunc(path, func(s fieldpath.Step) bool { return s.Field == model.Dots })
+	return path.IsMasked()
 }
 
 // areDocuments holds for two strings of JSON or of several lines, which hold more than what differs. A certificate is one value.

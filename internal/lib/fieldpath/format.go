@@ -15,10 +15,15 @@ func (p Path) InList() bool {
 	return slices.ContainsFunc(p, func(s Step) bool { return s.Item.Exists() })
 }
 
+// IsMasked reports whether a name on the path is masked. No pointer or jq expression can follow such a path.
+func (p Path) IsMasked() bool {
+	return slices.ContainsFunc(p, func(s Step) bool { return s.Masked })
+}
+
 // Pointer formats the path as an RFC 6901 JSON pointer. It gives "" if that is too long, and for a
 // path through a list: a pointer knows an item only by its position, which another may take.
 func (p Path) Pointer() string {
-	if p.InList() {
+	if p.InList() || p.IsMasked() {
 		return ""
 	}
 	var out strings.Builder
@@ -31,6 +36,9 @@ func (p Path) Pointer() string {
 
 // JQ formats the path as a jq expression that finds list items by key. It gives "" if that is too long, or if an item has no key.
 func (p Path) JQ() string {
+	if p.IsMasked() {
+		return ""
+	}
 	var out strings.Builder
 	for i, step := range p {
 		startsTerm := i == 0 || p[i-1].Item.Exists()

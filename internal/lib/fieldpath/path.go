@@ -15,6 +15,8 @@ type Step struct {
 	Index int
 	// Keys are the members that tell the item from the others, if the list has such.
 	Keys []string
+	// Masked is true when Field only stands for the member's name, which may not be shown.
+	Masked bool
 }
 
 // Path leads from the top of an object to a field.

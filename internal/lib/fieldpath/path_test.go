@@ -31,6 +31,10 @@ func TestFormats(t *testing.T) {
 			"ports[port=80,protocol=TCP]", "ports[*]", "", `.ports[]? | select(.port == 80 and (.protocol // "TCP") == "TCP")`},
 		{"a condition's type is part of the field", fieldpath.Path{{Field: "conditions"}, ready, {Field: "reason"}},
 			"conditions[type=Ready].reason", "conditions[type=Ready].reason", "", `.conditions[]? | select(.type == "Ready") | .reason`},
+		{"a key that looks like jq stays a string", fieldpath.Path{{Field: `\(.x)"`}},
+			`["\\(.x)\""]`, `["\\(.x)\""]`, `/\(.x)"`, `.["\\(.x)\""]`},
+		{"a masked name selects nothing", fieldpath.Path{{Field: "keys"}, {Field: "?", Masked: true}},
+			`keys["?"]`, `keys["?"]`, "", ""},
 		{"a position selects nothing reliably", fieldpath.Path{{Field: "args"}, {Item: parse(t, `"x"`), Index: 2}},
 			"args[2]", "args[*]", "", ""},
 	} {

@@ -58,7 +58,7 @@ func FindingMarkdown(f *model.Finding, version string) string {
 
 func colophon(version string) string {
 	return "\n---\n\nReported by churn-exporter " + prose(version) + ", which finds Kubernetes controllers that write in loops. Times are UTC. `" + model.Dots +
-		"` masks a value that may be a credential, so two sides that look alike may differ.\n"
+		"` masks a value that may be a credential, and equal values get one number. `--show-values` shows them.\n"
 }
 
 func diffMarkdown(f *model.Finding) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -42,7 +43,12 @@ func printChanges(out io.Writer, changes []model.Change, indent string) {
 			fmt.Fprintf(out, "%[1]s%[2]s:\n%[1]s  - %[3]s\n%[1]s  + %[4]s\n", indent, Printable(c.Path), Printable(was), Printable(is))
 		}
 	}
+	if slices.ContainsFunc(changes, isMasked) {
+		fmt.Fprintf(out, "%s(masked; --show-values shows all but Secrets)\n", indent)
+	}
 }
+
+func isMasked(c model.Change) bool { return c.Masked || strings.Contains(c.Path, model.Dots) }
 
 func (tableRenderer) finish(out io.Writer, s summary) {
 	if s.listed > 0 {
