@@ -67,7 +67,7 @@ func (s *sidecar) sums(metric string, match daemon.Labels, by ...string) map[str
 	return sums
 }
 
-func TestTheSidecarLendsNothingAndOutlivesARestart(t *testing.T) {
+func TestTheSidecarAddsNoCredentialsAndOutlivesARestart(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
 	ns := api.Namespace()

@@ -71,7 +71,7 @@ func NewRun(common Options, opts RunOptions) (*Run, error) {
 // Run reports what it has seen so far if ctx ends early.
 func (r *Run) Run(ctx context.Context) error {
 	proxy, err := tap.New(tap.Options{
-		Address: "127.0.0.1:0", Upstream: r.upstream, Lend: true, Log: r.Log,
+		Address: "127.0.0.1:0", Upstream: r.upstream, InjectCredentials: true, Log: r.Log,
 		Sink: r.pipeline, Observers: []tap.Observer{r.activity, r.wakes}, Takes: r.filter.TakesFromTap, Shed: r.report.Shed,
 	})
 	if err != nil {

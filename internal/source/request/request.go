@@ -1,13 +1,16 @@
 // Package request turns the write requests that a source has seen, with their
-// replies, into stored, dropped and refused writes, creations and deletions.
+// responses, into stored, dropped and refused writes, creations and deletions.
+//
+// A Buffer puts requests in order, and Versions judges each against the version before it.
+// A Sequencer joins the two for an audit log. The tap joins them itself, as it also sees reads and watches.
 package request
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
@@ -23,26 +26,28 @@ type Request struct {
 	Received time.Time
 	// BasedOn is the resourceVersion that a PUT sent, if that is known.
 	BasedOn string
-	// MarkedNoOp is an admission policy's word that the update changed nothing.
+	// MarkedNoOp is true if an admission policy annotated the update as one that changes nothing.
 	MarkedNoOp bool
 
 	// Refusal, Cause, Field and Created are set by SetStatus.
 	Refusal, Cause, Field string
 	Created               bool
-	// Terminating and Gone are set by ReadResponse, for an object with a deletionTimestamp: held back, or not.
+	// For an object with a deletionTimestamp, ReadResponse sets Terminating
+	// if a finalizer or a grace period keeps it in storage, and otherwise Gone.
 	Terminating, Gone bool
-
-	// done is set once the request has been taken out of order, along with another.
-	done bool
 }
 
-// ReadResponse takes the body of a successful reply. JSON shares its memory, and is not yet redacted.
+// ReadResponse takes the body of a successful response. JSON shares its memory, and is not yet redacted.
 func (q *Request) ReadResponse(object rawjson.Value) {
 	metadata := object.Get("metadata")
 	if !metadata.Get("name").Exists() || !metadata.Get("resourceVersion").Exists() {
 		return
 	}
-	q.Name, q.UID, q.ResourceVersion, q.JSON = metadata.CloneText("name"), metadata.CloneText("uid"), metadata.CloneText("resourceVersion"), object.Raw()
+	q.Name = metadata.CloneText("name")
+	q.UID = metadata.CloneText("uid")
+	q.ResourceVersion = metadata.CloneText("resourceVersion")
+	q.JSON = object.Raw()
+
 	switch kind := object.CloneText("kind"); {
 	case kind == "PartialObjectMetadata" || kind == "Table":
 		// The client asked for less than the object, which would read as if the rest had been removed.
@@ -51,9 +56,10 @@ func (q *Request) ReadResponse(object rawjson.Value) {
 		q.Kind = kind
 	}
 	if metadata.Get("deletionTimestamp").Exists() {
-		grace := metadata.Get("deletionGracePeriodSeconds").Text()
-		q.Terminating = metadata.Get("finalizers").First().Exists() || grace != "" && grace != "0" ||
-			q.Resource == "namespaces" && object.Get("spec").Get("finalizers").First().Exists()
+		hasFinalizers := metadata.Get("finalizers").First().Exists()
+		hasGracePeriod := integer(metadata.Get("deletionGracePeriodSeconds")) != 0
+		hasNamespaceFinalizers := q.Resource == "namespaces" && object.Get("spec").Get("finalizers").First().Exists()
+		q.Terminating = hasFinalizers || hasGracePeriod || hasNamespaceFinalizers
 		q.Gone = !q.Terminating
 	}
 }
@@ -64,7 +70,7 @@ func (q *Request) ConcernsStoredObject() bool {
 	if isReview(q.Group) || q.Subresource == "proxy" {
 		return false
 	}
-	return q.Verb != "create" || slices.Contains([]string{"", "binding", "eviction"}, q.Subresource)
+	return q.Verb != "create" || q.Subresource == "" || q.Subresource == "binding" || q.Subresource == "eviction"
 }
 
 // FieldManager names a writer as the API server does in managedFields.
@@ -72,14 +78,14 @@ func FieldManager(parameter, userAgent string) string {
 	if parameter != "" {
 		return strings.Clone(parameter)
 	}
-	const longest = 128
+	const maxBytes = 128
 	product, _, _ := strings.Cut(userAgent, "/")
 	var name strings.Builder
 	for _, r := range product {
 		if !unicode.IsPrint(r) {
 			continue
 		}
-		if name.Len()+len(string(r)) > longest {
+		if name.Len()+utf8.RuneLen(r) > maxBytes {
 			break
 		}
 		name.WriteRune(r)

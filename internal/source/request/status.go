@@ -46,6 +46,6 @@ func (q *Request) SetStatus(s Status) bool {
 // isServerFault reports whether a code says nothing about the request itself:
 // it got no answer, met a server error, was throttled, or was not authenticated.
 func isServerFault(code int) bool {
-	return code < http.StatusOK && code != http.StatusSwitchingProtocols ||
-		code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusUnauthorized
+	isAnswered := code >= http.StatusOK || code == http.StatusSwitchingProtocols
+	return !isAnswered || code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusUnauthorized
 }

@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -9,58 +10,102 @@ import (
 
 	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/lib/bounded"
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/request"
-	"churn-exporter/internal/source/request/latest"
 )
 
 const (
 	maxStoreBytes    = 24 << 20
 	maxMetadataBytes = 8 << 20
+	maxHeldBytes     = 4 << 20
+	maxHeldSteps     = 1 << 12
 	maxResources     = 1 << 10
 	maxRemembered    = 1 << 14
-	tick             = 50 * time.Millisecond
+
+	drainEvery = 50 * time.Millisecond
+	// watchLag is how long every step is held, for the watches to catch up.
+	watchLag = 200 * time.Millisecond
+	// maxWait ends the wait for a write that a webhook holds up, or for an event that a selector leaves out.
+	maxWait = 5 * time.Second
 )
 
 // analysis is all the state behind the queue. One goroutine uses it.
 type analysis struct {
 	opts   Options
 	hasher *redact.Hasher
-	// covered reports whether the informers see an object's stored writes. It is nil where there are none.
-	covered func(model.Object) bool
+	doc    rawjson.Doc
+	// informersWatch reports whether the informers see an object's stored writes. It is nil where there are no informers.
+	informersWatch func(model.Object) bool
 
 	resources *simplelru.LRU[string, *resourceState]
-	// writing holds the writes that await their answer, each with its resource's newest version when it was sent.
-	writing map[*exchange]uint64
-	// awaiting holds the writes whose version a watch has yet to bring.
-	awaiting []awaited
-	held     order
-	lists    []heldList
+	// writesInFlight holds the writes that await their response, each with its resource's newest version when it was sent.
+	writesInFlight map[*exchange]uint64
+	awaitedEvents  []awaitedEvent
+	held           *request.Buffer[step]
+	heldLists      []heldList
 
-	sequencer *request.Sequencer
-	verdict   verdict
-	// unclassifiedCount is the one member that others may read.
-	unclassifiedCount atomic.Int64
-	// metadata holds the versions that came without their spec and status.
-	metadata *latest.Store[struct{}]
-	// versions says who stored the latest versions, and written which objects the controller has written.
-	versions *simplelru.LRU[versionKey, *version]
-	written  *simplelru.LRU[string, []attempt]
+	// objects holds the latest version of each object, and metadata those that came without their spec and status.
+	objects, metadata *request.Versions
+	// versions says who stored the recent versions, and who has been told of them.
+	versions *simplelru.LRU[versionKey, *versionState]
+	// ownWrites holds the controller's recent writes, by latest.Key.
+	ownWrites *simplelru.LRU[string, []ownWrite]
+
+	// unclassified is the only field that other goroutines may read.
+	unclassified atomic.Int64
+}
+
+// step is work on one version of an object, which is held until the versions before it have come.
+type step struct {
+	rank rank
+	do   func()
+}
+
+// rank orders the steps of one version. The watch event of a write often comes before
+// the write's own response, and must not be taken for the write of another party.
+type rank int
+
+const (
+	rankWrite rank = iota
+	rankWatch
+	rankRead
+)
+
+// awaitedEvent is the watch event of a write that named no version. Until it has come,
+// the watch may still bring another party's write that lies before it.
+type awaitedEvent struct {
+	resource *resourceState
+	version  uint64
+	sent     time.Time
 }
 
 func newAnalysis(opts Options) *analysis {
-	a := &analysis{
-		opts: opts, hasher: redact.NewHasher(), writing: map[*exchange]uint64{}, held: order{byObject: map[string][]*step{}},
-		resources: bounded.NewLRU[string, *resourceState](maxResources, nil), metadata: latest.NewStore[struct{}](maxMetadataBytes),
-		versions: bounded.NewLRU[versionKey, *version](maxRemembered, nil), written: bounded.NewLRU[string, []attempt](maxRemembered, nil),
+	limits := request.BufferOptions{MaxEntries: maxHeldSteps, MaxBytes: maxHeldBytes, GroupWithin: 2 * maxWait}
+	return &analysis{
+		opts:           opts,
+		hasher:         redact.NewHasher(),
+		resources:      bounded.NewLRU[string, *resourceState](maxResources, nil),
+		writesInFlight: map[*exchange]uint64{},
+		held:           request.NewBuffer(limits, takeSteps),
+		objects:        request.NewVersions(maxStoreBytes),
+		metadata:       request.NewVersions(maxMetadataBytes),
+		versions:       bounded.NewLRU[versionKey, *versionState](maxRemembered, nil),
+		ownWrites:      bounded.NewLRU[string, []ownWrite](maxRemembered, nil),
 	}
-	// The tap does its own holding, since it orders reads and watches too.
-	a.sequencer = request.NewSequencer(&a.verdict, request.Limits{StoreBytes: maxStoreBytes})
-	return a
 }
 
+func takeSteps(steps []step) {
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.rank, b.rank) })
+	for _, s := range steps {
+		s.do()
+	}
+}
+
+func (a *analysis) hold(e model.Event, rank rank, do func()) { a.held.Add(e, step{rank, do}) }
+
 func (a *analysis) run(q *queue) {
-	ticker := time.NewTicker(tick)
+	ticker := time.NewTicker(drainEvery)
 	defer ticker.Stop()
 	for {
 		select {
@@ -68,7 +113,7 @@ func (a *analysis) run(q *queue) {
 			q.drain(a)
 		case now := <-ticker.C:
 			q.drain(a)
-			a.held.release(a.heldUntil(now))
+			a.held.ReleaseBefore(a.completeUntil(now))
 			a.releaseLists(now.Add(-watchWithin))
 		case <-q.closed:
 			q.drain(a)
@@ -78,51 +123,76 @@ func (a *analysis) run(q *queue) {
 	}
 }
 
-func (done synced) deliver(a *analysis) {
-	a.flush()
-	close(done)
-}
-
 func (a *analysis) flush() {
-	a.held.release(time.Now())
+	a.held.Flush()
 	a.releaseLists(time.Now())
 }
 
-// heldUntil is the time before which all has come in: the watches have caught up, and each write has its answer.
-func (a *analysis) heldUntil(now time.Time) time.Time {
-	const (
-		watchLag = 200 * time.Millisecond
-		// longestWait ends the wait for a write that a webhook holds up, or for an event that a selector leaves out.
-		longestWait = 5 * time.Second
-		// The API server ends every write within a minute, so the end of an older one was shed.
-		lostAfter = 2 * time.Minute
-	)
+// completeUntil returns the time before which nothing is missing: the watches have caught up, and each write has its response.
+func (a *analysis) completeUntil(now time.Time) time.Time {
+	// The API server ends every write within a minute, so the end of an older one was shed.
+	const lostAfter = 2 * time.Minute
 	until := now.Add(-watchLag)
-	for x := range a.writing {
-		switch age := now.Sub(x.sent); {
-		case age > lostAfter:
-			delete(a.writing, x)
-		case age < longestWait && x.sent.Before(until):
-			until = x.sent
+	waitFor := func(sent time.Time) {
+		if now.Sub(sent) < maxWait && sent.Before(until) {
+			until = sent
 		}
 	}
-	a.awaiting = slices.DeleteFunc(a.awaiting, func(w awaited) bool {
-		return w.resource.watchedTo >= w.version || now.Sub(w.sent) > longestWait
-	})
-	for _, w := range a.awaiting {
-		if w.sent.Before(until) {
-			until = w.sent
+	for x := range a.writesInFlight {
+		waitFor(x.sent)
+		if now.Sub(x.sent) > lostAfter {
+			delete(a.writesInFlight, x)
 		}
+	}
+	a.awaitedEvents = slices.DeleteFunc(a.awaitedEvents, func(e awaitedEvent) bool {
+		return e.resource.watchedTo >= e.version || now.Sub(e.sent) > maxWait
+	})
+	for _, e := range a.awaitedEvents {
+		waitFor(e.sent)
 	}
 	return until
 }
 
+func (m writeBegan) deliver(a *analysis) { a.writesInFlight[m.exchange] = a.resource(m.target).newest }
+
+func (m requestEnded) deliver(a *analysis) {
+	switch x := m.exchange; {
+	case !x.analysed:
+		a.countQuery(x)
+		a.observe(x.summary(model.Passed))
+	case x.verb == "get":
+		a.get(x)
+	case x.verb == "list":
+		a.list(x)
+	case x.verb == "watch":
+		a.watch(x)
+	default:
+		a.write(x)
+	}
+}
+
+func (done syncRequest) deliver(a *analysis) {
+	a.flush()
+	close(done)
+}
+
+// parse indexes a body until its next call. One that is empty or past the limits comes back absent.
+func (a *analysis) parse(body []byte) rawjson.Value {
+	value, err := a.doc.Parse(string(body))
+	if err != nil && len(body) > 0 {
+		a.opts.Shed(model.ShedOversize)
+	}
+	return value
+}
+
 func (a *analysis) takes(o model.Object) bool { return a.opts.Takes == nil || a.opts.Takes(o) }
 
-// observe lets leader election past the filter: a command that waits for its Lease would seem to have settled.
+// observe tells the observers of a request. One that the filter leaves out becomes Passed,
+// unless it is leader election: a command that waits for its Lease would seem to have settled.
 func (a *analysis) observe(r model.Request) {
 	if !r.Election && r.Resource != "" && !a.takes(r.Object) {
-		r.Outcome, r.Effect = model.Passed, model.Effect{}
+		r.Outcome = model.Passed
+		r.Effect = model.Effect{}
 	}
 	for _, observer := range a.opts.Observers {
 		observer.Request(r)
@@ -132,11 +202,5 @@ func (a *analysis) observe(r model.Request) {
 func (a *analysis) announce(d model.Delivery) {
 	for _, observer := range a.opts.Observers {
 		observer.Delivered(d)
-	}
-}
-
-func (x *exchange) summary(outcome model.Outcome) model.Request {
-	return model.Request{
-		Time: x.sent, Controller: x.controller, Verb: x.verb, Object: x.Object, Subresource: x.subresource, Code: x.code, Outcome: outcome,
 	}
 }

@@ -1,41 +1,49 @@
 package tap
 
 import (
+	"bytes"
+	"strconv"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/source/request"
 )
 
-const (
-	electionReason = "LeaderElection"
-	// leaderAnnotation holds the lock on a ConfigMap or Endpoints, in clients from before Leases.
-	leaderAnnotation = `metadata.annotations.control-plane\.alpha\.kubernetes\.io/leader`
-)
+// electionReason is that of the Event which a new leader records.
+const electionReason = "LeaderElection"
 
-// isElection tells leader election from a controller's work, given the object that was answered.
-func isElection(o model.Object, object []byte) bool {
-	switch model.Qualified(o.Group, o.Resource) {
-	case "leases.coordination.k8s.io", "leasecandidates.coordination.k8s.io":
-		// Those of nodes are heartbeats, which monitors read.
-		return o.Namespace != "kube-node-lease"
-	case "configmaps", "endpoints":
-		return gjson.GetBytes(object, leaderAnnotation).Exists()
-	case "events", "events.events.k8s.io":
-		return gjson.GetBytes(object, "reason").Str == electionReason
+// isElection tells leader election from a controller's work, given the object in the response.
+func isElection(o model.Object, object rawjson.Value) bool {
+	switch {
+	case o.IsEvent():
+		return object.Get("reason").Text() == electionReason
+	case o.Group == "" && (o.Resource == "configmaps" || o.Resource == "endpoints"):
+		return lockAnnotation(object).Exists()
+	default:
+		return request.IsLeaderLease(o)
 	}
-	return false
 }
 
-// heldFor returns how long a lock lasts, or zero if nobody holds it.
-func heldFor(lock []byte) time.Duration {
-	holder := gjson.GetBytes(lock, "spec")
-	if annotation := gjson.GetBytes(lock, leaderAnnotation); annotation.Exists() {
-		holder = gjson.Parse(annotation.Str)
+// sendsElectionEvent looks at the request, in any encoding, because the response to a refused Event does not show its reason.
+func (x *exchange) sendsElectionEvent() bool {
+	return x.IsEvent() && bytes.Contains(x.requestBody, []byte(electionReason))
+}
+
+// lockAnnotation returns the lock on a ConfigMap or Endpoints, which clients from before Leases use.
+func lockAnnotation(object rawjson.Value) rawjson.Value {
+	return object.Get("metadata").Get("annotations").Get("control-plane.alpha.kubernetes.io/leader")
+}
+
+// leaseDuration returns how long a lock lasts, or zero if nobody holds it.
+func leaseDuration(lock rawjson.Value) time.Duration {
+	record := lock.Get("spec")
+	if annotation := lockAnnotation(lock); annotation.Exists() {
+		record, _ = rawjson.Parse(annotation.Text()) // One that is not JSON has no holder.
 	}
-	if holder.Get("holderIdentity").Str == "" {
+	seconds, err := strconv.Atoi(record.Get("leaseDurationSeconds").Text())
+	if err != nil || record.Get("holderIdentity").Text() == "" {
 		return 0
 	}
-	return time.Duration(holder.Get("leaseDurationSeconds").Int()) * time.Second
+	return time.Duration(seconds) * time.Second
 }

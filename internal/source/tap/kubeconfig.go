@@ -21,15 +21,21 @@ type keyPair struct {
 	chain []byte
 }
 
+// loadKeyPair returns the key pair in a file if it is for the host. Otherwise it makes one, and saves it if there is a file.
 func loadKeyPair(file, host string) (keyPair, error) {
-	if kept, err := tls.LoadX509KeyPair(file, file); err == nil && kept.Leaf.VerifyHostname(host) == nil {
-		certificates, err := cert.CertsFromFile(file)
-		if err != nil {
-			return keyPair{}, err
-		}
-		chain, err := cert.EncodeCertificates(certificates...)
-		return keyPair{kept, chain}, err
+	saved, err := tls.LoadX509KeyPair(file, file)
+	if err != nil || saved.Leaf.VerifyHostname(host) != nil {
+		return newKeyPair(file, host)
 	}
+	certificates, err := cert.CertsFromFile(file)
+	if err != nil {
+		return keyPair{}, err
+	}
+	chain, err := cert.EncodeCertificates(certificates...)
+	return keyPair{saved, chain}, err
+}
+
+func newKeyPair(file, host string) (keyPair, error) {
 	// It must outlast any Pod, since the operator reads it once.
 	const lifetime = 10 * 365 * 24 * time.Hour
 	chain, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: host, MaxAge: lifetime})
@@ -43,13 +49,15 @@ func loadKeyPair(file, host string) (keyPair, error) {
 	return keyPair{certificate, chain}, err
 }
 
-// WriteKubeconfig saves a kubeconfig that leads to the tap. It holds the token of a tap
-// that lends. Otherwise it holds no secret, and names the file with the Pod's token.
+// WriteKubeconfig saves a kubeconfig that leads to the tap. With InjectCredentials it holds the
+// tap's token. Otherwise it holds no secret, and names the file with the Pod's token.
 func (t *Tap) WriteKubeconfig(file, context, namespace string) error {
-	user, mode := &clientcmdapi.AuthInfo{Token: t.token}, os.FileMode(0o600)
-	if !t.opts.Lend {
+	user := &clientcmdapi.AuthInfo{Token: t.token}
+	mode := os.FileMode(0o600)
+	if !t.opts.InjectCredentials {
+		user.TokenFile = cmp.Or(t.opts.Upstream.BearerTokenFile, serviceAccountToken)
 		// The operator's container may run as another user.
-		user.TokenFile, mode = cmp.Or(t.opts.Upstream.BearerTokenFile, serviceAccountToken), 0o644
+		mode = 0o644
 	}
 	const name = "churn-exporter-tap"
 	context = cmp.Or(context, name)

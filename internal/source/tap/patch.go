@@ -13,89 +13,114 @@ import (
 	"churn-exporter/internal/source/request"
 )
 
-// awaited is a write that named no version, and so may have followed one that the watch has not brought yet.
-type awaited struct {
-	resource *resourceState
-	version  uint64
-	sent     time.Time
+// judge decides what became of a write. It adds to request's rules for a patch,
+// which names no version: others may have written since the last version that was seen.
+func (a *analysis) judge(w heldWrite) request.Result {
+	p, isPatch := a.patchOf(w)
+	if !isPatch {
+		return a.objects.Judge(w.Request)
+	}
+	dropped := request.Result{Request: w.Request, Outcome: request.Dropped}
+	unclassified := request.Result{Request: w.Request, Outcome: request.Unclassified}
+	isWatched := w.resource.isWatched
+
+	switch isOvertaken := a.isOvertaken(&p); {
+	case isOvertaken && a.version(versionOf(w.Event)).watched:
+		// The watch shows that the other party's write is all that lies between.
+		return dropped
+	case !isWatched && a.leftNoTrace(&p):
+		a.learnFromRead(seenObject{Event: p.Event})
+		return dropped
+	case isOvertaken:
+		a.objects.Observe(w.Event)
+		return unclassified
+	}
+	result := a.objects.Judge(w.Request)
+	if isWatched {
+		return result
+	}
+	// A patch that puts back what another party has changed erases that party's entry, and looks as if it had changed nothing.
+	described := a.describe(result)
+	if described != nil && described.Cause == model.Bookkeeping {
+		return unclassified
+	}
+	return result
 }
 
-// patch is a write that named no version, beside the last version that was seen before its answer.
+// patch is a write that named no version, beside the last version that was seen before its response.
 type patch struct {
+	// Update has no requester, so that it is attributed by managedFields.
 	model.Update
 	controller    string
 	before, after []fieldpath.Entry
-	// sent is a time by the server's clock, as managedFields spell it, that is surely before the request.
-	sent string
+	// notBefore is a time that is surely before the request, by the server's clock and in the format of managedFields.
+	notBefore string
 }
 
-// patchOf is false for any other request, and for an answer that is no news.
-func (a *analysis) patchOf(q *request.Request, date string) (patch, bool) {
-	if q.BasedOn != "" || q.JSON == "" || q.Created || q.Gone || q.Verb == "delete" || q.Subresource == "scale" {
+// patchOf returns false for any other write, and unless the response is newer than a known version.
+func (a *analysis) patchOf(w heldWrite) (patch, bool) {
+	isUpdate := !w.Created && !w.Gone && w.Verb != "delete"
+	if !isUpdate || w.BasedOn != "" || w.JSON == "" || w.Subresource == "scale" {
 		return patch{}, false
 	}
-	p := patch{Update: model.Update{Event: q.Event}, controller: q.By.Controller}
+	oldVersion, oldJSON := a.objects.Latest(w.Object)
+	if oldJSON == "" || !model.IsOlder(oldVersion, w.ResourceVersion) {
+		return patch{}, false
+	}
+	answered, dateErr := http.ParseTime(w.date)
+	before, oldErr := rawjson.Parse(oldJSON)
+	after, newErr := new(rawjson.Doc).ParseLike(w.JSON, before)
+	if errors.Join(dateErr, oldErr, newErr) != nil {
+		return patch{}, false
+	}
+	// The Date header and managedFields are both cut to the second.
+	const rounding = 2 * time.Second
+	p := patch{
+		Update:     model.Update{Event: w.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON},
+		controller: w.By.Controller,
+		before:     fieldpath.Entries(before),
+		after:      fieldpath.Entries(after),
+		notBefore:  answered.Add(-w.Time.Sub(w.Received) - rounding).UTC().Format(time.RFC3339),
+	}
 	p.By = nil
-	if p.OldResourceVersion, p.OldJSON = a.sequencer.Latest(q.Object); p.OldJSON == "" || !model.IsOlder(p.OldResourceVersion, q.ResourceVersion) {
-		return patch{}, false
-	}
-	answered, dateErr := http.ParseTime(date)
-	before, oldErr := rawjson.Parse(p.OldJSON)
-	after, newErr := new(rawjson.Doc).ParseLike(q.JSON, before)
-	// Both times are cut to the second.
-	p.sent = answered.Add(-q.Time.Sub(q.Received) - 2*time.Second).UTC().Format(time.RFC3339)
-	p.before, p.after = fieldpath.Entries(before), fieldpath.Entries(after)
-	return p, errors.Join(dateErr, oldErr, newErr) == nil
+	return p, true
 }
 
-// isOvertaken reports whether all that is new in the answer is the work of another party, who wrote
+// recentManagers returns the managers whose entries may have been written while the patch was under way.
+func (p *patch) recentManagers() (managers []string) {
+	for _, e := range p.after {
+		if e.Time >= p.notBefore {
+			managers = append(managers, e.Manager)
+		}
+	}
+	return managers
+}
+
+// isOvertaken reports whether all that is new in the response is the work of another party, who wrote
 // while the patch was under way. Its entry in managedFields must be that recent: a mutating
 // webhook also changes fields that others own, and such a write is the controller's.
 func (a *analysis) isOvertaken(p *patch) bool {
-	isRecent := func(e fieldpath.Entry) bool { return e.Manager != p.controller && e.Time >= p.sent }
-	if !slices.ContainsFunc(p.after, isRecent) {
+	others := slices.DeleteFunc(p.recentManagers(), func(manager string) bool { return manager == p.controller })
+	if len(others) == 0 {
 		return false
 	}
 	w := a.opts.Sink.Describe(p.Update)
-	return w != nil && w.Evidence == model.ByManagedFields &&
-		slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return isRecent(e) && e.Manager == w.Controller })
+	return w != nil && w.Evidence == model.ByManagedFields && slices.Contains(others, w.Controller)
 }
 
-// leftNoTrace proves a patch dropped although others have written unseen. Had it set a field, its manager's entry
-// would have a new time. A removal and a reorder leave that time alone, so the answer must show neither.
+// leftNoTrace proves that a patch was dropped although others have written unseen. Had it set a field, its manager's
+// entry would have a new time. A removal and a reorder leave that time alone, so the response must show neither.
 func (a *analysis) leftNoTrace(p *patch) bool {
 	moved := attribute.Moved(p.before, p.after)
-	if len(moved) == 0 || slices.Contains(moved, p.controller) ||
-		slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return e.Manager == p.controller && e.Time >= p.sent }) ||
-		!slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return e.Manager == p.controller }) {
+	onlyOthersMoved := len(moved) > 0 && !slices.Contains(moved, p.controller)
+	hasEntry := slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return e.Manager == p.controller })
+	if !onlyOthersMoved || !hasEntry || slices.Contains(p.recentManagers(), p.controller) {
 		return false
 	}
 	w := a.opts.Sink.Describe(p.Update)
-	return w != nil && w.Evidence == model.ByManagedFields && w.Controller != p.controller && w.ChangesOmitted == 0 &&
-		!slices.ContainsFunc(w.Changes, func(c model.Change) bool { return c.New == nil || c.Cause == model.Reorder })
-}
-
-// decide fills in the verdict. Unless a watch brings every version, others may have written since the last one seen.
-func (a *analysis) decide(q *request.Request, date string, isWatched bool) {
-	a.verdict = verdict{}
-	p, isPatch := a.patchOf(q, date)
-	switch isOvertaken := isPatch && a.isOvertaken(&p); {
-	case isOvertaken && a.version(versionOf(q.Event)).sighted:
-		// The other party's write is all that lies between.
-		a.verdict.Dropped(q.Event)
-	case isPatch && !isWatched && a.leftNoTrace(&p):
-		a.found(sighting{Event: p.Event})
-		a.verdict.Dropped(q.Event)
-	case isOvertaken:
-		a.sequencer.Saw(q.Event)
-	default:
-		a.sequencer.Add(q)
-		a.sequencer.Flush()
+	if w == nil || w.Evidence != model.ByManagedFields || w.Controller == p.controller || w.ChangesOmitted > 0 {
+		return false
 	}
-	if u := a.verdict.updated; u != nil && isPatch && !isWatched {
-		// A patch that puts back what another has changed erases the other's entry, and looks as if it had changed nothing.
-		if w := a.opts.Sink.Describe(*u); w != nil && w.Cause == model.Bookkeeping {
-			a.verdict.updated = nil
-		}
-	}
+	isRemovalOrReorder := func(c model.Change) bool { return c.New == nil || c.Cause == model.Reorder }
+	return !slices.ContainsFunc(w.Changes, isRemovalOrReorder)
 }

@@ -1,13 +1,8 @@
 package tap
 
 import (
-	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/cespare/xxhash/v2"
 
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/request"
@@ -19,18 +14,14 @@ const (
 	maxHeldLists = 1 << 10
 )
 
-// heldList is a LIST of which it is not yet known whether it filled a cache.
+// heldList is a LIST that may have filled a cache, which shows when a watch follows it.
 type heldList struct {
 	model.Request
-	selection uint64
-	ended     time.Time
+	selector uint64
+	ended    time.Time
 }
 
-func selectionOf(t target, query url.Values) uint64 {
-	return xxhash.Sum64String(strings.Join([]string{t.Group, t.Resource, t.Namespace, query.Get("labelSelector"), query.Get("fieldSelector")}, "\x00"))
-}
-
-// countQuery tells the sink of a read, an access review or a token request.
+// countQuery tells the sink of a read, an access review or a token request. It ignores any other request.
 func (a *analysis) countQuery(x *exchange) {
 	q := model.Query{
 		Time:        x.sent,
@@ -43,99 +34,73 @@ func (a *analysis) countQuery(x *exchange) {
 	if x.verb != "watch" {
 		q.Duration = x.ended.Sub(x.sent)
 	}
-	isLock := x.verb == "get" && isElection(x.Object, x.response)
-	if request.IsQuery(&q, x.parameters, x.code) && !isLock && a.takes(q.Object) {
+	if request.IsQuery(&q, x.parameters, x.code) && a.takes(q.Object) {
 		a.opts.Sink.Queried(q)
 	}
 }
 
-func (a *analysis) read(x *exchange) {
-	switch x.verb {
-	case "get":
-		a.get(x)
-	case "list":
-		a.list(x)
-	default:
-		a.watch(x)
-	}
-}
-
 func (a *analysis) get(x *exchange) {
+	object := a.parse(x.responseBody)
 	r := x.summary(model.Read)
-	if r.Election = isElection(x.Object, x.response); r.Election {
-		r.LeaseDuration = heldFor(x.response)
+	r.Election = isElection(x.Object, object)
+	if r.Election {
+		r.LeaseDuration = leaseDuration(object)
+	} else {
+		a.countQuery(x)
 	}
-	if s, ok := a.sight(x.target, string(x.response)); ok {
-		r.Object, s.Time = s.Object, x.ended
-		a.held.add(s.Event, rankRead, func() { a.found(s) })
+	if s, ok := a.readObject(x.target, object, x.ended); ok {
+		r.Object = s.Object
+		a.hold(s.Event, rankRead, func() { a.learnFromRead(s) })
 	}
 	a.observe(r)
 }
 
-// found takes a version that a read has shown. If it is newer than the last, another party has written,
-// and a controller that watches nothing would otherwise seem to fight with itself.
-func (a *analysis) found(s sighting) {
-	u := model.Update{Event: s.Event}
-	u.OldResourceVersion, u.OldJSON = a.previous(s)
-	if !a.learn(s) || u.OldJSON == "" || u.JSON == "" || !a.passesOn(s.Object, s.partial) {
+// learnFromRead takes a version that a read has shown. If it is newer than the last, another party has written.
+// That write is counted, or a controller that watches nothing would seem to fight with itself.
+func (a *analysis) learnFromRead(s seenObject) {
+	u := a.learn(s)
+	if u.OldJSON == "" || u.JSON == "" || !a.countsOthersWrites(s) {
 		return
 	}
 	// Any number of writes may lie between the two versions, so what looks like waste need not be.
-	if w := a.opts.Sink.Describe(u); w != nil && !w.Class.Wasted() {
+	w := a.opts.Sink.Describe(u)
+	if w != nil && !w.Class.Wasted() {
 		a.opts.Sink.Updated(u)
 	}
 }
 
 // list counts the pages of one LIST as one.
 func (a *analysis) list(x *exchange) {
-	if x.continues {
-		if i := a.lastList(x); i >= 0 {
-			a.lists[i].ended = x.ended
+	if x.parameters.Get("continue") != "" {
+		if i := a.matchingList(x); i >= 0 {
+			a.heldLists[i].ended = x.ended
 		}
 		return
 	}
-	if len(a.lists) == maxHeldLists {
-		a.observe(a.lists[0].Request)
-		a.lists = a.lists[1:]
+	a.countQuery(x)
+	if len(a.heldLists) == maxHeldLists {
+		a.observe(a.heldLists[0].Request)
+		a.heldLists = a.heldLists[1:]
 	}
-	a.lists = append(a.lists, heldList{x.summary(model.Read), x.selection, x.ended})
+	list := heldList{Request: x.summary(model.Read), selector: request.SelectorHash(x.parameters), ended: x.ended}
+	a.heldLists = append(a.heldLists, list)
 }
 
-func (a *analysis) lastList(x *exchange) int {
-	for i, list := range slices.Backward(a.lists) {
-		if list.selection == x.selection && list.Controller == x.controller {
+// matchingList returns the index of the latest held LIST by the same controller for the same objects, or -1.
+func (a *analysis) matchingList(x *exchange) int {
+	selector := request.SelectorHash(x.parameters)
+	for i, list := range slices.Backward(a.heldLists) {
+		isSameCollection := list.Group == x.Group && list.Resource == x.Resource && list.Namespace == x.Namespace
+		if isSameCollection && list.selector == selector && list.Controller == x.controller {
 			return i
 		}
 	}
 	return -1
 }
 
-func (a *analysis) watch(x *exchange) {
-	a.observe(x.summary(model.Cached))
-	if x.code != http.StatusOK {
-		return
-	}
-	// Restoring etcd turns resourceVersions back, and ends every watch.
-	state := a.resource(x.target)
-	state.newest, state.watchedTo, state.watched = 0, 0, true
-	if i := a.lastList(x); i >= 0 && x.initial == noInitialEvents {
-		list := a.lists[i]
-		a.lists, list.Outcome = slices.Delete(a.lists, i, i+1), model.Cached
-		a.observe(list.Request)
-		a.filled(x, list.ended)
-	} else if x.initial != noInitialEvents {
-		a.filled(x, x.ended)
-	}
-}
-
-func (a *analysis) filled(x *exchange, at time.Time) {
-	if a.takes(x.Object) {
-		a.announce(model.Delivery{Time: at, Type: model.DeliveredList, Object: x.Object, Watcher: x.controller})
-	}
-}
-
+// releaseLists reports the LISTs that no watch has followed as uncached reads.
 func (a *analysis) releaseLists(until time.Time) {
-	a.lists = slices.DeleteFunc(a.lists, func(list heldList) bool {
+	a.heldLists = slices.DeleteFunc(a.heldLists, func(list heldList) bool {
 		isDue := !list.ended.After(until)
 		if isDue {
 			a.observe(list.Request)

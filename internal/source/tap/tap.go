@@ -1,12 +1,12 @@
 // Package tap is the source that stands between one controller and the API server.
 //
-// The proxy (proxy.go) forwards each request, and copies what passes into a bounded queue, which
-// sheds rather than wait. One goroutine takes it from there: it notes what was known when each write
-// was sent (intake.go), puts each object's versions in order (order.go), and tells what became of each
-// request (writes.go, reads.go) and what each watch delivered (watches.go).
+// The proxy (proxy.go, exchange.go) forwards each request, and copies what passes into a bounded queue, which
+// sheds when it is full. One goroutine (analysis.go) drains the queue, puts each object's versions in order, and
+// reports what became of each request (writes.go, reads.go) and what each watch delivered (watches.go).
 package tap
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -45,8 +45,8 @@ type Options struct {
 	// Address must be on loopback.
 	Address  string
 	Upstream *rest.Config
-	// Lend sends Upstream's credentials for whoever has the tap's token. Otherwise each request keeps its own.
-	Lend bool
+	// InjectCredentials replaces the tap's own token in a request with Upstream's credentials. Otherwise each request keeps its own.
+	InjectCredentials bool
 	// KeyFile, if set, keeps the certificate and its key, so that a client goes on trusting a tap that restarts.
 	KeyFile string
 
@@ -58,7 +58,7 @@ type Options struct {
 	Log   zerolog.Logger
 }
 
-// Tap is a bound proxy.
+// Tap is the proxy and its analysis.
 type Tap struct {
 	opts     Options
 	listener net.Listener
@@ -74,27 +74,31 @@ type Tap struct {
 
 // New checks the options. Nothing is bound until Listen.
 func New(opts Options) (*Tap, error) {
-	up, err := newUpstream(opts.Upstream, opts.Lend)
+	up, err := newUpstream(opts.Upstream, opts.InjectCredentials)
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	t := &Tap{opts: opts, upstream: up, queue: newQueue(opts.Shed), analysis: newAnalysis(opts)}
-	if opts.Lend {
+	if opts.InjectCredentials {
 		t.token = rand.Text()
 	}
 	return t, nil
 }
 
-// Listen takes the port. Connections wait there until Run.
-func (t *Tap) Listen(ctx context.Context) (err error) {
-	if t.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", t.opts.Address); err != nil {
+// Listen binds the port. Connections wait there until Run.
+func (t *Tap) Listen(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", t.opts.Address)
+	if err != nil {
 		return err
 	}
-	host, _, _ := net.SplitHostPort(t.Address())
-	if t.keyPair, err = loadKeyPair(t.opts.KeyFile, host); err != nil {
-		t.listener.Close()
+	host, _, _ := net.SplitHostPort(listener.Addr().String()) // A listener's address is well formed.
+	t.keyPair, err = loadKeyPair(t.opts.KeyFile, host)
+	if err != nil {
+		listener.Close()
+		return err
 	}
-	return err
+	t.listener = listener
+	return nil
 }
 
 // Address returns the bound address.
@@ -107,34 +111,36 @@ func (t *Tap) Run(ctx context.Context) error {
 	defer analysing.Wait()
 	defer t.queue.close()
 
-	// net/http complains whenever a client hangs up on a watch.
-	quiet := stdlog.New(debugLog{t.opts.Log}, "", 0)
+	// net/http logs an error whenever a client hangs up on a watch, so its log is for debugging only.
+	errorLog := stdlog.New(debugLog{t.opts.Log}, "", 0)
 	server := &http.Server{
-		Handler:   t.handler(quiet),
+		Handler:   t.handler(errorLog),
 		TLSConfig: &tls.Config{Certificates: []tls.Certificate{t.keyPair.certificate}},
 		// No other timeout: the client and the API server have theirs.
 		ReadHeaderTimeout: 30 * time.Second,
 		// Close does not reach upgraded connections, but the end of their context does.
 		BaseContext: func(net.Listener) context.Context { return ctx },
-		ErrorLog:    quiet,
+		ErrorLog:    errorLog,
 		Protocols:   new(http.Protocols),
 	}
 	// On loopback, connections are cheap. HTTP/2 would only pass each request through more goroutines.
 	server.Protocols.SetHTTP1(true)
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.ServeTLS(t.listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
+	stopWatchingContext := context.AfterFunc(ctx, func() { server.Close() })
+	defer stopWatchingContext()
+	err := server.ServeTLS(t.listener, "", "")
+	if !errors.Is(err, http.ErrServerClosed) {
 		return fmt.Errorf("serving the tap on %s: %w", t.Address(), err)
 	}
 	return nil
 }
 
-// Busy reports whether a read or a write is waiting for its answer.
+// Busy reports whether a read or a write is waiting for its response.
 func (t *Tap) Busy() bool { return t.inFlight.Load() > 0 }
 
 // Sync returns once the observers have been told of every request that has been answered.
 func (t *Tap) Sync() {
-	done := make(synced)
-	if t.queue.wait(done, 0) {
+	done := make(syncRequest)
+	if t.queue.send(done, 0) {
 		select {
 		case <-done:
 		case <-t.queue.closed:
@@ -143,7 +149,7 @@ func (t *Tap) Sync() {
 }
 
 // Unclassified counts the accepted updates of which the version before had not been seen.
-func (t *Tap) Unclassified() int { return int(t.analysis.unclassifiedCount.Load()) }
+func (t *Tap) Unclassified() int { return int(t.analysis.unclassified.Load()) }
 
 // Err returns why the API server was last out of reach, or nil.
 func (t *Tap) Err() error {
@@ -156,6 +162,6 @@ func (t *Tap) Err() error {
 type debugLog struct{ log zerolog.Logger }
 
 func (d debugLog) Write(line []byte) (int, error) {
-	d.log.Debug().Bytes("error", line[:max(0, len(line)-1)]).Msg("a connection to the tap ended")
+	d.log.Debug().Bytes("error", bytes.TrimSpace(line)).Msg("a connection to the tap ended")
 	return len(line), nil
 }

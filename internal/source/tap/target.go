@@ -1,9 +1,9 @@
 package tap
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"churn-exporter/internal/model"
@@ -16,33 +16,43 @@ type target struct {
 	verb, version, subresource string
 }
 
-// parseTarget reads /api/VERSION or /apis/GROUP/VERSION, then [namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
-func parseTarget(method, path string, query url.Values) target {
-	t := target{verb: "get"}
-	if verb, writes := writeVerbs[method]; writes {
-		t.verb = verb
-	}
+// parseTarget reads /api/VERSION or /apis/GROUP/VERSION, then [watch/][namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
+func parseTarget(method, path string, parameters url.Values) target {
+	t := target{verb: cmp.Or(writeVerbs[method], "get")}
 	parts := strings.Split(strings.Trim(path, "/"), "/")
-	switch {
-	case parts[0] == "api" && len(parts) > 2:
-		t.version, parts = model.Sanitize(parts[1]), parts[2:]
-	case parts[0] == "apis" && len(parts) > 3:
-		t.Group, t.version, parts = model.Sanitize(parts[1]), model.Sanitize(parts[2]), parts[3:]
+	next := func() string {
+		if len(parts) == 0 {
+			return ""
+		}
+		part := parts[0]
+		parts = parts[1:]
+		return model.Sanitize(part)
+	}
+	switch root := next(); {
+	case root == "api" && len(parts) > 1:
+	case root == "apis" && len(parts) > 2:
+		t.Group = next()
 	default:
 		return t
 	}
-	watches := query.Has("watch") && !slices.Contains([]string{"0", "false"}, strings.ToLower(query.Get("watch")))
-	inOldStyle := parts[0] == "watch" && len(parts) > 1
-	if inOldStyle {
-		parts = parts[1:]
+	t.version = next()
+	hasWatchPrefix := parts[0] == "watch" && len(parts) > 1
+	if hasWatchPrefix {
+		next()
 	}
+	// In namespaces/NAME/status and namespaces/NAME/finalize, the Namespace is the object.
 	if parts[0] == "namespaces" && len(parts) > 2 && parts[2] != "status" && parts[2] != "finalize" {
-		t.Namespace, parts = model.Sanitize(parts[1]), parts[2:]
+		next()
+		t.Namespace = next()
 	}
-	parts = append(parts, "", "")
-	t.Resource, t.Name, t.subresource = model.Sanitize(parts[0]), model.Sanitize(parts[1]), model.Sanitize(parts[2])
+	t.Resource = next()
+	t.Name = next()
+	t.subresource = next()
+
+	watch := strings.ToLower(parameters.Get("watch"))
+	hasWatchParameter := parameters.Has("watch") && watch != "0" && watch != "false"
 	switch {
-	case t.verb == "get" && (inOldStyle || watches && t.Name == ""):
+	case t.verb == "get" && (hasWatchPrefix || hasWatchParameter && t.Name == ""):
 		t.verb = "watch"
 	case t.verb == "get" && t.Name == "":
 		t.verb = "list"
@@ -58,11 +68,11 @@ var writeVerbs = map[string]string{
 
 func (t target) isRead() bool { return t.verb == "get" || t.verb == "list" || t.verb == "watch" }
 
-// concernsObjects is false where the answer is no stored object. Such an answer, which
+// concernsObjects is false where the response is no stored object. Such a response, which
 // may be a token or a log, is never copied.
 func (t target) concernsObjects() bool {
 	if t.isRead() {
-		return t.Resource != "" && slices.Contains([]string{"", "status", "scale"}, t.subresource)
+		return t.Resource != "" && request.ReturnsObject(t.subresource)
 	}
 	q := request.Request{Event: model.Event{Object: t.Object}, Verb: t.verb, Subresource: t.subresource}
 	return t.Resource != "" && q.ConcernsStoredObject()

@@ -14,12 +14,12 @@ type upstream struct {
 	plain, upgrading http.RoundTripper
 }
 
-func newUpstream(config *rest.Config, lend bool) (*upstream, error) {
+func newUpstream(config *rest.Config, withCredentials bool) (*upstream, error) {
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
-	if lend {
+	if withCredentials {
 		config = rest.CopyConfig(config)
 	} else {
 		config = rest.AnonymousClientConfig(config)
@@ -27,7 +27,8 @@ func newUpstream(config *rest.Config, lend bool) (*upstream, error) {
 	// The API server names a writer by its User-Agent, so a client without one must not get ours.
 	config.UserAgent = ""
 	u := &upstream{url: base}
-	if u.plain, err = rest.TransportFor(config); err != nil {
+	u.plain, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, err
 	}
 	config.NextProtos = []string{"http/1.1"}

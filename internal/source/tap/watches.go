@@ -1,20 +1,20 @@
 package tap
 
 import (
+	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"churn-exporter/internal/classify/attribute"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
-	"churn-exporter/internal/source/request/latest"
 )
 
-// initialEvents says whether a watch is still telling of the objects that were there before it.
+// initialEvents says whether a watch is still sending the objects that existed before it, and how those events end.
 type initialEvents int
 
 const (
@@ -25,144 +25,168 @@ const (
 	untilPause
 )
 
-func initialEventsOf(query url.Values) initialEvents {
-	switch from := query.Get("resourceVersion"); {
-	case query.Get("sendInitialEvents") == "true":
+func initialEventsOf(parameters url.Values) initialEvents {
+	switch from := parameters.Get("resourceVersion"); {
+	case parameters.Get("sendInitialEvents") == "true":
 		return untilBookmark
-	case !query.Has("sendInitialEvents") && (from == "" || from == "0"):
+	case !parameters.Has("sendInitialEvents") && (from == "" || from == "0"):
 		return untilPause
 	}
 	return noInitialEvents
 }
 
-func (m sighted) deliver(a *analysis) {
-	object, eventType := string(m.value), ""
-	if m.verb == "watch" {
-		eventType, object = gjson.Get(object, "type").Str, gjson.Get(object, "object").Raw
-		if m.isInitial(eventType) {
-			if eventType == "BOOKMARK" && gjson.Get(object, "metadata.annotations."+gjson.Escape(metav1.InitialEventsAnnotationKey)).Bool() {
-				m.initial = noInitialEvents
-				a.filled(m.exchange, m.at)
-			}
-			eventType = ""
-		}
-	}
-	s, ok := a.sight(m.target, object)
-	switch s.Time = m.at; {
-	case !ok:
-	case m.verb == "deletecollection":
-		a.deletedWithOthers(m.exchange, s)
-	case eventType == "":
-		a.held.add(s.Event, rankRead, func() { a.found(s) })
-	default:
-		watcher, state := m.controller, a.resource(m.target)
-		state.watchedTo = max(state.watchedTo, model.VersionNumber(s.ResourceVersion))
-		a.version(versionOf(s.Event)).sighted = true
-		a.held.add(s.Event, rankWatch, func() { a.watched(eventType, s, watcher) })
-	}
-}
-
-func (m sighted) isInitial(eventType string) bool {
-	const pause = time.Second
-	if m.initial == untilPause {
-		if eventType != "ADDED" || m.at.Sub(m.ended) > pause {
-			m.initial = noInitialEvents
-		}
-		m.ended = m.at
-	}
-	return m.initial != noInitialEvents
-}
-
-// learn is false for a version that is no news.
-func (a *analysis) learn(s sighting) bool {
-	if !s.partial {
-		return a.sequencer.Saw(s.Event)
-	}
-	if before := a.metadata.Get(s.Object); before != nil && before.UID == s.UID &&
-		(before.ResourceVersion == s.ResourceVersion || model.IsOlder(s.ResourceVersion, before.ResourceVersion)) {
-		return false
-	}
-	a.metadata.Put(s.Event)
-	return true
-}
-
-func (a *analysis) previous(s sighting) (resourceVersion, json string) {
-	if !s.partial {
-		return a.sequencer.Latest(s.Object)
-	}
-	if before := a.metadata.Get(s.Object); before != nil && before.UID == s.UID {
-		return before.ResourceVersion, before.JSON()
-	}
-	return "", ""
-}
-
-func (a *analysis) watched(eventType string, s sighting, watcher string) {
-	d := model.Delivery{Time: s.Time, Type: model.DeliveredUpdate, Object: s.Object, Watcher: watcher}
-	key := versionOf(s.Event)
-	switch eventType {
-	case "ADDED":
-		d.Type = model.DeliveredCreation
-	case "DELETED":
-		d.Type, key = model.DeliveredDeletion, deletionOf(s.Event)
-	}
-	update := model.Update{Event: s.Event}
-	if d.Type == model.DeliveredDeletion {
-		a.sequencer.Forget(s.Object)
-		a.metadata.Remove(s.Object)
-	} else if update.OldResourceVersion, update.OldJSON = a.previous(s); !a.learn(s) {
-		update.OldJSON = ""
-	}
-	v := a.version(key)
-	if v.delivered {
-		// A second watch of the same controller has brought it.
+// watch takes the opening of a watch.
+func (a *analysis) watch(x *exchange) {
+	a.countQuery(x)
+	a.observe(x.summary(model.Cached))
+	if x.code != http.StatusOK {
 		return
 	}
-	v.delivered = true
-	if d.Own = v.by != nil; d.Own {
-		d.Writer, d.Effect = v.by.Controller, v.effect
-	} else {
-		a.foreign(&d, update, s.partial)
+	state := a.resource(x.target)
+	state.isWatched = true
+	// Restoring etcd turns resourceVersions back, and ends every watch.
+	state.newest = 0
+	state.watchedTo = 0
+
+	if x.initial != noInitialEvents {
+		x.lastInitial = x.ended
+		a.announceCacheFilled(x, x.ended)
+		return
 	}
-	if !isElection(s.Object, []byte(s.JSON)) {
+	i := a.matchingList(x)
+	if i < 0 {
+		return
+	}
+	list := a.heldLists[i]
+	a.heldLists = slices.Delete(a.heldLists, i, i+1)
+	list.Outcome = model.Cached
+	a.observe(list.Request)
+	a.announceCacheFilled(x, list.ended)
+}
+
+func (a *analysis) announceCacheFilled(x *exchange, at time.Time) {
+	if a.takes(x.Object) {
+		a.announce(model.Delivery{Time: at, Type: model.DeliveredList, Object: x.Object, Watcher: x.controller})
+	}
+}
+
+func (m itemReceived) deliver(a *analysis) {
+	item := a.parse(m.json)
+	switch m.verb {
+	case "watch":
+		a.watchEvent(m.exchange, item, m.at)
+	case "deletecollection":
+		a.deletedInCollection(m.exchange, item, m.at)
+	default:
+		a.listItem(m.exchange, item, m.at)
+	}
+}
+
+func (a *analysis) listItem(x *exchange, object rawjson.Value, at time.Time) {
+	if s, ok := a.readObject(x.target, object, at); ok {
+		a.hold(s.Event, rankRead, func() { a.learnFromRead(s) })
+	}
+}
+
+func (a *analysis) watchEvent(x *exchange, event rawjson.Value, at time.Time) {
+	eventType := event.Get("type").Text()
+	object := event.Get("object")
+	if x.isInitialEvent(eventType, at) {
+		endMark := object.Get("metadata").Get("annotations").Get(metav1.InitialEventsAnnotationKey)
+		if eventType == "BOOKMARK" && endMark.Text() == "true" {
+			x.initial = noInitialEvents
+			a.announceCacheFilled(x, at)
+		}
+		a.listItem(x, object, at)
+		return
+	}
+	s, ok := a.readObject(x.target, object, at)
+	if !ok {
+		return
+	}
+	state := a.resource(x.target)
+	state.watchedTo = max(state.watchedTo, model.VersionNumber(s.ResourceVersion))
+	a.version(versionOf(s.Event)).watched = true
+	a.hold(s.Event, rankWatch, func() { a.learnFromWatch(s, deliveryType(eventType), x.controller) })
+}
+
+// isInitialEvent must be called for each event of a watch, in order.
+func (x *exchange) isInitialEvent(eventType string, at time.Time) bool {
+	const pause = time.Second
+	if x.initial == untilPause && (eventType != "ADDED" || at.Sub(x.lastInitial) > pause) {
+		x.initial = noInitialEvents
+	}
+	x.lastInitial = at
+	return x.initial != noInitialEvents
+}
+
+func deliveryType(eventType string) model.DeliveryType {
+	switch eventType {
+	case "ADDED":
+		return model.DeliveredCreation
+	case "DELETED":
+		return model.DeliveredDeletion
+	default:
+		return model.DeliveredUpdate
+	}
+}
+
+// learnFromWatch records the version that a watch has brought, and tells the observers whose write it was.
+func (a *analysis) learnFromWatch(s seenObject, deliveryType model.DeliveryType, watcher string) {
+	var update model.Update
+	key := versionOf(s.Event)
+	if deliveryType == model.DeliveredDeletion {
+		key = deletionOf(s.Event)
+		a.objects.Forget(s.Object)
+		a.metadata.Forget(s.Object)
+	} else {
+		update = a.learn(s)
+	}
+	v := a.version(key)
+	if v.announced {
+		// Another watch of the same controller has brought it.
+		return
+	}
+	v.announced = true
+
+	d := model.Delivery{Time: s.Time, Type: deliveryType, Object: s.Object, Watcher: watcher, Own: v.by != nil}
+	if d.Own {
+		d.Writer = v.by.Controller
+		d.Effect = v.effect
+	} else {
+		d.Writer, d.Effect = a.othersWrite(s, deliveryType, update)
+	}
+	if !s.isElection {
 		a.announce(d)
 	}
 }
 
-// passesOn reports whether another party's write goes to the sink. It does where no informer would bring it, if the
-// controller writes that object too: a fight has two sides, but the rest of the cluster is not this controller's doing.
-func (a *analysis) passesOn(o model.Object, partial bool) bool {
-	return a.covered == nil && !partial && a.written.Contains(latest.Key(o))
-}
-
-// foreign describes another party's write, and may pass it on.
-func (a *analysis) foreign(d *model.Delivery, u model.Update, partial bool) {
-	d.Writer, d.Effect = model.Unknown, changed(u.JSON)
-	passes := a.passesOn(u.Object, partial)
+// othersWrite describes a write that did not pass the tap, and hands it to the sink if it counts.
+func (a *analysis) othersWrite(s seenObject, deliveryType model.DeliveryType, u model.Update) (writer string, effect model.Effect) {
+	writer = model.Unknown
+	effect = assumedChange(s.ownerUID)
 	switch {
-	case d.Type == model.DeliveredCreation:
-		if object, err := rawjson.Parse(u.JSON); err == nil {
-			d.Writer = model.Sanitize(attribute.Creator(fieldpath.NewVersion(object)))
+	case deliveryType == model.DeliveredCreation:
+		if object, err := rawjson.Parse(s.JSON); err == nil {
+			writer = model.Sanitize(attribute.Creator(fieldpath.NewVersion(object)))
 		}
-	case d.Type == model.DeliveredDeletion:
-		if passes {
-			a.opts.Sink.Deleted(u.Event)
+	case deliveryType == model.DeliveredDeletion:
+		if a.countsOthersWrites(s) {
+			a.opts.Sink.Deleted(s.Event)
 		}
 	case u.OldJSON != "" && u.JSON != "":
 		if w := a.opts.Sink.Describe(u); w != nil {
-			d.Writer, d.Effect = w.Controller, w.Effect()
+			writer = w.Controller
+			effect = w.Effect()
 		}
-		if partial {
-			// What was not sent may have changed too.
-			d.Class, d.Cause = model.Real, model.Changed
+		if s.partial {
+			// The spec and status, which were not sent, may have changed too.
+			effect.Class = model.Real
+			effect.Cause = model.Changed
 		}
-		if passes {
+		if a.countsOthersWrites(s) {
 			a.opts.Sink.Updated(u)
 		}
 	}
-}
-
-// changed is the effect of a write that is not known to be harmless.
-func changed(object string) model.Effect {
-	owner := gjson.Get(object, "metadata.ownerReferences.#(controller==true).uid").Str
-	return model.Effect{Class: model.Real, Cause: model.Changed, Paths: []string{}, OwnerUID: model.Sanitize(owner)}
+	return writer, effect
 }

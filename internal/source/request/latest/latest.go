@@ -16,7 +16,7 @@ import (
 // entryBytes is about what an object costs besides its body.
 const entryBytes = 512
 
-// Version is the latest that has been seen of an object. State is its source's own.
+// Version is the latest that has been seen of an object. State is for its source to use.
 type Version[State any] struct {
 	model.Object
 	ResourceVersion string
@@ -33,7 +33,7 @@ func (v *Version[State]) HasBody() bool { return v.packed != nil }
 // JSON returns the body, or "".
 func (v *Version[State]) JSON() string { return v.codec.Unpack(v.packed) }
 
-// Store is bounded in bytes, and forgets the least recently seen. It is not safe for concurrent use.
+// Store is bounded in bytes, and evicts the least recently seen. It is not safe for concurrent use.
 type Store[State any] struct {
 	byName          *simplelru.LRU[string, *Version[State]]
 	bytes, maxBytes int
@@ -67,8 +67,10 @@ func (s *Store[State]) Put(e model.Event) *Version[State] {
 		v.packed = bytes.Clone(s.codec.Pack(e.JSON))
 	}
 	s.byName.Add(Key(e.Object), v)
-	for s.bytes += len(v.packed) + entryBytes; s.bytes > s.maxBytes; s.forgotten++ {
+	s.bytes += len(v.packed) + entryBytes
+	for s.bytes > s.maxBytes {
 		s.byName.RemoveOldest()
+		s.forgotten++
 	}
 	return v
 }
@@ -79,5 +81,5 @@ func (s *Store[State]) Remove(o model.Object) { s.byName.Remove(Key(o)) }
 // All returns the versions, least recently seen first.
 func (s *Store[State]) All() []*Version[State] { return s.byName.Values() }
 
-// Forgotten counts the objects that had to make room.
+// Forgotten counts the objects that were evicted for lack of room.
 func (s *Store[State]) Forgotten() int { return s.forgotten }
