@@ -2,71 +2,48 @@ package logging
 
 import (
 	"io"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rs/zerolog/diode"
 )
 
 const (
-	maxQueuedBytes = 1 << 20
-	// flushTime is how long an exit waits for a blocked log.
-	flushTime = 2 * time.Second
+	maxQueuedLines = 4096
+	// The diode is polled because its other mode can miss a wake-up, which holds a line back until the next one.
+	pollInterval = 100 * time.Millisecond
+	// flushTimeout is how long an exit waits for a blocked log.
+	flushTimeout = 2 * time.Second
 )
 
-// Queue is an io.Writer that never blocks, so that a log which nobody reads holds nothing up.
-// It passes on whole lines in order, and drops those that it has no room for.
+// Queue is an io.Writer that never blocks, so that a log which nobody reads does not stop the program.
+// When it is full, it drops the oldest lines.
 type Queue struct {
-	out        io.Writer
-	dropped    atomic.Uint64
-	wake, done chan struct{}
-
-	mu     sync.Mutex
-	lines  []byte
-	closed bool
+	diode.Writer
+	out     io.Writer
+	dropped atomic.Uint64
 }
 
 // NewQueue starts to copy to out. Call Close.
 func NewQueue(out io.Writer) *Queue {
-	q := &Queue{out: out, wake: make(chan struct{}, 1), done: make(chan struct{})}
-	go func() {
-		defer close(q.done)
-		for range q.wake {
-			q.mu.Lock()
-			lines := q.lines
-			q.lines = nil
-			q.mu.Unlock()
-			_, _ = out.Write(lines) // There is nowhere left to report it.
-		}
-	}()
+	q := &Queue{out: out}
+	// The wrapper hides out's Close method, which the diode would call.
+	q.Writer = diode.NewWriter(struct{ io.Writer }{out}, maxQueuedLines, pollInterval, func(lines int) { q.dropped.Add(uint64(lines)) })
 	return q
 }
 
-func (q *Queue) Write(line []byte) (int, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.closed || len(q.lines)+len(line) > maxQueuedBytes {
-		q.dropped.Add(1)
-		return len(line), nil
-	}
-	q.lines = append(q.lines, line...)
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
-	return len(line), nil
-}
-
-// Dropped counts the lines that were lost.
+// Dropped counts the lines that were lost. It catches up when the log is read again.
 func (q *Queue) Dropped() uint64 { return q.dropped.Load() }
 
-// Close waits a moment for what is queued to be written.
+// Close waits up to flushTimeout for the queued lines to be written.
 func (q *Queue) Close() {
-	q.mu.Lock()
-	q.closed = true
-	close(q.wake)
-	q.mu.Unlock()
+	flushed := make(chan struct{})
+	go func() {
+		_ = q.Writer.Close() // It can only return the error of a Close method, which is hidden.
+		close(flushed)
+	}()
 	select {
-	case <-q.done:
-	case <-time.After(flushTime):
+	case <-flushed:
+	case <-time.After(flushTimeout):
 	}
 }

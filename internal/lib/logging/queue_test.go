@@ -3,19 +3,21 @@ package logging
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 func TestABlockedLogLosesOnlyWhatIsCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const lines = 5000
+		const lines = 3 * maxQueuedLines
 		reader, writer := io.Pipe()
 		q := NewQueue(writer)
 		for i := range lines {
-			fmt.Fprintf(q, "%999d\n", i)
-			synctest.Wait()
+			fmt.Fprintf(q, "%06d\n", i)
+			time.Sleep(time.Millisecond)
 		}
 		go func() {
 			q.Close()
@@ -26,23 +28,22 @@ func TestABlockedLogLosesOnlyWhatIsCounted(t *testing.T) {
 		if q.Dropped() == 0 || len(got)+int(q.Dropped()) != lines {
 			t.Errorf("%d lines were written and %d dropped, of %d", len(got), q.Dropped(), lines)
 		}
-		for i, line := range got {
-			if line != fmt.Sprint(i) {
-				t.Fatalf("line %d is %s", i, line)
-			}
+		if !slices.IsSorted(got) {
+			t.Error("the lines are out of order")
 		}
 	})
 }
 
-func TestCloseDoesNotWaitForEver(t *testing.T) {
+func TestCloseDoesNotWaitForABlockedLog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reader, writer := io.Pipe()
 		defer reader.Close()
 		q := NewQueue(writer)
 		fmt.Fprintln(q, "unread")
+		start := time.Now()
 		q.Close()
-		if fmt.Fprintln(q, "late"); q.Dropped() != 1 {
-			t.Errorf("%d lines were dropped, want the late one", q.Dropped())
+		if waited := time.Since(start); waited != flushTimeout {
+			t.Errorf("Close took %s", waited)
 		}
 	})
 }
