@@ -12,3 +12,6 @@ spec:
     - port: churn-metrics
       # Without it, every write would carry the operator's own namespace.
       honorLabels: true
+      # Prometheus would otherwise store each counter's created timestamp as a second series.
+      metricRelabelings:
+        - {sourceLabels: [__name__], regex: churn_.+_created, action: drop}

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,32 +13,27 @@ import (
 )
 
 // family is a counter whose labels come from the cluster, and so need a cap.
-type family uint8
-
-const (
-	writes family = iota
-	writtenBytes
-	overwrites
-	created
-	deleted
-)
-
-// key identifies a series. A family leaves the labels that it lacks empty.
-type key struct {
-	family                                 family
-	group, resource, namespace, controller string
-	class                                  model.Class
-	cause                                  model.Cause
-	overwritten                            string
+type family struct {
+	desc       *prometheus.Desc
+	labelNames []string
 }
 
-// tier says how much of a key a series kept. Each tier has its own share of the cap,
+// labelValues are in the order of a family's labelNames. It is an array so that it can be part of a map's key.
+type labelValues [6]string
+
+// key identifies a series.
+type key struct {
+	family *family
+	labels labelValues
+}
+
+// tier says how many of its labels a series kept. Each tier has its own share of the cap,
 // so that a flood of names cannot take the room that folding needs.
 type tier uint8
 
 const (
 	whole tier = iota
-	// busy is a whole key that was let in past the cap, for being folded again and again.
+	// busy is a whole key that was admitted past the cap, because it was folded again and again.
 	busy
 	noNamespace
 	noController
@@ -47,11 +43,21 @@ const (
 
 var tierPercent = [noResource]int{whole: 70, busy: 10, noNamespace: 10, noController: 10}
 
+// folds are the steps by which a key without room loses labels to _other. The first label names the step.
+var folds = []struct {
+	into   tier
+	labels []string
+}{
+	{noNamespace, []string{"namespace"}},
+	{noController, []string{"controller", "overwritten", "writer", "queue"}},
+	{noResource, []string{"resource", "group", "namespace", "controller", "overwritten", "writer", "queue", "verb", "code", "outcome", "origin"}},
+}
+
 const (
 	// MinSeries is the lowest cap that leaves each tier some room.
 	MinSeries = 100
 	// lastResortSeries is above the number of series in the tier noResource.
-	lastResortSeries = 24
+	lastResortSeries = 40
 	// A key is busy after this many folded increments.
 	busyAfter     = 10
 	maxCandidates = 4096
@@ -65,68 +71,78 @@ type series struct {
 
 // counters is a collector of capped, expiring counters.
 type counters struct {
-	limit  int
-	ttl    time.Duration
-	now    func() time.Time
-	descs  [deleted + 1]*prometheus.Desc
-	folded *prometheus.CounterVec
+	limit    int
+	ttl      time.Duration
+	now      func() time.Time
+	families []*family
+	folded   *prometheus.CounterVec
 
-	mu         sync.Mutex
-	series     map[key]*series
-	inTier     [noResource + 1]int
+	mu     sync.Mutex
+	series map[key]*series
+	inTier [noResource + 1]int
+	// candidates counts how often each key has been folded.
 	candidates *simplelru.LRU[key, int]
 	lastExpiry time.Time
 }
 
-func (c *counters) add(k key, amount float64) {
+// newFamily adds a counter that is labelled by group and resource, and then by labels. Call it before registering c.
+func (c *counters) newFamily(name, help string, labels ...string) *family {
+	f := &family{desc: desc(name, help, labels...), labelNames: append([]string{"group", "resource"}, labels...)}
+	c.families = append(c.families, f)
+	return f
+}
+
+func (c *counters) add(f *family, amount float64, labels labelValues) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := c.now()
+	k := key{f, labels}
 	s := c.series[k]
 	if s == nil {
 		c.expire(now)
 		s = c.place(k, now)
 	}
-	s.value, s.used = s.value+amount, now
+	s.value += amount
+	s.used = now
 }
 
 // place finds or makes the most exact series that there is room for.
 func (c *counters) place(k key, now time.Time) *series {
-	if s := c.take(k, whole, now); s != nil {
+	s := c.seriesIn(whole, k, now)
+	if s != nil {
 		return s
 	}
-	seen, _ := c.candidates.Get(k)
-	c.candidates.Add(k, seen+1)
-	if seen >= busyAfter {
-		if s := c.take(k, busy, now); s != nil {
-			return s
+	timesFolded, _ := c.candidates.Get(k)
+	c.candidates.Add(k, timesFolded+1)
+	if timesFolded >= busyAfter {
+		s = c.seriesIn(busy, k, now)
+	}
+	for _, fold := range folds {
+		if s != nil {
+			break
 		}
+		isFolded := false
+		for i, name := range k.family.labelNames {
+			// An empty label, such as the namespace of a Node, is a fact that costs few series. It stays until the last resort.
+			mayFold := k.labels[i] != "" || fold.into == noResource
+			if mayFold && slices.Contains(fold.labels, name) {
+				k.labels[i] = model.Other
+				isFolded = true
+			}
+		}
+		if isFolded {
+			c.folded.WithLabelValues(fold.labels[0]).Inc()
+		}
+		s = c.seriesIn(fold.into, k, now)
 	}
-	if k.namespace != "" {
-		k.namespace = model.Other
-		c.folded.WithLabelValues("namespace").Inc()
-	}
-	if s := c.take(k, noNamespace, now); s != nil {
-		return s
-	}
-	if k.controller != "" {
-		k.controller = model.Other
-		c.folded.WithLabelValues("controller").Inc()
-	}
-	if k.overwritten != "" {
-		k.overwritten = model.Other
-	}
-	if s := c.take(k, noController, now); s != nil {
-		return s
-	}
-	k.group, k.resource, k.namespace = model.Other, model.Other, model.Other
-	c.folded.WithLabelValues("resource").Inc()
-	return c.take(k, noResource, now)
+	return s
 }
 
-func (c *counters) take(k key, t tier, now time.Time) *series {
+// seriesIn returns the series of k, which it adds to the tier if need be. It returns nil if the tier is full.
+func (c *counters) seriesIn(t tier, k key, now time.Time) *series {
 	s := c.series[k]
-	if s == nil && (t == noResource || c.inTier[t] < (c.limit-lastResortSeries)*tierPercent[t]/100) {
+	hasRoom := t == noResource || c.inTier[t] < (c.limit-lastResortSeries)*tierPercent[t]/100
+	if s == nil && hasRoom {
 		s = &series{created: now, tier: t}
 		c.series[k] = s
 		c.inTier[t]++
@@ -157,8 +173,8 @@ func (c *counters) len() int {
 }
 
 func (c *counters) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range c.descs {
-		out <- desc
+	for _, f := range c.families {
+		out <- f.desc
 	}
 }
 
@@ -177,24 +193,10 @@ func (c *counters) Collect(out chan<- prometheus.Metric) {
 	c.mu.Unlock()
 
 	for _, s := range samples {
-		metric, err := prometheus.NewConstMetricWithCreatedTimestamp(c.descs[s.family], prometheus.CounterValue, s.value, s.created, s.labels()...)
+		metric, err := prometheus.NewConstMetricWithCreatedTimestamp(s.family.desc, prometheus.CounterValue, s.value, s.created, s.labels[:len(s.family.labelNames)]...)
 		if err != nil {
-			metric = prometheus.NewInvalidMetric(c.descs[s.family], err)
+			metric = prometheus.NewInvalidMetric(s.family.desc, err)
 		}
 		out <- metric
-	}
-}
-
-func (k key) labels() []string {
-	all := []string{k.group, k.resource, k.namespace, k.controller, string(k.class), string(k.cause)}
-	switch k.family {
-	case writes:
-		return all
-	case writtenBytes:
-		return all[:5]
-	case overwrites:
-		return append(all[:4], k.overwritten)
-	default:
-		return all[:3]
 	}
 }

@@ -6,14 +6,14 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// FindingSource is what has been made of the writes.
+// FindingSource provides the findings and the accepted loops.
 type FindingSource interface {
 	Findings(model.Filter) []model.Finding
 	Accepted(model.Filter) []model.Finding
 	ExpectedShares() []model.ExpectedShare
 }
 
-// Findings is a collector of the source at the time of a scrape. The cap on findings bounds its series.
+// Findings collects the findings that are open at the time of a scrape. The cap on findings bounds its series.
 type Findings struct {
 	source FindingSource
 
@@ -31,10 +31,10 @@ func NewFindings(source FindingSource) *Findings {
 			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
 		restarts:    byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
 		unobserved:  byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
-		redetection: byID("churn_finding_redetection_timestamp_seconds", "By when a successor that started at the finding's last write would have raised it again."),
+		redetection: byID("churn_finding_redetection_timestamp_seconds", "Unix time by which a restarted exporter should detect this finding again."),
 		accepted: desc("churn_accepted_loop_info", "1 for each party of each loop that an expected entry keeps from being a finding.",
 			"namespace", "controller", "pattern", "id", "path"),
-		expected: desc("churn_expected_writes_ratio", "The part of a controller's latest wasted writes that the expected entries in --config cover.",
+		expected: desc("churn_expected_writes_ratio", "The fraction of a controller's recent wasted writes that the expected entries in --config cover.",
 			"namespace", "controller", "class"),
 	}
 }
@@ -52,8 +52,8 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 	gauge := func(d *prometheus.Desc, value float64, labels ...string) {
 		emit(d, prometheus.GaugeValue, value, labels...)
 	}
-	type tally struct{ open, rollouts float64 }
-	byParty := map[[5]string]tally{}
+	type counts struct{ open, rollouts float64 }
+	byParty := map[[5]string]counts{}
 	for _, f := range c.source.Findings(model.Filter{}) {
 		restarts := 0.0
 		if f.Harm == model.PodsRestart {
@@ -68,7 +68,8 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 			party := partyOf(&f, controller)
 			gauge(c.info, 1, append(party[:], f.ID, firstPath(&f), string(f.Severity), string(f.Drive), f.Fix)...)
 			t := byParty[party]
-			if t.open++; f.Rollout {
+			t.open++
+			if f.Rollout {
 				t.rollouts++
 			}
 			byParty[party] = t

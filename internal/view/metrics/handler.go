@@ -8,7 +8,6 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"golang.org/x/sync/semaphore"
 )
 
 // Handler serves /metrics and the probes, and never an object's contents.
@@ -17,15 +16,13 @@ func Handler(gatherer prometheus.Gatherer, ready func() bool, stuck func() error
 	const maxScrapes = 8
 	router := chi.NewRouter()
 	router.Use(middleware.GetHead)
-	baselines, scrapes := newBaselines(), semaphore.NewWeighted(maxScrapes)
-	router.Get("/metrics", func(w http.ResponseWriter, r *http.Request) {
-		if !scrapes.TryAcquire(1) {
-			http.Error(w, "too many scrapes are under way", http.StatusServiceUnavailable)
-			return
-		}
-		defer scrapes.Release(1)
-		promhttp.HandlerFor(baselines.gathererFor(r, gatherer), promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}).ServeHTTP(w, r)
-	})
+	router.Method(http.MethodGet, "/metrics", promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
+		ErrorHandling:       promhttp.ContinueOnError,
+		MaxRequestsInFlight: maxScrapes,
+		// A series appears with its first increments already in it. Its created timestamp tells a scraper that it began at zero.
+		EnableOpenMetrics:                   true,
+		EnableOpenMetricsTextCreatedSamples: true,
+	}))
 	router.Get("/", text("churn-exporter serves /metrics, /healthz and /readyz here. The UI is on --ui.listen-address."))
 	router.Get("/healthz", func(w http.ResponseWriter, r *http.Request) {
 		if err := stuck(); err != nil {

@@ -23,11 +23,15 @@ type Options struct {
 // Metrics is a pipeline.Counter.
 type Metrics struct {
 	counters *counters
-	stored   storedWrites
-	shed     *prometheus.CounterVec
-	evicted  *prometheus.CounterVec
-	reviews  *prometheus.CounterVec
-	sources  *prometheus.GaugeVec
+	// These are the families of counters.
+	writes, writtenBytes, overwrites, created, deleted *family
+	requests, wakes, queueAdds                         *family
+
+	stored  storedWrites
+	shed    *prometheus.CounterVec
+	evicted *prometheus.CounterVec
+	reviews *prometheus.CounterVec
+	sources *prometheus.GaugeVec
 }
 
 // New registers the counters.
@@ -40,14 +44,27 @@ func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
 		limit: opts.MaxSeries, ttl: opts.IdleAfter, now: opts.Now, series: map[key]*series{}, candidates: bounded.NewLRU[key, int](maxCandidates, nil),
 		folded: counterVec("churn_exporter_folded_total", "Increments counted under _other for this label, because of the series cap.", "label"),
 	}
-	c.descs[writes] = desc("churn_writes_total", "Updates, by what they changed. The cause identical counts those that the API server dropped.",
-		"namespace", "controller", "class", "cause")
-	c.descs[writtenBytes] = desc("churn_written_bytes_total", "JSON size of the stored updates.", "namespace", "controller", "class")
-	c.descs[overwrites] = desc("churn_metadata_overwrites_total",
-		"Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.",
-		"namespace", "controller", "overwritten")
-	c.descs[created] = desc("churn_objects_created_total", "Objects created.", "namespace")
-	c.descs[deleted] = desc("churn_objects_deleted_total", "Objects deleted.", "namespace")
+	m := &Metrics{
+		counters: c,
+		writes: c.newFamily("churn_writes_total", "Updates, by what they changed. The cause identical counts those that the API server dropped.",
+			"namespace", "controller", "class", "cause"),
+		writtenBytes: c.newFamily("churn_written_bytes_total", "JSON size of the stored updates.", "namespace", "controller", "class"),
+		overwrites: c.newFamily("churn_metadata_overwrites_total",
+			"Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.",
+			"namespace", "controller", "overwritten"),
+		created:   c.newFamily("churn_objects_created_total", "Objects created.", "namespace"),
+		deleted:   c.newFamily("churn_objects_deleted_total", "Objects deleted.", "namespace"),
+		requests:  c.newFamily("churn_requests_total", "Requests that passed through the tap, by outcome.", "controller", "verb", "code", "outcome"),
+		wakes:     c.newFamily("churn_wakes_total", "Watch events that the tap passed to a controller, by who wrote and what that changed.", "controller", "writer", "class"),
+		queueAdds: c.newFamily("churn_queue_adds_total", "A controller's workqueue adds, by their estimated origin.", "queue", "origin", "writer"),
+		stored:    storedWrites{counts: map[[2]string]float64{}},
+		shed:      counterVec("churn_exporter_shed_total", "Updates and admission reviews discarded before they were counted.", "reason"),
+		evicted:   counterVec("churn_exporter_evicted_total", "Entries evicted from a full in-memory store. The counters stay exact.", "what"),
+		reviews:   counterVec("churn_exporter_admission_reviews_total", "Admission reviews, by outcome.", "outcome"),
+		sources: auto.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "churn_exporter_source_enabled", Help: "1 if the source is on. Without admission, dropped no-ops are not measured.",
+		}, []string{"source"}),
+	}
 	if err := registry.Register(c); err != nil {
 		return nil, fmt.Errorf("registering the counters: %w", err)
 	}
@@ -56,22 +73,12 @@ func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
 	auto.NewGauge(prometheus.GaugeOpts{Name: "churn_exporter_series_limit", Help: "The series cap. Folding starts at 70% of it."}).
 		Set(float64(opts.MaxSeries))
 
-	m := &Metrics{
-		counters: c,
-		stored:   storedWrites{counts: map[[2]string]float64{}},
-		shed:     counterVec("churn_exporter_shed_total", "Updates and admission reviews thrown away before they were counted.", "reason"),
-		evicted:  counterVec("churn_exporter_evicted_total", "Entries that a bound pushed out of memory. The counters stay exact.", "what"),
-		reviews:  counterVec("churn_exporter_admission_reviews_total", "Admission reviews, by what became of them.", "outcome"),
-		sources: auto.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "churn_exporter_source_enabled", Help: "1 if the source is on. Without admission, dropped no-ops are not measured.",
-		}, []string{"source"}),
-	}
 	// A series that first appears at 1 shows no increase.
 	for _, reason := range model.ShedReasons() {
 		m.shed.WithLabelValues(string(reason))
 	}
-	for _, label := range []string{"namespace", "controller", "resource"} {
-		c.folded.WithLabelValues(label)
+	for _, fold := range folds {
+		c.folded.WithLabelValues(fold.labels[0])
 	}
 	m.sources.WithLabelValues("informer").Set(1)
 	m.sources.WithLabelValues("admission").Set(0)
@@ -83,40 +90,35 @@ func desc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, append([]string{"group", "resource"}, labels...), nil)
 }
 
-func keyOf(f family, o model.Object, controller string) key {
-	return key{family: f, group: o.Group, resource: o.Resource, namespace: o.Namespace, controller: controller}
-}
-
 // Write counts an update.
 func (m *Metrics) Write(w *model.Write) {
-	k := keyOf(writes, w.Object, w.Controller)
-	k.class, k.cause = w.Class, w.Cause
-	m.counters.add(k, 1)
+	m.counters.add(m.writes, 1, labelValues{w.Group, w.Resource, w.Namespace, w.Controller, string(w.Class), string(w.Cause)})
 	if w.Cause != model.Identical {
 		m.stored.add(w.Object)
-		k.family, k.cause = writtenBytes, ""
-		m.counters.add(k, float64(w.Bytes))
+		m.counters.add(m.writtenBytes, float64(w.Bytes), labelValues{w.Group, w.Resource, w.Namespace, w.Controller, string(w.Class)})
 	}
 	for _, manager := range w.Overwrote {
-		k = keyOf(overwrites, w.Object, w.Controller)
-		k.overwritten = manager
-		m.counters.add(k, 1)
+		m.counters.add(m.overwrites, 1, labelValues{w.Group, w.Resource, w.Namespace, w.Controller, manager})
 	}
 }
 
 // Created counts a new object.
-func (m *Metrics) Created(o model.Object) { m.counters.add(keyOf(created, o, ""), 1) }
+func (m *Metrics) Created(o model.Object) {
+	m.counters.add(m.created, 1, labelValues{o.Group, o.Resource, o.Namespace})
+}
 
 // Deleted counts a removed object.
-func (m *Metrics) Deleted(o model.Object) { m.counters.add(keyOf(deleted, o, ""), 1) }
+func (m *Metrics) Deleted(o model.Object) {
+	m.counters.add(m.deleted, 1, labelValues{o.Group, o.Resource, o.Namespace})
+}
 
-// Shed counts something that was thrown away.
+// Shed counts something that was discarded.
 func (m *Metrics) Shed(reason model.ShedReason) { m.shed.WithLabelValues(string(reason)).Inc() }
 
 // MayEvict starts a store's series at zero.
 func (m *Metrics) MayEvict(store string) { m.evicted.WithLabelValues(store) }
 
-// Evicted counts an entry that was pushed out of a store.
+// Evicted counts an entry that was evicted from a store.
 func (m *Metrics) Evicted(store string) { m.evicted.WithLabelValues(store).Inc() }
 
 // Reviewed counts an admission review.

@@ -26,7 +26,8 @@ func newFixture(t *testing.T, maxSeries int) *fixture {
 	t.Helper()
 	f := &fixture{registry: prometheus.NewPedanticRegistry(), now: time.Unix(1772359200, 0)}
 	var err error
-	if f.Metrics, err = metrics.New(f.registry, metrics.Options{MaxSeries: maxSeries, IdleAfter: time.Hour, Now: func() time.Time { return f.now }}); err != nil {
+	f.Metrics, err = metrics.New(f.registry, metrics.Options{MaxSeries: maxSeries, IdleAfter: time.Hour, Now: func() time.Time { return f.now }})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return f
@@ -50,19 +51,20 @@ func (f *fixture) sum(t *testing.T, name, label string) (total float64, series i
 				has = has || pair.GetName()+"="+pair.GetValue() == label
 			}
 			if has && family.GetName() == name {
-				total, series = total+m.GetCounter().GetValue()+m.GetGauge().GetValue(), series+1
+				total += m.GetCounter().GetValue() + m.GetGauge().GetValue()
+				series++
 			}
 		}
 	}
 	return total, series
 }
 
-// verdicts has its second finding accepted as well.
-type verdicts []model.Finding
+// findingList has its second finding accepted as well.
+type findingList []model.Finding
 
-func (v verdicts) Findings(model.Filter) []model.Finding { return v }
-func (v verdicts) Accepted(model.Filter) []model.Finding { return v[1:] }
-func (v verdicts) ExpectedShares() []model.ExpectedShare {
+func (v findingList) Findings(model.Filter) []model.Finding { return v }
+func (v findingList) Accepted(model.Filter) []model.Finding { return v[1:] }
+func (v findingList) ExpectedShares() []model.ExpectedShare {
 	return []model.ExpectedShare{{Controller: "a", Resource: "pods", Class: model.NoOp, Share: 0.5}}
 }
 
@@ -82,7 +84,7 @@ func TestExposition(t *testing.T) {
 	f.registry.MustRegister(f.State(
 		func() []model.Coverage {
 			return []model.Coverage{{Resource: "pods", Kind: "Pod", State: model.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", Kind: "Deployment", State: model.Forbidden}}
-		}), metrics.NewFindings(verdicts{finding, rollout}))
+		}), metrics.NewFindings(findingList{finding, rollout}))
 	metrics.NewReloads(f.registry)(false)
 
 	const want = `
@@ -115,14 +117,14 @@ churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",n
 # TYPE churn_finding_restarts_pods gauge
 churn_finding_restarts_pods{id="1"} 0
 churn_finding_restarts_pods{id="2"} 1
-# HELP churn_finding_redetection_timestamp_seconds By when a successor that started at the finding's last write would have raised it again.
+# HELP churn_finding_redetection_timestamp_seconds Unix time by which a restarted exporter should detect this finding again.
 # TYPE churn_finding_redetection_timestamp_seconds gauge
 churn_finding_redetection_timestamp_seconds{id="1"} 1060
 churn_finding_redetection_timestamp_seconds{id="2"} 1060
 # HELP churn_accepted_loop_info 1 for each party of each loop that an expected entry keeps from being a finding.
 # TYPE churn_accepted_loop_info gauge
 churn_accepted_loop_info{controller="a",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments"} 1
-# HELP churn_expected_writes_ratio The part of a controller's latest wasted writes that the expected entries in --config cover.
+# HELP churn_expected_writes_ratio The fraction of a controller's recent wasted writes that the expected entries in --config cover.
 # TYPE churn_expected_writes_ratio gauge
 churn_expected_writes_ratio{class="no-op",controller="a",group="",namespace="",resource="pods"} 0.5
 # HELP churn_exporter_config_last_reload_successful 0 while --config cannot be read, and the last good one is in use.
@@ -231,6 +233,59 @@ func TestOnlyReadinessWaits(t *testing.T) {
 		handler.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
 		if reply.Code != want {
 			t.Errorf("%s: got %d, want %d", path, reply.Code, want)
+		}
+	}
+}
+
+func TestEveryFamilySharesTheCapAndLosesNothing(t *testing.T) {
+	const flood = 2000
+	f := newFixture(t, metrics.MinSeries)
+	controller := f.Controller()
+	for i := range flood {
+		name := fmt.Sprint(i)
+		object := model.Object{Resource: name}
+		f.write(name, name, name)
+		request := model.Request{Code: i}
+		request.Object = object
+		controller.Request(request)
+		controller.Delivered(model.Delivery{Type: model.DeliveredUpdate, Object: object, Writer: name})
+		controller.Added(model.QueueAdds{Queue: name, Count: 1})
+	}
+	for _, name := range []string{"churn_writes_total", "churn_requests_total", "churn_wakes_total", "churn_queue_adds_total"} {
+		if total, _ := f.sum(t, name, ""); total != flood {
+			t.Errorf("%s adds up to %v, want %d", name, total, flood)
+		}
+	}
+	if series, _ := f.sum(t, "churn_exporter_series", ""); series > metrics.MinSeries {
+		t.Errorf("%v series are past the cap", series)
+	}
+}
+
+func TestEveryScraperGetsTheCountAndWhenItBegan(t *testing.T) {
+	f := newFixture(t, 1000)
+	handler := metrics.Handler(f.registry, func() bool { return true }, func() error { return nil })
+	scrape := func(address string) string {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil)
+		request.RemoteAddr = address
+		request.Header.Set("Accept", "application/openmetrics-text;version=1.0.0")
+		request.Header.Set("X-Prometheus-Scrape-Timeout-Seconds", "10")
+		reply := httptest.NewRecorder()
+		handler.ServeHTTP(reply, request)
+		return reply.Body.String()
+	}
+	addresses := []string{"192.0.2.1:1000", "192.0.2.2:1000"}
+	for _, address := range addresses {
+		scrape(address)
+	}
+	f.now = time.Now().Truncate(time.Second).Add(time.Second)
+	for range 40 {
+		f.Deleted(model.Object{Resource: "nodes"})
+	}
+	const labels = `{group="",namespace="",resource="nodes"}`
+	want := fmt.Sprintf("churn_objects_deleted_total%s 40.0\nchurn_objects_deleted_created%s %g\n", labels, labels, float64(f.now.Unix()))
+	for _, address := range addresses {
+		if got := scrape(address); !strings.Contains(got, want) {
+			t.Errorf("%s got no\n%s\nin\n%s", address, want, got)
 		}
 	}
 }

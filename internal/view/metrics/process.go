@@ -9,7 +9,7 @@ func NewEvictedObjects(count func() int) prometheus.Collector {
 	}, func() float64 { return float64(count()) })
 }
 
-// NewDroppedLogLines returns the counter of the lines that a blocked log has cost.
+// NewDroppedLogLines returns the counter of the log lines that were dropped.
 func NewDroppedLogLines(count func() uint64) prometheus.Collector {
 	return prometheus.NewCounterFunc(prometheus.CounterOpts{
 		Name: "churn_exporter_log_lines_dropped_total", Help: "Log lines lost because standard error was not being read.",

@@ -11,7 +11,7 @@ func NewReloads(registry prometheus.Registerer) func(succeeded bool) {
 		return promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
 	}
 	successful := gauge("churn_exporter_config_last_reload_successful", "0 while --config cannot be read, and the last good one is in use.")
-	at := gauge("churn_exporter_config_last_reload_success_timestamp_seconds", "When the configuration in use was read.")
+	at := gauge("churn_exporter_config_last_reload_success_timestamp_seconds", "Unix time at which the configuration in use was read.")
 	reloaded := func(succeeded bool) {
 		if !succeeded {
 			successful.Set(0)

@@ -9,8 +9,8 @@ import (
 // maxStoredResources bounds the counts between two scrapes, each of which drops those of resources that are gone.
 const maxStoredResources = 10000
 
-// storedWrites counts by resource alone. A series of churn_writes_total may be folded or expire, and its
-// first writes show a scrape late, which the estimate of dropped writes cannot afford.
+// storedWrites counts by resource alone. A series of churn_writes_total may be folded or expire, and appears
+// only with its first write, none of which the estimate of dropped writes can allow for.
 type storedWrites struct {
 	mu     sync.Mutex
 	counts map[[2]string]float64
@@ -29,10 +29,12 @@ func (s *storedWrites) add(o model.Object) {
 func (s *storedWrites) of(coverage []model.Coverage) []float64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	counts, kept := make([]float64, len(coverage)), make(map[[2]string]float64, len(coverage))
+	counts := make([]float64, len(coverage))
+	kept := make(map[[2]string]float64, len(coverage))
 	for i, c := range coverage {
 		key := [2]string{c.Group, c.Resource}
-		counts[i], kept[key] = s.counts[key], s.counts[key]
+		counts[i] = s.counts[key]
+		kept[key] = s.counts[key]
 	}
 	s.counts = kept
 	return counts

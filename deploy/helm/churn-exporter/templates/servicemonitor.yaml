@@ -1,5 +1,7 @@
 {{- if .Values.serviceMonitor.enabled }}
 {{- $endpoint := dict "port" "metrics" "scheme" (ternary "https" "http" .Values.metrics.tls) "interval" .Values.serviceMonitor.interval }}
+{{- /* Prometheus would otherwise store each counter's created timestamp as a second series. */}}
+{{- $_ := set $endpoint "metricRelabelings" (list (dict "sourceLabels" (list "__name__") "regex" "churn_.+_created" "action" "drop")) }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
