@@ -204,18 +204,27 @@ func (w *Watcher) pause(ctx context.Context) {
 	}
 }
 
-func (w *Watcher) discover(ctx context.Context) {
+// served reads discovery.
+func (w *Watcher) served(ctx context.Context) ([]resource, error) {
 	var served []resource
 	for i := range w.roots {
 		if err := w.roots[i].refresh(ctx, w.client); err != nil {
-			if ctx.Err() == nil {
-				w.mu.Lock()
-				w.err = fmt.Errorf("discovering resources at %s: %w", w.client.base.Redacted(), err)
-				w.mu.Unlock()
-			}
-			return
+			return nil, fmt.Errorf("discovering resources at %s: %w", w.client.base.Redacted(), err)
 		}
 		served = append(served, w.roots[i].catalog.resources...)
+	}
+	return served, nil
+}
+
+func (w *Watcher) discover(ctx context.Context) {
+	served, err := w.served(ctx)
+	if err != nil {
+		if ctx.Err() == nil {
+			w.mu.Lock()
+			w.err = err
+			w.mu.Unlock()
+		}
+		return
 	}
 	chosen, unmatched := w.filter.choose(served)
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
@@ -13,7 +15,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"churn-exporter/test/controlplane"
+	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
+	"churn-exporter/test/process"
 )
 
 // guards holds the parts of a --ui.config.file.
@@ -58,17 +62,25 @@ func TestUIOverTLS(t *testing.T) {
 		config string
 		admit  func(*rest.Config)
 	}{
-		"password":           {g.tls + g.passwordFor, func(c *rest.Config) { c.Username, c.Password = "reader", password }},
-		"client certificate": {g.clientAuth("RequireAndVerifyClientCert"), func(c *rest.Config) { c.CertFile, c.KeyFile = g.client.CertFile, g.client.KeyFile }},
+		"password": {g.tls + g.passwordFor, func(c *rest.Config) {
+			c.Username = "reader"
+			c.Password = password
+		}},
+		"client certificate": {g.clientAuth("RequireAndVerifyClientCert"), func(c *rest.Config) {
+			c.CertFile = g.client.CertFile
+			c.KeyFile = g.client.KeyFile
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ns := api.Namespace()
 			path := api.ConfigMap(ns, "a")
-			e := serve(t, cp.Kubeconfig, "--namespaces", ns, "--resources", "cm", g.flag(c.config))
+			flag := g.flag(c.config)
+			e := serve(t, cp.Kubeconfig, "--namespaces", ns, "--resources", "cm", flag)
 			api.As("operator").Patch(path, `{"data":{"n":"1"}}`)
 
 			config := &rest.Config{Host: strings.Replace(e.UIURL, "http:", "https:", 1), TLSClientConfig: rest.TLSClientConfig{CAData: g.server.PEM}}
-			stranger, plain := fixture.NewAPI(t, config), fixture.NewAPI(t, &rest.Config{Host: e.UIURL})
+			stranger := fixture.NewAPI(t, config)
+			plain := fixture.NewAPI(t, &rest.Config{Host: e.UIURL})
 			c.admit(config)
 			reader := fixture.NewAPI(t, config)
 			fixture.Await(t, "the write in the API", true, func() bool { return strings.Contains(reader.Get("/api/v1/writes"), `"operator"`) })
@@ -82,12 +94,22 @@ func TestUIOverTLS(t *testing.T) {
 					}
 				}
 			}
+
+			fixture.Must(t, os.Truncate(strings.TrimPrefix(flag, "--ui.config.file="), 0))
+			fixture.Await(t, "the error in the log", true, func() bool {
+				reader.Get("/api/v1/writes") // A request makes the daemon read the file.
+				return strings.Contains(e.Logs(), "keeping the last good")
+			})
+			status, _, err := stranger.Try(http.MethodGet, "/api/v1/writes", fixture.JSON, "")
+			if err == nil && status == http.StatusOK {
+				t.Error("an empty file lets a stranger in")
+			}
 		})
 	}
 }
 
 // Nothing here listens beyond loopback, even if the guard fails: the test holds the port of
-// /metrics, which the daemon binds first. That clash shows that the guard has let it pass.
+// /metrics, which the daemon binds first. That conflict shows that the guard has let it pass.
 func TestUIBeyondLoopbackNeedsAuthentication(t *testing.T) {
 	t.Parallel()
 	held, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
@@ -124,4 +146,33 @@ func TestUIBeyondLoopbackNeedsAuthentication(t *testing.T) {
 			t.Errorf("%s: exit %d, and no %q in\n%s", c.why, got.code, want, got.stderr)
 		}
 	}
+}
+
+func TestWebhookCertificateIsReplacedOnlyByAWholePair(t *testing.T) {
+	t.Parallel()
+	g := newGuards(t)
+	next, err := controlplane.NewCertificate(t.TempDir(), "next")
+	fixture.Must(t, err)
+	address, err := process.FreeAddress()
+	fixture.Must(t, err)
+	kubeconfig, _ := nowhere(t)
+	d := daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, NoWait: true, Args: []string{
+		"--admission.listen-address", address, "--admission.tls-cert-file", g.server.CertFile, "--admission.tls-key-file", g.server.KeyFile,
+	}})
+	isServing := func(certificate controlplane.Certificate) bool {
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(certificate.PEM)
+		dialer := tls.Dialer{Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}
+		conn, err := dialer.DialContext(t.Context(), "tcp", address)
+		return err == nil && conn.Close() == nil
+	}
+	fixture.Await(t, "the first certificate", true, func() bool { return isServing(g.server) })
+
+	fixture.Must(t, os.Rename(next.CertFile, g.server.CertFile))
+	fixture.Await(t, "the error in the log", true, func() bool {
+		fixture.Equal(t, "the first certificate stays", true, isServing(g.server))
+		return strings.Contains(d.Logs(), "keeping the last good")
+	})
+	fixture.Must(t, os.Rename(next.KeyFile, g.server.KeyFile))
+	fixture.Await(t, "the next certificate", true, func() bool { return isServing(next) })
 }

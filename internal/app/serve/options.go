@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"churn-exporter/internal/lib/listen"
 	"churn-exporter/internal/view/metrics"
 )
@@ -34,17 +36,30 @@ type UI struct {
 	AllowUnauthenticated, Pprof bool
 }
 
+// security holds what guards each listener.
+type security struct {
+	web, ui *listen.Security
+}
+
+// loadSecurity refuses to serve the UI to the network without authentication.
+func (o *Options) loadSecurity(log zerolog.Logger) (security, error) {
+	web, webErr := listen.FromWebConfig(o.Web.ConfigFile, log)
+	if webErr != nil {
+		webErr = fmt.Errorf("--web.config.file: %w", webErr)
+	}
+	ui, uiErr := listen.FromWebConfig(o.UI.ConfigFile, log)
+	isExposed := o.UI.Address != "" && !listen.IsLoopback(o.UI.Address)
+	if uiErr != nil {
+		uiErr = fmt.Errorf("--ui.config.file: %w", uiErr)
+	} else if isExposed && !ui.Authenticates() && !o.UI.AllowUnauthenticated {
+		uiErr = fmt.Errorf("--ui.listen-address %s would show object contents to the network: "+
+			"give --ui.config.file with basic_auth_users or client certificates, or --ui.allow-unauthenticated", o.UI.Address)
+	}
+	return security{web: web, ui: ui}, errors.Join(webErr, uiErr)
+}
+
 func (o *Options) validate() error {
 	var problems []error
-	if _, err := listen.Authenticates(o.Web.ConfigFile); err != nil {
-		problems = append(problems, fmt.Errorf("--web.config.file: %w", err))
-	}
-	if guarded, err := listen.Authenticates(o.UI.ConfigFile); err != nil {
-		problems = append(problems, fmt.Errorf("--ui.config.file: %w", err))
-	} else if o.UI.Address != "" && !listen.IsLoopback(o.UI.Address) && !guarded && !o.UI.AllowUnauthenticated {
-		problems = append(problems, fmt.Errorf("--ui.listen-address %s would show object contents to the network: "+
-			"give --ui.config.file with basic_auth_users or client certificates, or --ui.allow-unauthenticated", o.UI.Address))
-	}
 	if o.Web.Address == "" {
 		problems = append(problems, errors.New("--web.listen-address must not be empty"))
 	}

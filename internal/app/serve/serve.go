@@ -26,6 +26,7 @@ import (
 // Exporter is a daemon that has not started.
 type Exporter struct {
 	options  Options
+	security security
 	registry *prometheus.Registry
 	state    *pipeline.State
 	sources  *Sources
@@ -45,10 +46,11 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 		Changed: func(f model.Finding) { logFinding(log, f) },
 		Evicted: func(store pipeline.Store) { counters.Evicted(string(store)) },
 	})
+	security, securityErr := opts.loadSecurity(log)
 	fallbackErr := opts.Sources.FallBack(ctx, opts.FallbackNamespaces, log)
 	sources, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counters, opts.ShowValues),
-		Counters{Shed: counters.Shed, Reviewed: counters.Reviewed, Controller: metrics.NewController(registry)}, log)
-	if err := errors.Join(configErr, opts.validate(), fallbackErr, sourcesErr); err != nil {
+		Counters{Shed: counters.Shed, Reviewed: counters.Reviewed, Controller: counters.Controller()}, log)
+	if err := errors.Join(configErr, securityErr, opts.validate(), fallbackErr, sourcesErr); err != nil {
 		return nil, err
 	}
 
@@ -70,7 +72,7 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 		metrics.NewFindings(state),
 		metrics.NewControllerInfo(state.Identities),
 	)
-	return &Exporter{options: opts, registry: registry, state: state, sources: sources, log: log}, nil
+	return &Exporter{options: opts, security: security, registry: registry, state: state, sources: sources, log: log}, nil
 }
 
 // Run serves until ctx ends, or a part fails.
@@ -100,8 +102,9 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 		e.followConfig(ctx, reloaded)
 		return nil
 	})
-	serve := func(what string, on Listener, openPaths []string, handler http.Handler) error {
-		server, err := listen.Bind(ctx, listen.Options{Address: on.Address, ConfigFile: on.ConfigFile, OpenPaths: openPaths, Log: e.log})
+	serve := func(what string, on listen.Options, handler http.Handler) error {
+		on.Log = e.log
+		server, err := listen.Bind(ctx, on)
 		if err != nil {
 			return err
 		}
@@ -110,7 +113,8 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 		return nil
 	}
 	e.log.Info().Str("version", opts.Sources.Version).Msg("starting")
-	if err := serve("metrics", opts.Web, metrics.Probes(), metrics.Handler(e.registry, watcher.Ready, watcher.Stuck)); err != nil {
+	web := listen.Options{Address: opts.Web.Address, Security: e.security.web, OpenPaths: metrics.Probes()}
+	if err := serve("metrics", web, metrics.Handler(e.registry, watcher.Ready, watcher.Stuck)); err != nil {
 		return fmt.Errorf("--web.listen-address: %w", err)
 	}
 	if opts.UI.Address != "" {
@@ -119,7 +123,7 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 		pages.Loopback = listen.IsLoopback(opts.UI.Address)
 		pages.ExternalURL = opts.UI.ExternalURL
 		pages.Pprof = opts.UI.Pprof
-		if err := serve("the UI", opts.UI.Listener, nil, ui.New(pages)); err != nil {
+		if err := serve("the UI", listen.Options{Address: opts.UI.Address, Security: e.security.ui}, ui.New(pages)); err != nil {
 			return fmt.Errorf("--ui.listen-address: %w", err)
 		}
 	}

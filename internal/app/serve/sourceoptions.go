@@ -7,7 +7,6 @@ import (
 	"churn-exporter/internal/informer"
 	"churn-exporter/internal/lib/listen"
 	"churn-exporter/internal/model"
-	"churn-exporter/internal/source/admission"
 	"churn-exporter/internal/source/file"
 	"churn-exporter/internal/view/metrics"
 )
@@ -39,7 +38,7 @@ func (s Scope) informerOptions() informer.Options {
 // Webhook configures the admission source. The zero value turns it off.
 type Webhook struct {
 	Address string
-	admission.TLSFiles
+	listen.TLSFiles
 }
 
 func (w Webhook) validate() error {

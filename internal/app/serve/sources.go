@@ -24,6 +24,9 @@ import (
 // coverageInterval is how often findings learn which watches work, and quiet ones may clear.
 const coverageInterval = 2 * time.Second
 
+// connectTimeout is how long a command that needs the cluster keeps trying to reach it.
+const connectTimeout = 5 * time.Second
+
 // Sources holds the informers and the optional sources. One that is turned off is nil.
 type Sources struct {
 	Watcher   *informer.Watcher
@@ -50,7 +53,10 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 		s.Admission = admission.New(admission.Options{Log: log, Shed: counters.Shed, Reviewed: counters.Reviewed}, sink)
 		sink = s.Admission
 		s.webhook = listen.Options{Address: opts.Webhook.Address, Log: log}
-		s.webhook.TLS, webhookErr = admission.TLSConfig(opts.Webhook.TLSFiles, log)
+		s.webhook.Security, webhookErr = listen.FromTLSFiles(opts.Webhook.TLSFiles, log)
+		if webhookErr != nil {
+			webhookErr = fmt.Errorf("the --admission.* files: %w", webhookErr)
+		}
 	}
 	watch := opts.Scope.informerOptions()
 	watch.Log = log
@@ -100,12 +106,10 @@ func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipel
 }
 
 // AwaitLists returns once the first lists are in, or the cluster has proved to be out of reach.
-func (s *Sources) AwaitLists(ctx context.Context) error { return awaitLists(ctx, s.Watcher) }
-
-func awaitLists(ctx context.Context, watcher *informer.Watcher) error {
-	const timeout = 5 * time.Second
-	for start := time.Now(); !watcher.Ready(); {
-		if err := watcher.Err(); err != nil && time.Since(start) > timeout {
+func (s *Sources) AwaitLists(ctx context.Context) error {
+	for start := time.Now(); !s.Watcher.Ready(); {
+		err := s.Watcher.Err()
+		if err != nil && time.Since(start) > connectTimeout {
 			return fmt.Errorf("cannot reach the cluster: %w", err)
 		}
 		select {

@@ -1,4 +1,4 @@
-// Package listen runs an HTTP listener: timeouts, TLS and basic auth, and a drain on the way out.
+// Package listen runs an HTTP listener: timeouts, TLS and basic auth, and a graceful shutdown.
 package listen
 
 import (
@@ -7,15 +7,11 @@ import (
 	"errors"
 	"fmt"
 	stdlog "log"
-	"log/slog"
 	"net"
 	"net/http"
-	"slices"
+	"net/netip"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/go-logr/zerologr"
-	"github.com/prometheus/exporter-toolkit/web"
 	"github.com/rs/zerolog"
 )
 
@@ -24,13 +20,11 @@ const drainTime = 3 * time.Second
 // Options describes a listener.
 type Options struct {
 	Address string
-	// ConfigFile is exporter-toolkit's web configuration, or empty.
-	ConfigFile string
+	// Security is nil for plain HTTP that is open to all.
+	Security *Security
 	// OpenPaths are served without its basic auth and rate limit.
 	OpenPaths []string
-	// TLS takes the place of ConfigFile.
-	TLS *tls.Config
-	Log zerolog.Logger
+	Log       zerolog.Logger
 }
 
 // Server is a bound port.
@@ -39,7 +33,7 @@ type Server struct {
 	listener net.Listener
 }
 
-// Bind takes the port at once, so that a clash is reported before anything else starts.
+// Bind takes the port at once, so that a port in use is reported before anything else starts.
 func Bind(ctx context.Context, opts Options) (*Server, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", opts.Address)
 	if err != nil {
@@ -54,12 +48,12 @@ func (s *Server) Address() string { return s.listener.Addr().String() }
 // Run serves until ctx ends.
 func (s *Server) Run(ctx context.Context, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, TLSConfig: s.opts.TLS,
+		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: stdlog.New(warnings{s.opts.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute})}, "", 0),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- s.serve(server, handler) }()
+	go func() { failed <- s.serve(server) }()
 	select {
 	case err := <-failed:
 		return fmt.Errorf("serving on %s: %w", s.Address(), err)
@@ -73,29 +67,30 @@ func (s *Server) Run(ctx context.Context, handler http.Handler) error {
 	return server.Close()
 }
 
-func (s *Server) serve(server *http.Server, handler http.Handler) error {
-	if s.opts.TLS != nil {
-		return server.ServeTLS(s.listener, "", "")
+func (s *Server) serve(server *http.Server) error {
+	security := s.opts.Security
+	if security == nil {
+		return server.Serve(s.listener)
 	}
-	// The toolkit wraps the whole handler in its auth and then serves. This hook runs
-	// between the two, the only moment at which paths can be let past.
-	server.BaseContext = func(net.Listener) context.Context {
-		guarded := server.Handler
-		server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if slices.Contains(s.opts.OpenPaths, r.URL.Path) {
-				handler.ServeHTTP(w, r)
-			} else {
-				guarded.ServeHTTP(w, r)
-			}
-		})
-		return context.Background()
+	server.Handler = newGuard(security, s.opts.OpenPaths, server.Handler)
+	if security.settings().tls == nil {
+		return server.Serve(s.listener)
 	}
-	// At the info level, the toolkit only repeats what the caller logs.
-	log := s.opts.Log.Level(max(s.opts.Log.GetLevel(), zerolog.WarnLevel))
-	return web.Serve(s.listener, server, &web.FlagConfig{WebConfigFile: &s.opts.ConfigFile}, slog.New(logr.ToSlogHandler(zerologr.New(&log))))
+	server.TLSConfig = &tls.Config{
+		MinVersion:         tls.VersionTLS12,
+		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return security.settings().tls, nil },
+	}
+	return server.ServeTLS(s.listener, "", "")
 }
 
-// warnings takes net/http's complaints, such as a failed handshake.
+// IsLoopback reports whether only this host can reach a listen address.
+func IsLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
+}
+
+// warnings logs net/http's errors, such as a failed handshake.
 type warnings struct{ log zerolog.Logger }
 
 func (w warnings) Write(line []byte) (int, error) {
