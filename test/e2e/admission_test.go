@@ -374,7 +374,7 @@ func TestAdmissionCertificates(t *testing.T) {
 	fixture.Must(t, os.WriteFile(d.AdmissionCert.KeyFile, []byte("half written"), 0o600))
 	fixture.Await(t, "a warning", true, func() bool {
 		fixture.Must(t, review(d.AdmissionCert.PEM, pair))
-		return strings.Contains(d.Logs(), "keeping the previous admission certificate")
+		return strings.Contains(d.Logs(), "keeping the last good")
 	})
 
 	renewed, err := controlplane.NewCertificate(filepath.Dir(d.AdmissionCert.CertFile), "admission")

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,9 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"churn-exporter/test/controlplane"
-	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
-	"churn-exporter/test/process"
 )
 
 // guards holds the parts of a --ui.config.file.
@@ -146,33 +142,4 @@ func TestUIBeyondLoopbackNeedsAuthentication(t *testing.T) {
 			t.Errorf("%s: exit %d, and no %q in\n%s", c.why, got.code, want, got.stderr)
 		}
 	}
-}
-
-func TestWebhookCertificateIsReplacedOnlyByAWholePair(t *testing.T) {
-	t.Parallel()
-	g := newGuards(t)
-	next, err := controlplane.NewCertificate(t.TempDir(), "next")
-	fixture.Must(t, err)
-	address, err := process.FreeAddress()
-	fixture.Must(t, err)
-	kubeconfig, _ := nowhere(t)
-	d := daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, NoWait: true, Args: []string{
-		"--admission.listen-address", address, "--admission.tls-cert-file", g.server.CertFile, "--admission.tls-key-file", g.server.KeyFile,
-	}})
-	isServing := func(certificate controlplane.Certificate) bool {
-		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM(certificate.PEM)
-		dialer := tls.Dialer{Config: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}
-		conn, err := dialer.DialContext(t.Context(), "tcp", address)
-		return err == nil && conn.Close() == nil
-	}
-	fixture.Await(t, "the first certificate", true, func() bool { return isServing(g.server) })
-
-	fixture.Must(t, os.Rename(next.CertFile, g.server.CertFile))
-	fixture.Await(t, "the error in the log", true, func() bool {
-		fixture.Equal(t, "the first certificate stays", true, isServing(g.server))
-		return strings.Contains(d.Logs(), "keeping the last good")
-	})
-	fixture.Must(t, os.Rename(next.KeyFile, g.server.KeyFile))
-	fixture.Await(t, "the next certificate", true, func() bool { return isServing(next) })
 }

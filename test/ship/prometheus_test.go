@@ -56,7 +56,7 @@ func startPrometheus(t *testing.T, d *demo.Demo, rules string) prometheus {
 func runPrometheus(t *testing.T, scrapes, rules string) prometheus {
 	t.Helper()
 	dir := t.TempDir()
-	writeFile(t, dir, "rules.yaml", strings.NewReplacer("[5m]", "["+window+"]", "offset 5m", "offset "+window).Replace(rules))
+	writeFile(t, dir, "rules.yaml", strings.NewReplacer("[5m]", "["+window+"]", "offset 5m", "offset "+window, " 300", " "+strings.TrimSuffix(window, "s")).Replace(rules))
 	config := writeFile(t, dir, "prometheus.yaml", scrapes)
 	address, err := process.FreeAddress()
 	fixture.Must(t, err)
