@@ -24,10 +24,12 @@ type Storm struct {
 	Writer string   `json:"writer"`
 	Class  Class    `json:"class"`
 	Paths  []string `json:"-"`
-	// WakesPerMinute and WakesPerEvent are adds to workqueues, of which Queue gets most, or without a Queue, requests.
+	// WakesPerMinute and WakesPerEvent are adds to Queue, the workqueue that gets most of them. Without a Queue, they are requests.
 	WakesPerMinute float64 `json:"wakesPerMinute"`
 	WakesPerEvent  float64 `json:"wakesPerEvent"`
 	Queue          string  `json:"queue,omitempty"`
+	// MetricsUnreadable is true while the controller's metrics cannot be read. The figures are then the last that were measured.
+	MetricsUnreadable bool `json:"metricsUnreadable,omitempty"`
 	// Span is the time that the events stand for.
 	Span time.Duration `json:"-"`
 }

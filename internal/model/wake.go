@@ -68,6 +68,8 @@ type Next struct {
 	Dropped int `json:"dropped"`
 	Refused int `json:"refused"`
 	Reads   int `json:"reads"`
+	// Events counts the writes of Kubernetes Events, which the other counts leave out.
+	Events int `json:"events"`
 }
 
 // Queue is one workqueue, with its adds put down to their origins, the largest first.

@@ -1,34 +1,37 @@
 package advice
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 )
 
+// wakeSummary leads with the wakes, which are the harm. The writes that cause them may be few.
 func wakeSummary(f *model.Finding) string {
-	if f.Storm == nil {
+	storm := f.Storm
+	if storm == nil {
 		return fmt.Sprintf("%s keeps being woken by writes to %s", writers(f.Controllers), objects(f))
 	}
-	unit, each := "requests", fmt.Sprintf("%.2g", f.Storm.WakesPerEvent)
-	if f.Storm.WakesPerEvent >= 10 {
-		each = fmt.Sprintf("%.0f", f.Storm.WakesPerEvent)
+	unit := "counted in requests"
+	if storm.Queue != "" {
+		unit = "counted in adds to queue " + storm.Queue
 	}
-	if f.Storm.Queue != "" {
-		unit = "adds to queue " + f.Storm.Queue
+	text := fmt.Sprintf("%s is woken for nothing %s times a minute, whenever %s writes %s on %s (%s for each write, %s)",
+		writers(f.Controllers), words.Rate(storm.WakesPerMinute), writers([]string{storm.Writer}), fields(f.Paths), objects(f),
+		words.Rate(storm.WakesPerEvent), unit)
+	if storm.MetricsUnreadable {
+		text += ", as measured before its metrics became unreadable"
 	}
-	return fmt.Sprintf("%s is woken whenever %s writes %s on %s, and then stores nothing: %.0f %s a minute, %s for each write",
-		writers(f.Controllers), writers([]string{f.Storm.Writer}), fields(f.Paths), objects(f), f.Storm.WakesPerMinute, unit, each)
+	return text
 }
 
 func wakeStorm(f *model.Finding) []string {
-	kind := f.Kind
-	if kind == "" {
-		kind = model.Qualified(f.Group, f.Resource)
-	}
-	steps := []string{fmt.Sprintf("If the controller does not need %s, put a predicate on its watch of %s that passes an update only when %s.", fields(f.Paths), kind, worthWaking(f))}
+	kind := cmp.Or(f.Kind, model.Qualified(f.Group, f.Resource))
+	steps := []string{fmt.Sprintf("If the controller does not need %s, put a predicate on its watch of %s that passes an update only when %s.", fields(f.Paths), kind, predicateCondition(f))}
 	if f.Storm != nil && f.Storm.WakesPerEvent >= 2 && f.Storm.Queue != "" {
 		steps = append(steps, "Each write wakes many objects. Have the watch's mapping, such as EnqueueRequestsFromMapFunc, return only those that use the object that changed. A field index finds them.")
 	}
@@ -38,15 +41,15 @@ func wakeStorm(f *model.Finding) []string {
 		"If each wake does work outside the cluster, add an expected entry for wake-storm with --config.")
 }
 
-// worthWaking continues "passes an update only when".
-func worthWaking(f *model.Finding) string {
-	all := func(prefix string) bool {
+// predicateCondition completes the sentence "... passes an update only when".
+func predicateCondition(f *model.Finding) string {
+	allUnder := func(prefix string) bool {
 		return len(f.Paths) > 0 && !slices.ContainsFunc(f.Paths, func(path string) bool { return !strings.HasPrefix(path, prefix) })
 	}
 	switch {
-	case f.Group == "" && (f.Resource == "configmaps" || f.Resource == "secrets") && all("metadata."):
+	case f.Group == "" && (f.Resource == "configmaps" || f.Resource == "secrets") && allUnder("metadata."):
 		return "its data differs: predicate.Funcs, with an UpdateFunc that compares the old object with the new"
-	case f.Group != "" && all("status."):
+	case f.Group != "" && allUnder("status."):
 		return "something that it reads differs. If it reads only the spec, that is predicate.GenerationChangedPredicate; otherwise, predicate.Funcs with an UpdateFunc that compares those fields"
 	}
 	return "a field that it reads differs: predicate.Funcs, with an UpdateFunc that compares the old object with the new"

@@ -13,7 +13,7 @@ import (
 
 const (
 	analyzeEvery = 5 * time.Second
-	// countAfter gives the fit a few more events to learn from before an add is counted for good.
+	// countAfter delays the counting of an add, which is final, until the fit has seen a few more events.
 	countAfter = 20 * time.Second
 )
 
@@ -24,17 +24,19 @@ type Options struct {
 	// MetricsURL may be nil.
 	MetricsURL  *url.URL
 	ScrapeEvery time.Duration
-	// Shed is told of each event that there was no room for, Measured of each repetition at every analysis, and Added, which may be nil, of each add once.
-	Shed     func()
+	// Shed is called for each event that there was no room for.
+	Shed func()
+	// Measured is called for each repetition, at every analysis.
 	Measured func(r *model.Repetition, now time.Time)
-	Added    func(model.QueueAdds)
+	// Added is told of each add once. It may be nil.
+	Added func(model.QueueAdds)
 }
 
 // Monitor keeps a Log up to date, and analyses it now and then.
 type Monitor struct {
 	*Log
 	opts    Options
-	scraper *Scraper
+	scraper *scraper
 
 	// analyzing lets one analysis run at a time. Readers take latest, and do not wait for it.
 	analyzing sync.Mutex
@@ -51,7 +53,7 @@ type analyzed struct {
 func NewMonitor(opts Options) *Monitor {
 	m := &Monitor{Log: New(time.Now(), opts.Tapped, opts.Shed), opts: opts}
 	if opts.MetricsURL != nil {
-		m.scraper = NewScraper(opts.MetricsURL, opts.ScrapeEvery, m.Log)
+		m.scraper = newScraper(opts.MetricsURL, opts.ScrapeEvery, m.Log)
 	}
 	return m
 }
@@ -61,7 +63,7 @@ func (m *Monitor) Run(ctx context.Context) error {
 	var scraping sync.WaitGroup
 	defer scraping.Wait()
 	if m.scraper != nil {
-		scraping.Go(func() { m.scraper.Run(ctx) })
+		scraping.Go(func() { m.scraper.run(ctx) })
 	}
 	for {
 		select {
@@ -75,7 +77,8 @@ func (m *Monitor) Run(ctx context.Context) error {
 
 // Wakes returns figures that are at most a few seconds old.
 func (m *Monitor) Wakes() model.Wakes {
-	if latest := m.latest.Load(); latest != nil && time.Since(latest.at) <= analyzeEvery {
+	latest := m.latest.Load()
+	if latest != nil && time.Since(latest.at) <= analyzeEvery {
 		return latest.Wakes
 	}
 	return m.Refresh()
@@ -90,7 +93,8 @@ func (m *Monitor) Refresh() model.Wakes {
 	for i := range a.Repetitions {
 		m.opts.Measured(&a.Repetitions[i], now)
 	}
-	if until := now.Add(-countAfter); m.opts.Added != nil {
+	if m.opts.Added != nil {
+		until := now.Add(-countAfter)
 		for _, adds := range a.AddsBetween(m.countedTo, until) {
 			m.opts.Added(adds)
 		}
@@ -105,25 +109,29 @@ func (m *Monitor) queuesUnseen() string {
 	if m.scraper == nil {
 		return "Queue adds were not measured, so a wake that leads to no request went unseen. Pass --workqueue.metrics-url."
 	}
-	if err := m.scraper.Err(); err != nil {
-		return fmt.Sprintf("Queue adds were not measured, as --workqueue.metrics-url could not be read: %v.", err)
+	if status := m.Status(); time.Since(status.Time) >= window {
+		return fmt.Sprintf("Queue adds were not measured, as --workqueue.metrics-url could not be read: %v.", status.Err)
 	}
 	return ""
 }
 
-// Write makes, with Created and Deleted, a Monitor a pipeline.Listener, for use without the tap: any write may then have been sent to the controller.
+// Status says whether the controller is busy or failing. The monitor must have a MetricsURL.
+func (m *Monitor) Status() Status { return m.scraper.latestStatus() }
+
+// Write records a stored write as an event. With Created and Deleted, it makes a Monitor a pipeline.Listener.
+// That is for use without the tap, where any write may have been sent to the controller.
 func (m *Monitor) Write(w *model.Write) {
 	if w.Cause != model.Identical {
 		m.Delivered(model.Delivery{Time: w.Time, Type: model.DeliveredUpdate, Object: w.Object, Writer: w.Controller, Effect: w.Effect()})
 	}
 }
 
-// Created does not know the writer.
-func (m *Monitor) Created(o model.Object) { m.saw(model.DeliveredCreation, o) }
+// Created records a creation, whose writer is unknown.
+func (m *Monitor) Created(o model.Object) { m.addAnonymous(model.DeliveredCreation, o) }
 
-// Deleted does not know the writer.
-func (m *Monitor) Deleted(o model.Object) { m.saw(model.DeliveredDeletion, o) }
+// Deleted records a deletion, whose writer is unknown.
+func (m *Monitor) Deleted(o model.Object) { m.addAnonymous(model.DeliveredDeletion, o) }
 
-func (m *Monitor) saw(delivery model.DeliveryType, o model.Object) {
+func (m *Monitor) addAnonymous(delivery model.DeliveryType, o model.Object) {
 	m.Delivered(model.Delivery{Time: time.Now(), Type: delivery, Object: o, Writer: model.Unknown, Effect: model.Effect{Class: model.Real, Cause: model.Changed}})
 }

@@ -7,124 +7,163 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// answerTime is how long after an event a request may be an answer to it. One event can queue many reconciles.
-const answerTime = 2 * time.Second
+// reactionTime is how long after an event a request may be a reaction to it. One event can queue many reconciles.
+const reactionTime = 2 * time.Second
 
-// followRequests puts each request down to the latest event on its own object or a relative, or
-// else to the latest event of another party's. The controller's own writes would otherwise claim all the rest of a pass.
-func followRequests(sources []*source, events []event, requests []request) {
-	index := byKind(sources)
-	byFamily, answered := map[string]*event{}, map[*event]bool{}
-	var foreign *event
+// isWork is true for a write that may have changed the cluster. An Event only reports on the
+// reconcile, so a controller that records one each time it is woken has still done nothing.
+func (r request) isWork() bool {
+	return !r.isEvent && (r.outcome == model.Stored || r.outcome == model.Accepted)
+}
+
+// attributeRequests gives each request to the latest event on its own object or a relative, or else to
+// the latest event that another party caused. The controller's own events are left out of that
+// second choice, because its first write in a reconcile would claim all the requests after it.
+func attributeRequests(streams []*stream, events []event, requests []request) {
+	index := indexStreams(streams)
+	latestInFamily := map[string]*event{}
+	isFollowed := map[*event]bool{}
+	var latestForeign *event
 	var fruitless []time.Time
 	for _, r := range requests {
 		for ; len(events) > 0 && events[0].at.Before(r.at); events = events[1:] {
 			e := &events[0]
 			if e.family != "" {
-				byFamily[e.family] = e
+				latestInFamily[e.family] = e
 			}
-			if !e.kind.Own {
-				foreign = e
+			if !e.stream.Own {
+				latestForeign = e
 			}
 		}
-		stored := r.outcome == model.Stored || r.outcome == model.Accepted
-		if !stored {
+		if !r.isWork() {
 			fruitless = append(fruitless, r.at)
 		}
-		cause := byFamily[r.family]
-		if cause == nil || r.at.Sub(cause.at) > answerTime {
-			cause = foreign
+		cause := latestInFamily[r.family]
+		if !mayHaveCaused(cause, r) {
+			cause = latestForeign
 		}
-		if cause == nil || r.at.Sub(cause.at) > answerTime {
+		if !mayHaveCaused(cause, r) {
 			continue
 		}
-		s := index[cause.kind]
-		if cause.family == r.family && !answered[cause] {
-			answered[cause] = true
-			s.sameFamily++
+		s := index[cause.stream]
+		if cause.family == r.family && !isFollowed[cause] {
+			isFollowed[cause] = true
+			s.followedInFamily++
 		}
-		switch {
-		case stored:
-			s.Next.Stored++
-			s.burstAt(cause.at).fruitful = true
-		case r.outcome == model.Dropped:
-			s.Next.Dropped++
-		case r.outcome == model.Read:
-			s.Next.Reads++
-		default:
-			s.Next.Refused++
-		}
+		s.countNext(r, cause.at)
 	}
-	for _, s := range sources {
-		// A controller that is busy anyway is as busy before an event as after it.
-		before, after := 0, 0
-		for i := range s.bursts {
-			b, a := s.around(i, fruitless)
-			before, after = before+b, after+a
-		}
-		if after >= 2*before {
-			s.requestsCaused = min(after-before, s.Next.Dropped+s.Next.Refused+s.Next.Reads)
-		}
+	for _, s := range streams {
+		s.countCausedRequests(fruitless)
 	}
 }
 
-// around counts sorted times in two equal spans, just before a burst and from it on.
-func (s *source) around(i int, times []time.Time) (before, after int) {
-	at, reach := s.bursts[i].at, answerTime
+func mayHaveCaused(e *event, r request) bool {
+	return e != nil && r.at.Sub(e.at) <= reactionTime
+}
+
+// countNext counts a request that followed the stream's event at the given time.
+func (s *stream) countNext(r request, eventTime time.Time) {
+	switch {
+	case r.isWork():
+		s.Next.Stored++
+		s.burstAt(eventTime).ledToWrite = true
+	case r.outcome == model.Read:
+		s.Next.Reads++
+	case r.isEvent:
+		s.Next.Events++
+	case r.outcome == model.Dropped:
+		s.Next.Dropped++
+	default:
+		s.Next.Refused++
+	}
+}
+
+// countCausedRequests compares the requests after each burst with those before it,
+// since a controller that is busy anyway sends as many on either side.
+func (s *stream) countCausedRequests(fruitless []time.Time) {
+	var allBefore, allAfter int
+	for i := range s.bursts {
+		before, after := s.countAround(i, fruitless)
+		s.bursts[i].causedRequests = after - before
+		allBefore += before
+		allAfter += after
+	}
+	if allAfter >= 2*allBefore {
+		attributed := s.Next.Dropped + s.Next.Refused + s.Next.Reads + s.Next.Events
+		s.causedRequests = min(allAfter-allBefore, attributed)
+	}
+}
+
+// countAround counts sorted times in two spans of equal length, just before burst i and just after it.
+func (s *stream) countAround(i int, times []time.Time) (before, after int) {
+	at := s.bursts[i].at
+	length := reactionTime
 	if i > 0 {
-		reach = min(reach, at.Sub(s.bursts[i-1].at)/2)
+		length = min(length, at.Sub(s.bursts[i-1].at)/2)
 	}
 	if i+1 < len(s.bursts) {
-		reach = min(reach, s.bursts[i+1].at.Sub(at)/2)
+		length = min(length, s.bursts[i+1].at.Sub(at)/2)
 	}
-	place := func(at time.Time) int {
+	position := func(at time.Time) int {
 		n, _ := slices.BinarySearchFunc(times, at, time.Time.Compare)
 		return n
 	}
-	return place(at) - place(at.Add(-reach)), place(at.Add(reach)) - place(at)
+	before = position(at) - position(at.Add(-length))
+	after = position(at.Add(length)) - position(at)
+	return before, after
 }
 
-// followWrites stands in for followRequests where the controller's requests are not seen, and it has no known
-// name. Any other writer may be it. answered are the sources to look at, and all those of every event.
-func followWrites(answered, all []*source, events []event) {
-	const ownAnswerTime = time.Second
-	index, byFamily := byKind(answered), map[string]*event{}
+// attributeWrites finds the stored writes that followed each of the chosen streams, among all streams. It replaces
+// attributeRequests without the tap, where the controller's name is unknown and any other writer may be it.
+func attributeWrites(chosen, all []*stream, events []event) {
+	const ownReactionTime = time.Second
+	index := indexStreams(chosen)
+	latestInFamily := map[string]*event{}
 	for i := range events {
 		e := &events[i]
-		cause := byFamily[e.family]
-		if byFamily[e.family] = e; cause == nil || e.at.Sub(cause.at) >= ownAnswerTime {
+		cause := latestInFamily[e.family]
+		latestInFamily[e.family] = e
+		if cause == nil || e.at.Sub(cause.at) >= ownReactionTime {
 			continue
 		}
-		if s := index[cause.kind]; s != nil && (s.MayBeOwn || e.kind.Writer != s.Writer) {
-			s.sameFamily++
+		s := index[cause.stream]
+		if s != nil && (s.MayBeOwn || e.stream.Writer != s.Writer) {
+			s.followedInFamily++
 			s.Next.Stored++
-			s.burstAt(cause.at).fruitful = true
+			s.burstAt(cause.at).ledToWrite = true
 		}
 	}
-	for _, s := range answered {
-		for _, other := range all {
-			if other.Writer != s.Writer && other.Type != model.DeliveredList {
-				s.followSource(other.times)
+	for _, other := range all {
+		isEvent := model.Object{Group: other.Group, Resource: other.Resource}.IsEvent()
+		if isEvent || other.Type == model.DeliveredList {
+			continue
+		}
+		for _, s := range chosen {
+			if other.Writer != s.Writer {
+				s.attributeStream(other.times)
 			}
 		}
 	}
 }
 
-// followSource takes writes for answers if they follow most of the bursts, and seldom come at other
-// times. A bystander with half the period may follow every burst, but it writes in between as well.
-func (s *source) followSource(times []time.Time) {
+// attributeStream counts another stream's writes as reactions if they follow most bursts and seldom come at other
+// times. Both are needed: an unrelated writer with half the period may follow every burst, but also writes in between.
+func (s *stream) attributeStream(times []time.Time) {
 	var followed []int
-	answers := 0
+	reactions := 0
 	for i := range s.bursts {
-		if _, after := s.around(i, times); after > 0 {
-			followed, answers = append(followed, i), answers+after
+		if _, after := s.countAround(i, times); after > 0 {
+			followed = append(followed, i)
+			reactions += after
 		}
 	}
-	if 2*len(followed) < len(s.bursts) || 4*answers < 3*len(times) {
+	followsMostBursts := 2*len(followed) >= len(s.bursts)
+	comesAtOtherTimes := 4*reactions < 3*len(times)
+	if !followsMostBursts || comesAtOtherTimes {
 		return
 	}
-	s.Next.Stored = max(s.Next.Stored, answers)
+	s.Next.Stored = max(s.Next.Stored, reactions)
 	for _, i := range followed {
-		s.bursts[i].fruitful = true
+		s.bursts[i].ledToWrite = true
 	}
 }

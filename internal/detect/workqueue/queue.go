@@ -9,136 +9,176 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// queueFit is one queue's adds, put down to their origins.
+// queueFit is one queue's adds, attributed to their origins.
 type queueFit struct {
 	regression
 	name             string
 	depth, meanDepth float64
-	// timers and retries are the adds that the controller has asked for.
+	// timers and retries are the adds that the controller has scheduled.
 	timers, retries float64
-	// rest holds the adds that follow no event.
-	rest map[model.Origin]float64
-	// reclaimed are those of them that the fit had first given to writes, and so are in doubt.
-	reclaimed float64
+	// backgroundAdds holds the adds that follow no event, by origin.
+	backgroundAdds map[model.Origin]float64
+	// doubtfulAdds are those of them that the fit had first given to writes.
+	doubtfulAdds float64
 }
 
-func fitQueues(intervals []interval, sources []*source, tapped bool) map[string]*queueFit {
-	fits := map[string]*queueFit{}
-	for i, in := range intervals {
-		for name, grown := range in.queues {
-			f := fits[name]
-			if f == nil && len(fits) == maxQueues {
-				continue
-			} else if f == nil {
-				f = &queueFit{name: name, regression: regression{adds: make([]float64, len(intervals))}}
-				fits[name] = f
-			}
-			f.adds[i], f.allAdds = grown.adds, f.allAdds+grown.adds
-			f.timers, f.retries = f.timers+grown.timers, f.retries+grown.retries
-			f.meanDepth += grown.depth / float64(len(intervals))
-		}
-	}
+func fitQueues(intervals []interval, streams []*stream, tapped bool) map[string]*queueFit {
+	fits := sumQueues(intervals)
 	if len(fits) == 0 {
 		return fits
 	}
-	seconds, allSeconds := make([]float64, len(intervals)), 0.0
+	seconds := make([]float64, len(intervals))
+	var allSeconds float64
 	for i, in := range intervals {
 		seconds[i] = in.end.Sub(in.start).Seconds()
 		allSeconds += seconds[i]
 	}
-	exposures := make([]*exposure, len(sources))
-	for i, s := range sources {
-		exposures[i] = expose(s, intervals, tapped)
+	exposures := make([]*exposure, len(streams))
+	for i, s := range streams {
+		exposures[i] = newExposure(s, intervals, tapped)
 	}
 	for _, f := range fits {
-		f.seconds, f.allSeconds, f.depth = seconds, allSeconds, intervals[len(intervals)-1].queues[f.name].depth
+		f.seconds = seconds
+		f.allSeconds = allSeconds
+		f.depth = intervals[len(intervals)-1].queues[f.name].depth
 		if f.allAdds > 0 {
-			f.fitWithConfidence(exposures, tapped)
+			f.fitWithoutCoincidences(exposures, tapped)
 		}
 	}
 	return fits
 }
 
-func (f *queueFit) fitWithConfidence(exposures []*exposure, tapped bool) {
-	f.fit(exposures, f.timers+f.retries)
-	for _, t := range f.terms {
-		t.confidence = f.confidence(t, tapped)
+func sumQueues(intervals []interval) map[string]*queueFit {
+	fits := map[string]*queueFit{}
+	for i, in := range intervals {
+		for name, growth := range in.queues {
+			f := fits[name]
+			if f == nil {
+				if len(fits) == maxQueues {
+					continue
+				}
+				f = &queueFit{name: name, regression: regression{adds: make([]float64, len(intervals))}}
+				fits[name] = f
+			}
+			f.adds[i] = growth.adds
+			f.allAdds += growth.adds
+			f.timers += growth.timers
+			f.retries += growth.retries
+			f.meanDepth += growth.depth / float64(len(intervals))
+		}
 	}
-	if !tapped && slices.ContainsFunc(f.terms, isCoincidence) {
-		// Among all the writes in a cluster, some fall just before any add.
+	return fits
+}
+
+// fitWithoutCoincidences fits the queue again and again, until no stream is given adds that it merely came before.
+func (f *queueFit) fitWithoutCoincidences(exposures []*exposure, tapped bool) {
+	for {
+		f.fit(exposures, f.timers+f.retries)
 		exposures = nil
 		for _, t := range f.terms {
-			if !isCoincidence(t) {
+			t.confidence = f.confidenceIn(t, tapped)
+			if !isCoincidence(t, tapped) {
 				exposures = append(exposures, t.exposure)
 			} else if t.Repeats() {
-				f.reclaimed += t.adds()
+				f.doubtfulAdds += t.adds()
 			}
 		}
-		f.terms = nil
-		f.fitWithConfidence(exposures, tapped)
+		if len(exposures) == len(f.terms) {
+			return
+		}
 	}
 }
 
-func isCoincidence(t *term) bool { return t.confidence == model.Low && t.Type != model.DeliveredList }
+// isCoincidence is true for a term of low confidence, with two exceptions: a start, and
+// events that the tap saw delivered and that have not yet come often enough to be tested.
+func isCoincidence(t *term, tapped bool) bool {
+	isUntested := tapped && len(t.observedBursts) < minBursts
+	return t.confidence == model.Low && t.Type != model.DeliveredList && !isUntested
+}
 
-func (f *queueFit) confidence(t *term, tapped bool) model.Confidence {
+func (f *queueFit) confidenceIn(t *term, tapped bool) model.Confidence {
 	const (
-		// These are odds of about 150 and 12 to 1 against chance.
-		strongTiming, fairTiming = 5, 2.5
-		mostlyAlone              = 2.0 / 3
-		fewestBursts             = 3
+		// These are odds of about 3,000 and 400 to 1 against chance. Lower odds would
+		// be met by chance, as every stream is tested against every queue every few seconds.
+		strongTiming = 8
+		fairTiming   = 6
+		// manyBursts is what a stream needs to be judged by its pace alone.
+		manyBursts       = 30
+		minExclusiveness = 2.0 / 3
 	)
-	timing, alone := f.evidence(t)
-	// The controller asked for too few adds to explain these, and was sent little else.
-	byElimination := tapped && f.timers+f.retries < t.adds()/2 && alone >= mostlyAlone
+	e := f.evidenceFor(t)
+	isExclusive := e.exclusiveness >= minExclusiveness
+	// Events that are faster than the scrapes have little timing to go by. They still
+	// explain adds that keep pace with them, and that the controller did not schedule.
+	areUnscheduled := f.timers+f.retries < t.adds()/2
+	isMainStream := t.adds() >= minExclusiveness*(f.allAdds-f.background*f.allSeconds)
+	keepsPace := tapped && isMainStream && areUnscheduled && len(t.observedBursts) >= manyBursts && e.keepsPace()
 	switch {
-	case len(t.spans) < fewestBursts:
+	case len(t.observedBursts) < minBursts:
 		return model.Low
-	case timing >= strongTiming && alone >= mostlyAlone:
+	case e.timing >= strongTiming && isExclusive:
 		return model.High
-	case timing >= fairTiming || byElimination:
+	case e.timing >= fairTiming || keepsPace:
 		return model.Medium
 	}
 	return model.Low
 }
 
-// chargeBackground shares out the adds that follow no event, up to what the controller has asked for.
-func (f *queueFit) chargeBackground() {
+// attributeBackground divides the adds that follow no event among retries and timers, up to as many as the controller scheduled.
+func (f *queueFit) attributeBackground() {
 	oneOff := f.oneOffAdds()
-	rest := max(0, f.background*f.allSeconds-oneOff)
+	steady := max(0, f.background*f.allSeconds-oneOff)
 	for _, t := range f.terms {
-		// A pass on a timer and the event of the write that it makes fall between the same two scrapes. So one add
-		// for each such write is the timer's, unless the controller was seen to answer the write.
-		// Objects that are always waiting on the queue were put there by their writes.
-		if !t.Own && !t.MayBeOwn || !t.Repeats() || f.meanDepth >= float64(t.Objects)/2 {
-			continue
-		}
-		unanswered := t.total * (1 - min(1, float64(t.sameFamily)/float64(t.Events)))
-		if t.fanOut > 1.5 {
-			unanswered = t.total
-		}
-		moved := max(0, min(unanswered, t.adds(), f.timers+f.retries-rest))
-		t.fanOut, rest, f.reclaimed = t.fanOut-moved/t.total, rest+moved, f.reclaimed+moved
+		moved := max(0, min(f.possibleTimerAdds(t), f.timers+f.retries-steady))
+		t.fanOut -= moved / t.total
+		steady += moved
+		f.doubtfulAdds += moved
 	}
-	retries := min(rest, f.retries)
-	timers := min(rest-retries, f.timers)
-	f.rest = map[model.Origin]float64{model.FromRetries: retries, model.FromTimer: timers, model.FromUnknown: oneOff + rest - retries - timers}
+	retries := min(steady, f.retries)
+	timers := min(steady-retries, f.timers)
+	f.backgroundAdds = map[model.Origin]float64{
+		model.FromRetries: retries,
+		model.FromTimer:   timers,
+		model.FromUnknown: oneOff + steady - retries - timers,
+	}
 }
 
-// oneOffAdds are those of up to two bursts that stand out from the background. A timer would have come round again.
+// possibleTimerAdds returns how many of the adds given to the controller's own writes may belong to a timer.
+//
+// A reconcile on a timer, and the event of the write that it makes, fall between the same two scrapes.
+// So one add for each such write may be the timer's, unless the controller was seen to react to the write.
+func (f *queueFit) possibleTimerAdds(t *term) float64 {
+	isOwnLoop := (t.Own || t.MayBeOwn) && t.Repeats()
+	// Objects that are always waiting on the queue were put there by their writes.
+	areAlwaysQueued := f.meanDepth >= float64(t.Objects)/2
+	if !isOwnLoop || areAlwaysQueued {
+		return 0
+	}
+	// With two adds for each write, one is the reaction and one the timer's.
+	if t.fanOut > 1.5 {
+		return t.total
+	}
+	reactedShare := min(1, float64(t.followedInFamily)/float64(t.Events))
+	return min(t.total*(1-reactedShare), t.adds())
+}
+
+// oneOffAdds sums the one or two intervals whose background is far above all others. A timer would have fired more often.
 func (f *queueFit) oneOffAdds() (sum float64) {
-	const bursts, standsOut = 2, 4
-	var shares []float64
+	const (
+		maxOutliers   = 2
+		outlierFactor = 4
+	)
+	// The zeros make sure that there is an interval to compare with.
+	backgrounds := make([]float64, maxOutliers+1)
 	for i, adds := range f.adds {
 		if adds > 0 {
-			shares = append(shares, adds*f.background*f.seconds[i]/f.expected[i])
+			backgrounds = append(backgrounds, adds*f.background*f.seconds[i]/f.expected[i])
 		}
 	}
-	slices.SortFunc(shares, func(a, b float64) int { return cmp.Compare(b, a) })
-	shares = append(shares, make([]float64, bursts+1)...)
-	for _, share := range shares[:bursts] {
-		if share > standsOut*shares[bursts] {
-			sum += share
+	slices.SortFunc(backgrounds, func(a, b float64) int { return cmp.Compare(b, a) })
+	for _, adds := range backgrounds[:maxOutliers] {
+		if adds > outlierFactor*backgrounds[maxOutliers] {
+			sum += adds
 		}
 	}
 	return sum
@@ -148,89 +188,79 @@ func (f *queueFit) span() time.Duration { return time.Duration(f.allSeconds * fl
 
 func (f *queueFit) queue() model.Queue {
 	q := model.Queue{
-		Name: f.name, Adds: int(f.allAdds), AddsPerMinute: perMinute(f.allAdds, f.span()), Depth: int(f.depth), Origins: []model.QueueShare{},
+		Name:          f.name,
+		Adds:          int(f.allAdds),
+		AddsPerMinute: perMinute(f.allAdds, f.span()),
+		Depth:         int(f.depth),
+		Origins:       []model.QueueShare{},
 	}
-	add := func(adds float64, share model.QueueShare) {
-		if adds >= 0.5 && adds >= f.allAdds/200 {
-			share.Share, share.AddsPerMinute = model.Round(adds/f.allAdds), perMinute(adds, f.span())
-			q.Origins = append(q.Origins, share)
+	addOrigin := func(adds float64, share model.QueueShare) {
+		if isNoise := adds < max(0.5, f.allAdds/200); isNoise {
+			return
 		}
+		share.Share = model.Round(adds / f.allAdds)
+		share.AddsPerMinute = perMinute(adds, f.span())
+		q.Origins = append(q.Origins, share)
 	}
 	for _, t := range f.terms {
 		if t.Type == model.DeliveredList {
-			add(t.adds(), model.QueueShare{Origin: model.FromStart})
+			addOrigin(t.adds(), model.QueueShare{Origin: model.FromStart})
 		} else {
-			add(t.adds(), model.QueueShare{Origin: model.FromWrites, Confidence: t.confidence, AddsPerEvent: model.Round(t.fanOut), Wake: &t.Wake})
+			addOrigin(t.adds(), model.QueueShare{Origin: model.FromWrites, Confidence: t.confidence, AddsPerEvent: model.Round(t.fanOut), Wake: &t.Wake})
 		}
 	}
-	for _, origin := range slices.Sorted(maps.Keys(f.rest)) {
-		share := model.QueueShare{Origin: origin}
-		if origin != model.FromUnknown {
-			// The counters say that such adds were asked for, and not when they came.
-			if share.Confidence = model.Medium; f.reclaimed > f.rest[origin]/4 {
-				share.Confidence = model.Low
-			}
-		}
-		add(f.rest[origin], share)
+	for _, origin := range slices.Sorted(maps.Keys(f.backgroundAdds)) {
+		addOrigin(f.backgroundAdds[origin], model.QueueShare{Origin: origin, Confidence: f.backgroundConfidence(origin)})
 	}
 	slices.SortStableFunc(q.Origins, func(a, b model.QueueShare) int { return cmp.Compare(b.AddsPerMinute, a.AddsPerMinute) })
 	q.Summary = queueSentence(&q)
 	return q
 }
 
-func (f *queueFit) termOf(s *source) *term {
-	if i := slices.IndexFunc(f.terms, func(t *term) bool { return t.source == s }); i >= 0 {
+// backgroundConfidence is never high, because the counters say that adds were scheduled, but not when they came.
+func (f *queueFit) backgroundConfidence(origin model.Origin) model.Confidence {
+	switch {
+	case origin == model.FromUnknown:
+		return ""
+	case f.doubtfulAdds > f.backgroundAdds[origin]/4:
+		return model.Low
+	}
+	return model.Medium
+}
+
+func (f *queueFit) termOf(s *stream) *term {
+	if i := slices.IndexFunc(f.terms, func(t *term) bool { return t.stream == s }); i >= 0 {
 		return f.terms[i]
 	}
 	return nil
 }
 
-// answered returns the sources that put something on a queue.
-func (a *Analysis) answered(sources []*source) []*source {
-	// An own write may wake its object once, and come with the timer's add for the same pass.
-	const ownFanOut = 2.5
-	return slices.DeleteFunc(sources, func(s *source) bool {
-		fanOut := 0.0
-		for _, f := range a.fits {
-			if t := f.termOf(s); t != nil {
-				fanOut = max(fanOut, t.fanOut)
-			}
-		}
-		s.MayBeOwn = fanOut < ownFanOut
-		return fanOut == 0
-	})
-}
-
-// AddsBetween shares out the adds of the intervals that ended after from and by to, for counters, which cannot be fitted again.
-func (a *Analysis) AddsBetween(from, to time.Time) []model.QueueAdds {
-	var all []model.QueueAdds
-	within := func(i int) bool { return a.intervals[i].end.After(from) && !a.intervals[i].end.After(to) }
-	for name, f := range a.fits {
-		var rest, allRest float64
-		for i, adds := range f.adds {
-			if within(i) {
-				rest += adds
-			}
-		}
-		for _, t := range f.terms {
-			got := model.QueueAdds{Queue: name, Origin: model.FromWrites, Wake: &t.Wake}
-			if t.Type == model.DeliveredList {
-				got.Origin, got.Wake = model.FromStart, nil
-			}
-			for _, c := range t.cells {
-				if within(c.interval) {
-					got.Count += f.adds[c.interval] * t.fanOut * c.events / f.expected[c.interval]
-				}
-			}
-			all, rest = append(all, got), rest-got.Count
-		}
-		for _, adds := range f.rest {
-			allRest += adds
-		}
-		for origin, adds := range f.rest {
-			all = append(all, model.QueueAdds{Queue: name, Origin: origin, Count: rest * adds / allRest})
+// addsWithin attributes the adds of the chosen intervals.
+func (f *queueFit) addsWithin(isChosen func(interval int) bool) (all []model.QueueAdds) {
+	var background float64
+	for i, adds := range f.adds {
+		if isChosen(i) {
+			background += adds
 		}
 	}
-	// Less than this is the fit's noise, and would make a series of its own.
-	return slices.DeleteFunc(all, func(adds model.QueueAdds) bool { return !(adds.Count >= 0.01) })
+	for _, t := range f.terms {
+		cells := slices.DeleteFunc(slices.Clone(t.cells), func(c cell) bool { return !isChosen(c.interval) })
+		count, _ := f.attributed(t, cells)
+		background -= count
+		if t.Type == model.DeliveredList {
+			all = append(all, model.QueueAdds{Queue: f.name, Origin: model.FromStart, Count: count})
+		} else {
+			all = append(all, model.QueueAdds{Queue: f.name, Origin: model.FromWrites, Wake: &t.Wake, Count: count})
+		}
+	}
+	var allBackground float64
+	for _, adds := range f.backgroundAdds {
+		allBackground += adds
+	}
+	for origin, adds := range f.backgroundAdds {
+		if adds > 0 {
+			all = append(all, model.QueueAdds{Queue: f.name, Origin: origin, Count: background * adds / allBackground})
+		}
+	}
+	return all
 }

@@ -19,7 +19,7 @@ func seriesOf(r model.Request) series {
 	switch {
 	case r.Outcome == model.Read:
 		s.pattern = model.ReadLoop
-	case r.Resource == "events" && r.Verb == "patch" && (r.Group == "" || r.Group == "events.k8s.io"):
+	case r.IsEvent() && r.Verb == "patch":
 		// A recorder sends the same Event again as a higher count. For a cluster that is normal churn.
 		s.pattern = model.RecreateLoop
 	default:
@@ -34,29 +34,35 @@ func repetitions(requests []request) (all []model.Repetition) {
 		series
 		namespace, name string
 	}
-	index, times := map[series]int{}, map[member][]time.Time{}
+	index := map[series]int{}
+	times := map[member][]time.Time{}
 	for _, r := range requests {
 		if r.series == (series{}) {
 			continue
 		}
 		i, known := index[r.series]
 		if !known {
-			i, index[r.series] = len(all), len(all)
+			i = len(all)
+			index[r.series] = i
 			all = append(all, model.Repetition{
 				Pattern: r.pattern, Controller: r.controller, Verb: r.verb, Object: model.Object{Group: r.group, Resource: r.resource, Namespace: r.namespace},
 			})
 		}
-		rep, m := &all[i], member{r.series, r.namespace, r.name}
-		if rep.Times, times[m] = append(rep.Times, r.at), append(times[m], r.at); len(times[m]) == 1 {
+		rep := &all[i]
+		m := member{r.series, r.namespace, r.name}
+		rep.Times = append(rep.Times, r.at)
+		times[m] = append(times[m], r.at)
+		if len(times[m]) == 1 {
 			rep.Objects++
 		}
 		if rep.Namespace != r.namespace {
 			rep.Namespace = ""
 		}
 		if len(times[m]) > len(rep.Busiest) {
-			rep.Busiest, rep.Name = times[m], r.name
+			rep.Busiest = times[m]
+			rep.Name = r.name
 		}
 	}
-	// One of a kind repeats nothing.
+	// A single request is no repetition.
 	return slices.DeleteFunc(all, func(rep model.Repetition) bool { return len(rep.Times) == 1 })
 }

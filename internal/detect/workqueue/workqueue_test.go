@@ -14,18 +14,32 @@ import (
 
 var epoch = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 
-const played = time.Minute
+const sceneLength = time.Minute
 
-// scene is a minute of one controller, whose queue is scraped at uneven times.
+// scene is a simulated controller, whose queue is scraped at uneven times.
 type scene struct {
 	*Log
 	random *rand.Rand
 	// These are the moments at which each counter grew by one.
-	adds, timers, retries []time.Duration
+	adds, gadgetAdds, timers, retries []time.Duration
+	// scrapedUntil is how far the scrapes have been simulated.
+	scrapedUntil time.Duration
 }
 
 func every(period time.Duration, do func(at time.Duration)) {
-	for at := time.Second; at < played-time.Second; at += period {
+	repeat(time.Second, sceneLength-time.Second, period, do)
+}
+
+func repeat(from, until, period time.Duration, do func(at time.Duration)) {
+	for at := from; at < until; at += period {
+		do(at)
+	}
+}
+
+// atRandom calls do at the times of a Poisson process.
+func (s *scene) atRandom(meanPause time.Duration, do func(at time.Duration)) {
+	pause := func() time.Duration { return time.Duration(s.random.ExpFloat64() * float64(meanPause)) }
+	for at := pause(); at < sceneLength; at += pause() {
 		do(at)
 	}
 }
@@ -61,38 +75,56 @@ func (s *scene) storm(period time.Duration) {
 	})
 }
 
+func newScene(t *testing.T, tapped bool, seed uint64) *scene {
+	return &scene{
+		Log:          New(epoch, tapped, func() { t.Error("an event was shed") }),
+		random:       rand.New(rand.NewPCG(seed, 0)),
+		scrapedUntil: time.Millisecond,
+	}
+}
+
+// metricsAt returns what a scrape would read.
+func (s *scene) metricsAt(at time.Duration) map[string]queueMetrics {
+	count := func(moments []time.Duration) float64 {
+		n, _ := slices.BinarySearch(moments, at+1)
+		return float64(n)
+	}
+	// The controller started long ago.
+	const earlierAdds = 1000
+	return map[string]queueMetrics{
+		"widget": {counts: counts{adds: earlierAdds + count(s.adds), timers: count(s.timers), retries: count(s.retries)}},
+		"gadget": {counts: counts{adds: earlierAdds + count(s.gadgetAdds)}},
+	}
+}
+
+// analyzeAt scrapes at uneven times up to the given one, and then analyzes the log.
+func (s *scene) analyzeAt(until time.Duration) *Analysis {
+	for _, moments := range [][]time.Duration{s.adds, s.gadgetAdds, s.timers, s.retries} {
+		slices.Sort(moments)
+	}
+	for s.scrapedUntil < until {
+		start := s.scrapedUntil
+		s.scrapedUntil += 40*time.Millisecond + time.Duration(s.random.Int64N(int64(320*time.Millisecond)))
+		s.addInterval(epoch.Add(start), epoch.Add(s.scrapedUntil), s.metricsAt(start), s.metricsAt(s.scrapedUntil))
+	}
+	return s.Analyze(epoch.Add(until))
+}
+
 // play runs a scene under several seeds.
 func play(t *testing.T, tapped bool, script func(*scene), check func(*Analysis) error) {
 	t.Helper()
 	for seed := range uint64(10) {
-		s := &scene{Log: New(epoch, tapped, func() { t.Error("an event was shed") }), random: rand.New(rand.NewPCG(seed, 0))}
+		s := newScene(t, tapped, seed)
 		script(s)
-		read := func(at time.Duration) map[string]counts {
-			upTo := func(moments []time.Duration) (n float64) {
-				for _, moment := range moments {
-					if moment <= at {
-						n++
-					}
-				}
-				return n
-			}
-			// The controller started long ago.
-			return map[string]counts{"widget": {adds: 1000 + upTo(s.adds), timers: upTo(s.timers), retries: upTo(s.retries)}}
-		}
-		for at := time.Millisecond; at < played; {
-			next := at + 40*time.Millisecond + time.Duration(s.random.Int64N(int64(320*time.Millisecond)))
-			s.scraped(epoch.Add(at), epoch.Add(next), read(at), read(next))
-			at = next
-		}
-		a := s.Analyze(epoch.Add(played))
+		a := s.analyzeAt(sceneLength)
 		if err := check(a); err != nil {
 			t.Fatalf("seed %d, tapped %t: %v\n%s", seed, tapped, err, a.Queues[0].Summary)
 		}
 	}
 }
 
-// shares is a check of the queue's origins, by writer or else by name, and of the number of storms.
-func shares(want map[string]float64, storms int) func(*Analysis) error {
+// wantShares checks the queue's origins, by writer or else by name, and the number of storms.
+func wantShares(want map[string]float64, storms int) func(*Analysis) error {
 	return func(a *Analysis) error {
 		got := map[string]float64{}
 		for _, o := range a.Queues[0].Origins {
@@ -129,7 +161,7 @@ func TestOrigins(t *testing.T) {
 			s.storm(8 * time.Second)
 			every(700*time.Millisecond, func(at time.Duration) { s.write(at, "bystander", "other") })
 		}, map[string]float64{"syncer": 1}, 1},
-		"a bystander falls in step with every fifth turn of a timer": {func(s *scene) {
+		"a bystander falls in step with every fifth tick of a timer": {func(s *scene) {
 			every(2*time.Second, func(at time.Duration) { s.write(at, "bystander", "other") })
 			every(10*time.Second, func(at time.Duration) { s.timer(at, 40) })
 		}, map[string]float64{"timer": 1}, 0},
@@ -144,7 +176,10 @@ func TestOrigins(t *testing.T) {
 		}, map[string]float64{"syncer": 0.52, "timer": 0.48}, 1},
 		"the stamps are faster than the scrapes": {func(s *scene) { s.storm(250 * time.Millisecond) }, map[string]float64{"syncer": 1}, 1},
 		"failed passes are retried": {func(s *scene) {
-			every(time.Second, func(at time.Duration) { s.add(at, 3); s.retries = append(s.retries, at, at, at) })
+			every(time.Second, func(at time.Duration) {
+				s.add(at, 3)
+				s.retries = append(s.retries, at, at, at)
+			})
 		}, map[string]float64{"retries": 1}, 0},
 		"nothing explains the adds": {func(s *scene) { every(time.Second, func(at time.Duration) { s.add(at, 3) }) }, map[string]float64{"unknown": 1}, 0},
 		"a pass on a timer writes, and a predicate stops the event": {func(s *scene) {
@@ -162,8 +197,8 @@ func TestOrigins(t *testing.T) {
 		}, map[string]float64{"syncer": 1}, 0},
 	} {
 		t.Run(why, func(t *testing.T) {
-			play(t, true, c.script, shares(c.want, c.storms))
-			play(t, false, c.script, shares(c.want, c.storms))
+			play(t, true, c.script, wantShares(c.want, c.storms))
+			play(t, false, c.script, wantShares(c.want, c.storms))
 		})
 	}
 }
@@ -177,8 +212,8 @@ func TestAQueueReadsAsASentence(t *testing.T) {
 			return fmt.Errorf("want %s", want)
 		}
 		var counted float64
-		for _, half := range []time.Time{epoch, epoch.Add(played / 2)} {
-			for _, adds := range a.AddsBetween(half, half.Add(played/2)) {
+		for _, half := range []time.Time{epoch, epoch.Add(sceneLength / 2)} {
+			for _, adds := range a.AddsBetween(half, half.Add(sceneLength/2)) {
 				counted += adds.Count
 			}
 		}
@@ -199,7 +234,7 @@ func TestRequestsShowAStormWithoutMetrics(t *testing.T) {
 					s.request(at+lag+time.Duration(i)*50*time.Millisecond, model.Dropped, fmt.Sprint(i))
 				}
 			})
-		}, shares(nil, storms))
+		}, wantShares(nil, storms))
 	}
 }
 
@@ -207,18 +242,18 @@ func TestTheLogIsBounded(t *testing.T) {
 	shed := 0
 	s := &scene{Log: New(epoch, true, func() { shed++ })}
 	for i := range 2 * maxEvents {
-		s.write(time.Duration(i)*time.Millisecond, fmt.Sprint(i%(maxKinds+1)), "a")
+		s.write(time.Duration(i)*time.Millisecond, fmt.Sprint(i%(maxStreams+1)), "a")
 		s.request(time.Duration(i)*time.Millisecond, model.Read, "a")
 	}
-	if len(s.events) > maxEvents || len(s.requests) > maxRequests || len(s.kinds) > maxKinds || shed == 0 {
-		t.Errorf("%d events, %d requests, %d kinds, %d shed", len(s.events), len(s.requests), len(s.kinds), shed)
+	if len(s.events) > maxEvents || len(s.requests) > maxRequests || len(s.streams) > maxStreams || shed == 0 {
+		t.Errorf("%d events, %d requests, %d streams, %d shed", len(s.events), len(s.requests), len(s.streams), shed)
 	}
-	if a := s.Analyze(epoch.Add(time.Hour)); len(a.Items)+len(s.kinds) > 0 {
-		t.Errorf("an hour later, %d items and %d kinds are left", len(a.Items), len(s.kinds))
+	if a := s.Analyze(epoch.Add(time.Hour)); len(a.Items)+len(s.streams) > 0 {
+		t.Errorf("an hour later, %d items and %d streams are left", len(a.Items), len(s.streams))
 	}
 }
 
-func TestReadCounts(t *testing.T) {
+func TestParseQueues(t *testing.T) {
 	const queue = `# TYPE workqueue_adds_total counter
 workqueue_adds_total{controller="a",name="a"} 7
 workqueue_depth{name="a",priority="0"} 1
@@ -230,9 +265,37 @@ workqueue_adds_total{name="broken"} NaN
 controller_runtime_reconcile_total{controller="a",result="requeue_after"} 4
 controller_runtime_reconcile_total{controller="a",result="success"} 9
 `
-	for text, want := range map[string]counts{queue: {adds: 7, depth: 3, retries: 5}, queue + results: {adds: 7, depth: 3, retries: 1, timers: 4}} {
-		if got, err := readCounts(strings.NewReader(text)); err != nil || len(got) != 1 || got["a"] != want {
+	for text, want := range map[string]counts{
+		queue:           {adds: 7, depth: 3, retries: 5},
+		queue + results: {adds: 7, depth: 3, retries: 1, timers: 4},
+	} {
+		got, err := parseQueues(strings.NewReader(text))
+		if err != nil || len(got) != 1 || got["a"].counts != want {
 			t.Errorf("got %v, %v; want %v from:\n%s", got, err, want, text)
+		}
+	}
+}
+
+func TestStatus(t *testing.T) {
+	const failure = `controller_runtime_reconcile_total{controller="a",result="error"} 3` + "\n"
+	for _, c := range []struct {
+		why, metric       string
+		isBusy, isFailing bool
+	}{
+		{"an empty queue is idle", `workqueue_depth{name="a"} 0`, false, false},
+		{"an item is waiting", `workqueue_depth{name="a"} 1`, true, false},
+		{"client-go has an item in progress", `workqueue_unfinished_work_seconds{name="a"} 0.5`, true, false},
+		{"controller-runtime has a worker running", `controller_runtime_active_workers{controller="a"} 1`, true, false},
+		{"every reconcile failed", failure + `controller_runtime_reconcile_total{controller="a",result="success"} 0`, false, true},
+		{"a retry succeeded", failure + `controller_runtime_reconcile_total{controller="a",result="requeue_after"} 1`, false, false},
+	} {
+		queues, err := parseQueues(strings.NewReader(`workqueue_adds_total{name="a"} 4` + "\n" + c.metric))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := statusOf(queues, epoch)
+		if slices.Contains(got.Busy, "a") != c.isBusy || slices.Contains(got.Failing, "a") != c.isFailing {
+			t.Errorf("%s: got %+v", c.why, got)
 		}
 	}
 }
