@@ -32,15 +32,22 @@ func (o Outcome) IsWrite() bool { return o != Read && o != Cached && o != Passed
 // Request is one request that passed the tap, without its bodies, query or headers.
 type Request struct {
 	// Time is when it was sent.
-	Time       time.Time
+	Time time.Time
+	// Duration is how long the response took. For a watch, it ends with the response's header.
+	Duration   time.Duration
 	Controller string
 	// Verb is the API server's word: get, list, watch, create, update, patch, delete or deletecollection.
 	Verb string
 	Object
 	Subresource string
+	// GenerateName is the prefix of the name, if the API server chose the rest.
+	GenerateName string
+	// Discovery is the GROUP/VERSION whose resources a discovery request asked for.
+	Discovery string
 	// Code is zero if the API server did not answer.
 	Code    int
 	Outcome Outcome
+	Reasons
 	// Effect is set for a write that was answered 2xx.
 	Effect
 	// IsUnjudgedRepeat marks a patch, of an object that was written before, whose effect cannot be told.
@@ -49,6 +56,14 @@ type Request struct {
 	Election bool
 	// LeaseDuration is set on a read of a Lease that someone holds.
 	LeaseDuration time.Duration
+}
+
+// Reasons holds the short, fixed words that the response to a write gave. It never holds a message, which may quote values.
+type Reasons struct {
+	// EventType is Normal or Warning, for a write of an Event.
+	EventType string `json:"type,omitempty"`
+	// Reason is that of the Event, or of the refusal.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Effect is what a write changed, without the values.

@@ -24,6 +24,8 @@ type Delivery struct {
 	Writer  string
 	// Own is true where the write passed the tap, too.
 	Own bool
+	// Incomplete marks the start of a streaming list. A second DeliveredList follows when all the objects have come.
+	Incomplete bool
 	Effect
 }
 

@@ -19,7 +19,8 @@ const maxRequestBytes = 4 << 20
 // exchange is one request and its response. The proxy fills it in, and hands it to the analysis with a requestEnded message.
 type exchange struct {
 	target
-	controller string
+	// controller is the name that the request is reported under, and manager the one that it gets in managedFields.
+	controller, manager string
 	// parameters are those of the URL. They are never shown, as a selector may hold anything.
 	parameters url.Values
 	// analysed is false for a request that is only forwarded and counted.
@@ -43,7 +44,7 @@ func newExchange(r *http.Request) *exchange {
 	parameters := r.URL.Query()
 	x := &exchange{
 		target:     parseTarget(r.Method, r.URL.Path, parameters),
-		controller: model.Sanitize(request.FieldManager(parameters.Get("fieldManager"), r.UserAgent())),
+		manager:    model.Sanitize(request.FieldManager(parameters.Get("fieldManager"), r.UserAgent())),
 		parameters: parameters,
 		initial:    initialEventsOf(parameters),
 	}
@@ -78,6 +79,8 @@ func peekBody(r *http.Request) []byte {
 func (x *exchange) summary(outcome model.Outcome) model.Request {
 	return model.Request{
 		Time:        x.sent,
+		Duration:    x.ended.Sub(x.sent),
+		Discovery:   x.discovery,
 		Controller:  x.controller,
 		Verb:        x.verb,
 		Object:      x.Object,
@@ -96,6 +99,10 @@ type recorder struct {
 
 func (t *Tap) record(r *http.Request) *recorder {
 	x := newExchange(r)
+	x.controller = x.manager
+	if t.opts.NameByUserAgent {
+		x.controller = model.Sanitize(request.FieldManager("", r.UserAgent()))
+	}
 	if x.analysed {
 		t.inFlight.Add(1)
 	}

@@ -51,7 +51,7 @@ func (a *analysis) judge(w heldWrite) request.Result {
 type patch struct {
 	// Update has no requester, so that it is attributed by managedFields.
 	model.Update
-	controller    string
+	manager       string
 	before, after []fieldpath.Entry
 	// notBefore is a time that is surely before the request, by the server's clock and in the format of managedFields.
 	notBefore string
@@ -76,11 +76,11 @@ func (a *analysis) patchOf(w heldWrite) (patch, bool) {
 	// The Date header and managedFields are both cut to the second.
 	const rounding = 2 * time.Second
 	p := patch{
-		Update:     model.Update{Event: w.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON},
-		controller: w.By.Controller,
-		before:     fieldpath.Entries(before),
-		after:      fieldpath.Entries(after),
-		notBefore:  answered.Add(-w.Time.Sub(w.Received) - rounding).UTC().Format(time.RFC3339),
+		Update:    model.Update{Event: w.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON},
+		manager:   w.manager,
+		before:    fieldpath.Entries(before),
+		after:     fieldpath.Entries(after),
+		notBefore: answered.Add(-w.Time.Sub(w.Received) - rounding).UTC().Format(time.RFC3339),
 	}
 	p.By = nil
 	return p, true
@@ -100,7 +100,7 @@ func (p *patch) recentManagers() (managers []string) {
 // while the patch was under way. Its entry in managedFields must be that recent: a mutating
 // webhook also changes fields that others own, and such a write is the controller's.
 func (a *analysis) isOvertaken(p *patch) bool {
-	others := slices.DeleteFunc(p.recentManagers(), func(manager string) bool { return manager == p.controller })
+	others := slices.DeleteFunc(p.recentManagers(), func(manager string) bool { return manager == p.manager })
 	if len(others) == 0 {
 		return false
 	}
@@ -112,13 +112,13 @@ func (a *analysis) isOvertaken(p *patch) bool {
 // entry would have a new time. A removal and a reorder leave that time alone, so the response must show neither.
 func (a *analysis) leftNoTrace(p *patch) bool {
 	moved := attribute.Moved(p.before, p.after)
-	onlyOthersMoved := len(moved) > 0 && !slices.Contains(moved, p.controller)
-	hasEntry := slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return e.Manager == p.controller })
-	if !onlyOthersMoved || !hasEntry || slices.Contains(p.recentManagers(), p.controller) {
+	onlyOthersMoved := len(moved) > 0 && !slices.Contains(moved, p.manager)
+	hasEntry := slices.ContainsFunc(p.after, func(e fieldpath.Entry) bool { return e.Manager == p.manager })
+	if !onlyOthersMoved || !hasEntry || slices.Contains(p.recentManagers(), p.manager) {
 		return false
 	}
 	w := a.opts.Sink.Describe(p.Update)
-	if w == nil || w.Evidence != model.ByManagedFields || w.Controller == p.controller || w.ChangesOmitted > 0 {
+	if w == nil || w.Evidence != model.ByManagedFields || w.Controller == p.manager || w.ChangesOmitted > 0 {
 		return false
 	}
 	isRemovalOrReorder := func(c model.Change) bool { return c.New == nil || c.Cause == model.Reorder }

@@ -52,6 +52,10 @@ type Options struct {
 
 	Sink      Sink
 	Observers []Observer
+	// Listed, if set, is called like an Observer with each object of a LIST, or of a watch's initial events.
+	Listed func(model.Object)
+	// NameByUserAgent gives all of a client's requests one name, whichever field managers it writes as.
+	NameByUserAgent bool
 	// Takes chooses the objects to analyse. The others are forwarded all the same.
 	Takes func(model.Object) bool
 	Shed  func(model.ShedReason)

@@ -14,6 +14,8 @@ import (
 type target struct {
 	model.Object
 	verb, version, subresource string
+	// discovery is the GROUP/VERSION of a request for /apis/GROUP/VERSION.
+	discovery string
 }
 
 // parseTarget reads /api/VERSION or /apis/GROUP/VERSION, then [watch/][namespaces/NAMESPACE/]RESOURCE[/NAME[/SUBRESOURCE]].
@@ -32,6 +34,9 @@ func parseTarget(method, path string, parameters url.Values) target {
 	case root == "api" && len(parts) > 1:
 	case root == "apis" && len(parts) > 2:
 		t.Group = next()
+	case root == "apis" && len(parts) == 2:
+		t.discovery = next() + "/" + next()
+		return t
 	default:
 		return t
 	}

@@ -66,7 +66,8 @@ func (a *analysis) watch(x *exchange) {
 
 func (a *analysis) announceCacheFilled(x *exchange, at time.Time) {
 	if a.takes(x.Object) {
-		a.announce(model.Delivery{Time: at, Type: model.DeliveredList, Object: x.Object, Watcher: x.controller})
+		isStreaming := x.initial == untilBookmark
+		a.announce(model.Delivery{Time: at, Type: model.DeliveredList, Object: x.Object, Watcher: x.controller, Incomplete: isStreaming})
 	}
 }
 
@@ -84,6 +85,9 @@ func (m itemReceived) deliver(a *analysis) {
 
 func (a *analysis) listItem(x *exchange, object rawjson.Value, at time.Time) {
 	if s, ok := a.readObject(x.target, object, at); ok {
+		if a.opts.Listed != nil {
+			a.opts.Listed(s.Object)
+		}
 		a.hold(s.Event, rankRead, func() { a.learnFromRead(s) })
 	}
 }

@@ -16,6 +16,7 @@ type heldWrite struct {
 	summary  model.Request
 	resource *resourceState
 	ownerUID string
+	manager  string
 	// date is the response's Date header.
 	date string
 }
@@ -29,6 +30,8 @@ func (a *analysis) write(x *exchange) {
 	response := a.parse(x.responseBody)
 	r := x.summary(model.Accepted)
 	r.Name = cmp.Or(r.Name, name)
+	r.GenerateName = model.Sanitize(response.Get("metadata").Get("generateName").Text())
+	r.Reasons = reasonsOf(x, response)
 	r.Election = x.sendsElectionEvent() || isElection(x.Object, response)
 	q := &request.Request{
 		Event:       model.Event{Time: x.ended, Object: r.Object, By: &model.Requester{Controller: x.controller}},
@@ -56,7 +59,16 @@ func (a *analysis) write(x *exchange) {
 		a.observe(r)
 		return
 	}
-	a.holdWrite(heldWrite{Request: q, summary: r, resource: a.resource(x.target), ownerUID: ownerUID(response), date: x.date})
+	a.holdWrite(heldWrite{Request: q, summary: r, resource: a.resource(x.target), ownerUID: ownerUID(response), manager: x.manager, date: x.date})
+}
+
+func reasonsOf(x *exchange, response rawjson.Value) (reasons model.Reasons) {
+	isRefusal := x.code >= http.StatusBadRequest
+	if isRefusal || x.IsEvent() {
+		reasons.Reason = model.Sanitize(response.Get("reason").Text())
+		reasons.EventType = model.Sanitize(response.Get("type").Text())
+	}
+	return reasons
 }
 
 func (a *analysis) readWriteResponse(x *exchange, q *request.Request, response rawjson.Value, newestWhenSent uint64) {
