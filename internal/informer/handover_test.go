@@ -23,7 +23,8 @@ func TestHandoversAreBounded(t *testing.T) {
 	if len(d) != maxHandovers || len(d["fits"].versions[""]) != 1 {
 		t.Errorf("%d handovers are held, and the first is %+v", len(d), d["fits"])
 	}
-	if d.expire(now.Add(handoverTTL + time.Second)); len(d) > 0 {
+	d.expire(now.Add(handoverTTL + time.Second))
+	if len(d) > 0 {
 		t.Errorf("%d handovers have not expired", len(d))
 	}
 }

@@ -14,7 +14,7 @@ var components = []string{
 }
 
 // controllerAccounts are the service accounts of kube-controller-manager 1.34. They
-// are spelled out because other people's controllers live in kube-system too.
+// are listed by name because other people's controllers live in kube-system too.
 var controllerAccounts = []string{
 	"attachdetach-controller", "certificate-controller", "clusterrole-aggregation-controller", "cronjob-controller",
 	"daemon-set-controller", "deployment-controller", "disruption-controller", "endpoint-controller",

@@ -10,7 +10,7 @@ import (
 type Identity struct {
 	// Controller is the name that metrics have for the writes at hand.
 	Controller string `json:"controller"`
-	// Account is the service account that their requests showed, spelled as AccountOf does.
+	// Account is the service account that their requests showed, formatted as AccountOf does.
 	Account string `json:"account,omitempty"`
 	// DisplayName is from --config, or else the field manager behind a Controller that is an account.
 	DisplayName string `json:"displayName,omitempty"`

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Qualified spells a resource as kubectl does: "pods", "deployments.apps".
+// Qualified formats a resource as kubectl does: "pods", "deployments.apps".
 func Qualified(group, resource string) string {
 	if group == "" {
 		return resource
@@ -13,7 +13,7 @@ func Qualified(group, resource string) string {
 	return resource + "." + group
 }
 
-// Namespaced spells an object as client-go's caches do: "shop/web", or "node-1" outside any namespace.
+// Namespaced formats an object as client-go's caches do: "shop/web", or "node-1" outside any namespace.
 func Namespaced(namespace, name string) string {
 	if namespace == "" {
 		return name

@@ -63,11 +63,13 @@ func (b *bench) audit(ctx context.Context) error {
 	var cpuPerByte []float64
 	for _, pods := range []int{pods / factor, pods} {
 		var updates int
-		if updates, size, err = writeAuditLog(log, recording, pods); err != nil {
+		updates, size, err = writeAuditLog(log, recording, pods)
+		if err != nil {
 			return err
 		}
 		status("analysing %d updates of %d Pods", updates, pods)
-		if ours, err = analyzeAll(ctx, binary, log, updates); err != nil {
+		ours, err = analyzeAll(ctx, binary, log, updates)
+		if err != nil {
 			return err
 		}
 		addRow("churn-exporter analyze", size, ours)
@@ -112,7 +114,8 @@ func analyzeAll(ctx context.Context, binary, log string, updates int) (timed, er
 
 // measure polls for the peak, because the one that the kernel gives at exit includes this process's own.
 func measure(cmd *exec.Cmd, stdout io.Writer) (t timed, err error) {
-	cmd.Stdout, cmd.Stderr = stdout, os.Stderr
+	cmd.Stdout = stdout
+	cmd.Stderr = os.Stderr
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return t, err
@@ -122,7 +125,8 @@ func measure(cmd *exec.Cmd, stdout io.Writer) (t timed, err error) {
 	for {
 		select {
 		case err := <-done:
-			t.wall, t.cpu = time.Since(began), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+			t.wall = time.Since(began)
+			t.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			return t, err
 		case <-time.After(20 * time.Millisecond):
 			if proc, err := procfs.NewProc(cmd.Process.Pid); err == nil {

@@ -26,17 +26,17 @@ import (
 //	bench baseline informer|reader KUBECONFIG ADDRESS
 const baselineCommand = "baseline"
 
-// tally is what a baseline serves as its metrics.
-type tally struct {
+// baselineCounts is what a baseline serves as its metrics.
+type baselineCounts struct {
 	objects, updates, unchanged atomic.Int64
 }
 
-func (t *tally) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+func (t *baselineCounts) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	fmt.Fprintf(w, "objects %d\nupdates %d\nunchanged %d\n", t.objects.Load(), t.updates.Load(), t.unchanged.Load())
 }
 
 func runBaseline(ctx context.Context, kind, kubeconfig, address string) error {
-	consume, found := map[string]func(context.Context, *rest.Config, *tally) error{"informer": plainInformer, "reader": bareReader}[kind]
+	consume, found := map[string]func(context.Context, *rest.Config, *baselineCounts) error{"informer": plainInformer, "reader": bareReader}[kind]
 	if !found {
 		return fmt.Errorf("unknown baseline %q", kind)
 	}
@@ -44,7 +44,7 @@ func runBaseline(ctx context.Context, kind, kubeconfig, address string) error {
 	if err != nil {
 		return err
 	}
-	var t tally
+	var t baselineCounts
 	server := &http.Server{Addr: address, Handler: &t, ReadHeaderTimeout: time.Minute}
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -55,7 +55,7 @@ func runBaseline(ctx context.Context, kind, kubeconfig, address string) error {
 
 // plainInformer is the obvious way to find no-ops: a dynamic informer, and
 // DeepEqual on copies that have their bookkeeping removed.
-func plainInformer(ctx context.Context, config *rest.Config, t *tally) error {
+func plainInformer(ctx context.Context, config *rest.Config, t *baselineCounts) error {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func plainInformer(ctx context.Context, config *rest.Config, t *tally) error {
 }
 
 // bareReader is the floor: it takes the JSON watch off the wire and counts lines.
-func bareReader(ctx context.Context, config *rest.Config, t *tally) error {
+func bareReader(ctx context.Context, config *rest.Config, t *baselineCounts) error {
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return err

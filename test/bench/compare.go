@@ -105,7 +105,8 @@ func (b *bench) compare(ctx context.Context) (err error) {
 			c.close()
 		}
 	}()
-	paths, names := []listPath{streamingList, plainList}, []string{exporterName, ksmName, informerName, readerName}
+	paths := []listPath{streamingList, plainList}
+	names := []string{exporterName, ksmName, informerName, readerName}
 	for _, path := range paths {
 		for _, name := range names {
 			c, err := b.startOn(ctx, cluster, name, path)
@@ -139,7 +140,8 @@ func (b *bench) compare(ctx context.Context) (err error) {
 	}
 
 	for p, path := range paths {
-		cpu, peak := map[string]float64{}, map[string]float64{}
+		cpu := map[string]float64{}
+		peak := map[string]float64{}
 		rows := []string{"consumer\tCPU per update\tpeak RSS\tCPU at start-up"}
 		for n, name := range names {
 			i := p*len(names) + n
@@ -147,7 +149,8 @@ func (b *bench) compare(ctx context.Context) (err error) {
 			if err := consumers[i].check(ctx, consumers[i].seen(made)); err != nil {
 				return err
 			}
-			cpu[name], peak[name] = microsecondsEach(end[i].cpu-start[i].cpu, b.updates), end[i].peakMiB
+			cpu[name] = microsecondsEach(end[i].cpu-start[i].cpu, b.updates)
+			peak[name] = end[i].peakMiB
 			rows = append(rows, fmt.Sprintf("%s\t%.0f µs\t%.0f MiB\t%.2f s", name, cpu[name], peak[name], start[i].cpu.Seconds()))
 		}
 		printTable(os.Stdout, fmt.Sprintf("Real API server, %s path: %d Pods of %.1f kB from %d templates, %d updates at %.0f a second",

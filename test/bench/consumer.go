@@ -19,8 +19,8 @@ import (
 	"churn-exporter/test/process"
 )
 
-// patience bounds any one wait, so that a lost update fails the run.
-const patience = 10 * time.Minute
+// waitTimeout bounds any one wait, so that a lost update fails the run.
+const waitTimeout = 10 * time.Minute
 
 // The programs under comparison.
 const (
@@ -74,7 +74,7 @@ func (b *bench) startConsumer(ctx context.Context, name, kubeconfig string, pods
 }
 
 func (c *consumer) await(ctx context.Context, check func(daemon.Metrics) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	return c.Await(ctx, func(ctx context.Context) error { return c.check(ctx, check) })
 }

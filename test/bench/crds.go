@@ -65,7 +65,8 @@ func (b *bench) manyCRDs(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	policy, auditLog := filepath.Join(dir, "policy.yaml"), filepath.Join(dir, "audit.log")
+	policy := filepath.Join(dir, "policy.yaml")
+	auditLog := filepath.Join(dir, "audit.log")
 	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
 		return err
 	}
@@ -159,7 +160,8 @@ func listTimes(auditLog string) ([]time.Time, error) {
 }
 
 func busiestSecond(sorted []time.Time) int {
-	most, first := 0, 0
+	most := 0
+	first := 0
 	for last, t := range sorted {
 		for t.Sub(sorted[first]) >= time.Second {
 			first++

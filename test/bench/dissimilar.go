@@ -79,14 +79,14 @@ func (b *bench) dissimilar(ctx context.Context) error {
 			return err
 		}
 		limit := int(free.peakMiB / 2)
-		held, givenUp, err := e.holdAndWrite(ctx, objects, fmt.Sprintf("%dMiB", limit))
+		held, evicted, err := e.holdAndWrite(ctx, objects, fmt.Sprintf("%dMiB", limit))
 		if err != nil {
 			return err
 		}
 		printTable(os.Stdout, fmt.Sprintf("%d dissimilar objects of %.1f kB on a real API server, and a write to every tenth", objects, float64(size)/float64(objects)/1000), []string{
-			"GOMEMLIMIT\tpeak RSS\twithout the program's file\tCPU\tobjects given up",
+			"GOMEMLIMIT\tpeak RSS\twithout the program's file\tCPU\tobjects evicted",
 			fmt.Sprintf("none\t%.0f MiB\t%.0f MiB\t%.2f s\t0", free.peakMiB, free.peakMiB-free.fileMiB, free.cpu.Seconds()),
-			fmt.Sprintf("%d MiB\t%.0f MiB\t%.0f MiB\t%.2f s\t%.0f", limit, held.peakMiB, held.peakMiB-held.fileMiB, held.cpu.Seconds(), givenUp),
+			fmt.Sprintf("%d MiB\t%.0f MiB\t%.0f MiB\t%.2f s\t%.0f", limit, held.peakMiB, held.peakMiB-held.fileMiB, held.cpu.Seconds(), evicted),
 		})
 		b.verdicts.atMost(fmt.Sprintf("%d dissimilar objects: peak RSS in MiB", objects), free.peakMiB, 100)
 		// In a container, the runtime is given 90% of the limit.
@@ -97,7 +97,7 @@ func (b *bench) dissimilar(ctx context.Context) error {
 }
 
 // holdAndWrite fails unless every write is counted, and none as wasted.
-func (e emptyCluster) holdAndWrite(ctx context.Context, objects int, limit string) (used usage, givenUp float64, err error) {
+func (e emptyCluster) holdAndWrite(ctx context.Context, objects int, limit string) (used usage, evicted float64, err error) {
 	status("starting %s with GOMEMLIMIT=%s", exporterName, limit)
 	c, err := e.exporter(ctx, daemon.Options{Env: []string{"GOMEMLIMIT=" + limit}})
 	if err != nil {
@@ -113,9 +113,11 @@ func (e emptyCluster) holdAndWrite(ctx context.Context, objects int, limit strin
 		return used, 0, err
 	}
 	err = c.await(ctx, func(m daemon.Metrics) error {
-		givenUp = m.Sum("churn_exporter_objects_given_up", nil)
-		return expect("writes", m.Sum("churn_writes_total", daemon.Labels{"namespace": "default", "cause": "change"}), writes)
+		evicted = m.Sum("churn_exporter_objects_given_up", nil)
+		changed := m.Sum("churn_writes_total", daemon.Labels{"namespace": "default", "cause": "change"})
+		uncompared := m.Sum("churn_writes_total", daemon.Labels{"namespace": "default", "cause": "uncompared"})
+		return expect("writes", changed+uncompared, writes)
 	})
 	used, usageErr := settledUsage(ctx, c.Process)
-	return used, givenUp, errors.Join(err, usageErr, e.profile(ctx, c, "dissimilar-"+limit, time.Second)())
+	return used, evicted, errors.Join(err, usageErr, e.profile(ctx, c, "dissimilar-"+limit, time.Second)())
 }

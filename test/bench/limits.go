@@ -51,7 +51,8 @@ func (r replayer) run(ctx context.Context, name string, pods, updates int, path 
 		return result, err
 	}
 	defer c.close()
-	if result.synced, err = settledUsage(ctx, c.Process); err != nil {
+	result.synced, err = settledUsage(ctx, c.Process)
+	if err != nil {
 		return result, err
 	}
 
@@ -64,13 +65,14 @@ func (r replayer) run(ctx context.Context, name string, pods, updates int, path 
 	case <-server.sent:
 	case <-c.Done():
 	case <-ctx.Done():
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 	}
 	if err := c.await(ctx, seenAll); err != nil {
 		return result, err
 	}
 	result.elapsed = time.Since(began)
-	if result.done, err = usageOf(c.Process); err != nil {
+	result.done, err = usageOf(c.Process)
+	if err != nil {
 		return result, err
 	}
 	return result, finishProfile()
@@ -84,7 +86,9 @@ func (b *bench) saturation(ctx context.Context) error {
 	updatesOf := map[string]int{exporterName: rounds * b.pods, readerName: rounds * b.pods, informerName: b.pods}
 	return b.withReplayer(ctx, rounds, func(r replayer) error {
 		names := []string{exporterName, informerName, readerName}
-		perSecond, cpu, peak := map[string][]float64{}, map[string][]float64{}, map[string][]float64{}
+		perSecond := map[string][]float64{}
+		cpu := map[string][]float64{}
+		peak := map[string][]float64{}
 		for range turns {
 			for _, name := range names {
 				updates := updatesOf[name]
@@ -99,7 +103,7 @@ func (b *bench) saturation(ctx context.Context) error {
 		}
 		rows := []string{"consumer\tupdates\tCPU per update\tpeak RSS"}
 		for _, name := range names {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f µs\t%.0f MiB", name, spread(perSecond[name], "a second"), median(cpu[name]), median(peak[name])))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f µs\t%.0f MiB", name, medianAndRange(perSecond[name], "a second"), median(cpu[name]), median(peak[name])))
 		}
 		printTable(os.Stdout, fmt.Sprintf("Saturation, from the replay server: %d Pods, median of %d turns of %d updates", b.pods, turns, updatesOf[exporterName]), rows)
 		b.verdicts.atLeast("saturation: updates a second / "+informerName, median(perSecond[exporterName])/median(perSecond[informerName]), 10)

@@ -122,7 +122,10 @@ func (b *bench) configure(args []string) ([]scenario, error) {
 		return nil, errors.New("--templates and --rate must be above zero")
 	}
 	scaled := func(n float64) int { return int(n * *scale) }
-	b.pods, b.updates, b.manyPods, b.crds = scaled(10_000), scaled(10_000), scaled(150_000), scaled(500)
+	b.pods = scaled(10_000)
+	b.updates = scaled(10_000)
+	b.manyPods = scaled(150_000)
+	b.crds = scaled(500)
 	b.auditBytes = int64(2e9 * *scale)
 
 	chosen := all
@@ -143,7 +146,8 @@ func (b *bench) configure(args []string) ([]scenario, error) {
 }
 
 func describeMachine() {
-	model, load := runtime.GOARCH, "unknown"
+	model := runtime.GOARCH
+	load := "unknown"
 	if fs, err := procfs.NewDefaultFS(); err == nil {
 		if cpus, err := fs.CPUInfo(); err == nil && len(cpus) > 0 && cpus[0].ModelName != "" {
 			model = cpus[0].ModelName

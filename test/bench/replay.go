@@ -44,7 +44,8 @@ func startReplay(cp *controlplane.ControlPlane, recording *workload.Recording, p
 	}
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // Killed consumers leave requests behind.
-	if proxy.Transport, err = rest.TransportFor(cp.Config()); err != nil {
+	proxy.Transport, err = rest.TransportFor(cp.Config())
+	if err != nil {
 		return nil, err
 	}
 	certificate, err := tls.LoadX509KeyPair(cp.ServingCertificate().CertFile, cp.ServingCertificate().KeyFile)
@@ -64,7 +65,8 @@ func startReplay(cp *controlplane.ControlPlane, recording *workload.Recording, p
 
 	config := cp.Config()
 	config.Host = r.server.URL
-	if r.kubeconfig, err = cp.WriteKubeconfig(config); err != nil {
+	r.kubeconfig, err = cp.WriteKubeconfig(config)
+	if err != nil {
 		r.close()
 		return nil, err
 	}
@@ -136,9 +138,11 @@ func (r *replay) servePods(w http.ResponseWriter, req *http.Request) {
 func (r *replay) list(out *bufio.Writer, query url.Values) {
 	from, _ := strconv.Atoi(query.Get("continue"))
 	limit, _ := strconv.Atoi(query.Get("limit"))
-	to, next := r.Pods, ""
+	to := r.Pods
+	next := ""
 	if limit > 0 && from+limit < r.Pods && query.Get("resourceVersion") != "0" {
-		to, next = from+limit, fmt.Sprintf(`,"continue":"%d"`, from+limit)
+		to = from + limit
+		next = fmt.Sprintf(`,"continue":"%d"`, from+limit)
 	}
 	fmt.Fprintf(out, `{"kind":"PodList","apiVersion":"v1","metadata":{"resourceVersion":"%d"%s},"items":[`, r.Pods, next)
 	var item []byte

@@ -18,15 +18,17 @@ const (
 
 // serverCost measures the API server's CPU with one watcher at a time. The
 // difference is small beside the cost of a write, so the cases take turns and
-// the spread is shown. It has no target.
+// the range is shown. It has no target.
 func (b *bench) serverCost(ctx context.Context) error {
 	const turns = 3
 	cluster, err := b.podCluster(ctx)
 	if err != nil {
 		return err
 	}
-	watchers, updates := []string{nobodyName, exporterName, admissionName, ksmName}, max(1, b.updates/20)
-	startUp, perUpdate := map[string][]float64{}, map[string][]float64{}
+	watchers := []string{nobodyName, exporterName, admissionName, ksmName}
+	updates := max(1, b.updates/20)
+	startUp := map[string][]float64{}
+	perUpdate := map[string][]float64{}
 	for turn := range turns {
 		for _, name := range watchers {
 			status("turn %d of %d: watched by %s", turn+1, turns, name)
@@ -41,8 +43,8 @@ func (b *bench) serverCost(ctx context.Context) error {
 
 	rows := []string{"watched by\tCPU per real update\tratio\tCPU to start the watcher"}
 	for _, name := range watchers {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%.2f\t%s", name, spread(perUpdate[name], "µs"),
-			median(perUpdate[name])/median(perUpdate[nobodyName]), spread(startUp[name], "ms")))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%.2f\t%s", name, medianAndRange(perUpdate[name], "µs"),
+			median(perUpdate[name])/median(perUpdate[nobodyName]), medianAndRange(startUp[name], "ms")))
 	}
 	printTable(os.Stdout, fmt.Sprintf("Cost to kube-apiserver: %d Pods, median and range of %d turns of %d updates", b.pods, turns, updates), rows)
 	return nil
@@ -56,7 +58,8 @@ func (b *bench) serverCPU(ctx context.Context, cluster *cluster, name string, up
 	}
 	var c *consumer
 	if name != nobodyName {
-		if c, err = b.startConsumer(ctx, name, cluster.Kubeconfig, b.pods); err != nil {
+		c, err = b.startConsumer(ctx, name, cluster.Kubeconfig, b.pods)
+		if err != nil {
 			return 0, 0, err
 		}
 		defer c.close()
@@ -85,6 +88,6 @@ func (b *bench) serverCPU(ctx context.Context, cluster *cluster, name string, up
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func spread(values []float64, unit string) string {
+func medianAndRange(values []float64, unit string) string {
 	return fmt.Sprintf("%.0f %s (%.0f to %.0f)", median(values), unit, slices.Min(values), slices.Max(values))
 }

@@ -68,7 +68,8 @@ func (r replayer) startTap(ctx context.Context, kubeconfig string) (*tapped, err
 	log := filepath.Join(r.cp.Dir, fmt.Sprint("tap-", time.Now().UnixNano(), ".log"))
 	t := &tapped{}
 	cmd := exec.Command(binary, "run", "--kubeconfig", kubeconfig, "--for=1h", "--output=json", "--", "sh", "-c", `echo "at $KUBECONFIG"; exec sleep 3600`)
-	if t.Process, err = process.Start(cmd, log); err != nil {
+	t.Process, err = process.Start(cmd, log)
+	if err != nil {
 		return nil, err
 	}
 	err = t.Await(ctx, func(context.Context) error {
@@ -137,9 +138,11 @@ func (r replayer) tapLatency(ctx context.Context) error {
 		pace := time.NewTicker(time.Second / perSecond)
 		for i := range perSecond {
 			<-pace.C
-			method, body := http.MethodGet, ""
+			method := http.MethodGet
+			body := ""
 			if i%2 == 1 {
-				method, body = http.MethodPatch, fmt.Sprintf(`{"data":{"n":"%d"}}`, turn*perSecond+i)
+				method = http.MethodPatch
+				body = fmt.Sprintf(`{"data":{"n":"%d"}}`, turn*perSecond+i)
 			}
 			requests.Go(func() error {
 				began := time.Now()
@@ -153,7 +156,8 @@ func (r replayer) tapLatency(ctx context.Context) error {
 		}
 		pace.Stop()
 		err := requests.Wait()
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return err
 		}
 	}
@@ -164,7 +168,8 @@ func (r replayer) tapLatency(ctx context.Context) error {
 
 	rows := []string{"request\tdirect\tthrough the tap\tadded\tratio"}
 	for _, method := range []string{http.MethodGet, http.MethodPatch} {
-		without, with := median(took[direct][method]), median(took[tap.endpoint][method])
+		without := median(took[direct][method])
+		with := median(took[tap.endpoint][method])
 		rows = append(rows, fmt.Sprintf("%s\t%.0f µs\t%.0f µs\t%.0f µs\t%.2f", method, without, with, with-without, with/without))
 		r.verdicts.atMost("tap: ms added to the median "+method, (with-without)/1000, 1)
 	}
@@ -184,7 +189,8 @@ func (r replayer) tapMemory(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rows, peaks = append(rows, row), append(peaks, peak)
+		rows = append(rows, row)
+		peaks = append(peaks, peak)
 	}
 	printTable(os.Stdout, "The tap: one LIST in one piece, from the replay server", rows)
 	r.verdicts.atMost("tap: peak RSS in MiB with a list of 100 MB", peaks[0], 128)
@@ -213,7 +219,8 @@ func (r replayer) listThroughTap(ctx context.Context, pods int) (row string, pea
 	var seconds [2]float64
 	for i, to := range []endpoint{direct, tap.endpoint} {
 		began := time.Now()
-		if sizes[i], err = to.send(ctx, http.MethodGet, "/api/v1/pods", ""); err != nil {
+		sizes[i], err = to.send(ctx, http.MethodGet, "/api/v1/pods", "")
+		if err != nil {
 			return "", 0, err
 		}
 		seconds[i] = time.Since(began).Seconds()

@@ -35,11 +35,11 @@ func usageOf(p *process.Process) (usage, error) {
 	}, err
 }
 
-// settledUsage waits until the process has all but stopped using CPU. That marks
+// settledUsage waits until the process has almost stopped using CPU. That marks
 // the end of its work without a scrape, which would itself be charged to it.
 func settledUsage(ctx context.Context, p *process.Process) (usage, error) {
 	const window, idle = 500 * time.Millisecond, 25 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	last, err := usageOf(p)
 	for err == nil {
@@ -49,7 +49,8 @@ func settledUsage(ctx context.Context, p *process.Process) (usage, error) {
 		case <-time.After(window):
 		}
 		before := last
-		if last, err = usageOf(p); last.cpu-before.cpu < idle {
+		last, err = usageOf(p)
+		if last.cpu-before.cpu < idle {
 			break
 		}
 	}

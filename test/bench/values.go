@@ -58,7 +58,8 @@ func (e emptyCluster) changedLine(ctx context.Context) error {
 		return err
 	}
 	defer c.close()
-	rows, made := []string{"format\tbeside it, another key changes\tone line of it changes"}, 0
+	rows := []string{"format\tbeside it, another key changes\tone line of it changes"}
+	made := 0
 	for _, format := range []string{"yaml", "json"} {
 		status("writing 500 kB of %s, %d times", format, 2*writes)
 		document := func(revision int) string {
@@ -109,12 +110,14 @@ func cpuOver(ctx context.Context, c *consumer, labels daemon.Labels, total int, 
 // admission measures a review, from the connection to the count, with the API server itself as the caller.
 func (b *bench) admission(ctx context.Context) error {
 	const objects, perSecond = 20, 500
-	reviews, dropped := b.updates, daemon.Labels{"cause": "identical"}
+	reviews := b.updates
+	dropped := daemon.Labels{"cause": "identical"}
 	return b.withEmptyCluster(ctx, func(e emptyCluster) error {
 		var stored [objects][]byte
 		for i := range stored {
 			var err error
-			if stored[i], err = e.Create(ctx, workload.ConfigMaps, workload.Settings(i).Manifest); err != nil {
+			stored[i], err = e.Create(ctx, workload.ConfigMaps, workload.Settings(i).Manifest)
+			if err != nil {
 				return err
 			}
 		}
@@ -149,7 +152,8 @@ func (b *bench) admission(ctx context.Context) error {
 		finishProfile := b.profile(ctx, c, "admission", time.Duration(reviews)*time.Second/perSecond)
 		var elapsed time.Duration
 		used, err := cpuOver(ctx, c, dropped, reviews, func() error {
-			began, limiter := time.Now(), rate.NewLimiter(perSecond, 1)
+			began := time.Now()
+			limiter := rate.NewLimiter(perSecond, 1)
 			defer func() { elapsed = time.Since(began) }()
 			return workload.InParallel(ctx, reviews, func(ctx context.Context, i int) error { return errors.Join(limiter.Wait(ctx), noOp(ctx, i)) })
 		})

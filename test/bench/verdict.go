@@ -38,9 +38,11 @@ func (vs *verdicts) atLeast(what string, value, target float64) {
 
 // report prints the verdicts, and returns an error if any target was missed.
 func (vs verdicts) report(w io.Writer) error {
-	rows, missed := []string{"measure\tmeasured\ttarget\t"}, 0
+	rows := []string{"measure\tmeasured\ttarget\t"}
+	missed := 0
 	for _, v := range vs {
-		bound, outcome := "at most", "ok"
+		bound := "at most"
+		outcome := "ok"
 		if v.atLeast {
 			bound = "at least"
 		}

@@ -205,7 +205,8 @@ func neverOvercounted(t *testing.T, condition string) {
 	fixture.Equal(t, "the Scale is counted as dropped", scaleWasDropped, counted("scaler", daemon.Labels{"cause": "identical"}) > 0)
 	fixture.Equal(t, "dry runs counted", 0, counted("dry", daemon.Labels{}))
 	fixture.Equal(t, "no-ops among A, B, A, B", 0, counted("flipper", daemon.Labels{"class": "no-op"}))
-	got, truth := counted("contender", daemon.Labels{"cause": "identical"}), successes-len(versions)
+	got := counted("contender", daemon.Labels{"cause": "identical"})
+	truth := successes - len(versions)
 	t.Logf("%d of the contenders' %d dropped writes were counted", got, truth)
 	if got > truth || got < rounds {
 		t.Errorf("counted %d dropped writes, and there were %d", got, truth)

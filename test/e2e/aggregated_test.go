@@ -33,7 +33,10 @@ func TestBrokenAggregatedAPI(t *testing.T) {
 	check := func(args ...string) func() outcome {
 		return command(t, append([]string{"check", "--kubeconfig", cp.Kubeconfig, "--namespaces", ns, "--for", "1s"}, args...)...)
 	}
-	all, elsewhere, excluded, only := check(), check("--resources", "configmaps"), check("--exclude-resources", "*."+group), check("--resources", "*."+group)
+	all := check()
+	elsewhere := check("--resources", "configmaps")
+	excluded := check("--exclude-resources", "*."+group)
+	only := check("--resources", "*."+group)
 	for why, c := range map[string]struct {
 		wait    func() outcome
 		code    int

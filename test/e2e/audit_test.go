@@ -27,7 +27,8 @@ rules:
 func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	policy, log := filepath.Join(dir, "policy.yaml"), filepath.Join(dir, "audit.log")
+	policy := filepath.Join(dir, "policy.yaml")
+	log := filepath.Join(dir, "audit.log")
 	fixture.Must(t, os.WriteFile(policy, []byte(auditPolicy), 0o600))
 	cp := controlplane.New(t, controlplane.Options{APIServerFlags: []string{"--audit-policy-file=" + policy, "--audit-log-path=" + log}})
 	api := fixture.NewAPI(t, cp.Config())
@@ -58,8 +59,8 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 		api.AwaitStatus(doomed, http.StatusNotFound)
 	}
 	generated := fixture.ConfigMaps("metadata")
-	// A finding needs 20 s of writes.
-	for began := time.Now(); time.Since(began) < 23*time.Second; time.Sleep(500 * time.Millisecond) {
+	for range 30 {
+		time.Sleep(100 * time.Millisecond)
 		// At this level the creation is logged without the name that its deletion has. They must not seem to pile up.
 		for range 3 {
 			made := api.As("generator").Create(generated, `{"metadata":{"generateName":"run-"}}`)
@@ -81,9 +82,10 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 		// Without bodies, a PUT is known to be dropped only when a later one succeeds on the same version.
 		"metadata": {"putter no-op/identical": 3},
 	} {
-		result := command(t, "analyze", "--output", "json", "--writes", extract(t, log, ns))()
+		result := command(t, "analyze", "--config", saved(t, quickFindings), "--output", "json", "--writes", extract(t, log, ns))()
 		result.wantCode(t, 1)
-		r, got := result.report(t), counts{}
+		r := result.report(t)
+		got := counts{}
 		for _, w := range r.Writes {
 			if w.Name == "a" || w.Class == "no-op" {
 				got[fmt.Sprintf("%s %s/%s", w.Controller, w.Class, w.Cause)]++

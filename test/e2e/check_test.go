@@ -27,6 +27,9 @@ func (o outcome) report(t *testing.T) report {
 	return r
 }
 
+// quickFindings is a --config under which a finding needs 2 s of writes, not the default 20.
+const quickFindings = "thresholds: {minSpan: 2s}"
+
 // repeat calls step four times a second until the function returned is called.
 func repeat(step func(i int)) (stop func()) {
 	done := make(chan struct{})
@@ -50,21 +53,25 @@ func repeat(step func(i int)) (stop func()) {
 func TestCheckFailsOnlyOnALoop(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	looping, calm := api.Namespace(), api.Namespace()
-	stamped, idle := api.ConfigMap(looping, "a"), api.ConfigMap(calm, "a")
+	looping := api.Namespace()
+	calm := api.Namespace()
+	stamped := api.ConfigMap(looping, "a")
+	idle := api.ConfigMap(calm, "a")
+	config := saved(t, quickFindings)
 	check := func(namespace string) func() outcome {
-		// A finding needs 20 s of writes.
-		return command(t, "check", "--kubeconfig", cp.Kubeconfig, "--for", "28s", "--namespaces", namespace, "--resources", "cm", "--output", "json")
+		return command(t, "check", "--kubeconfig", cp.Kubeconfig, "--config", config, "--for", "10s", "--namespaces", namespace, "--resources", "cm", "--output", "json")
 	}
-	failing, passing := check(looping), check(calm)
+	failing := check(looping)
+	passing := check(calm)
 	defer repeat(func(i int) {
 		now := time.Unix(1_750_000_000+int64(i), 0).UTC().Format(time.RFC3339)
 		// A write that fails leaves the loop no less of one.
 		_, _, _ = api.As("stamper").Try(http.MethodPatch, stamped, fixture.MergePatch, fmt.Sprintf(`{"data":{"synced":%q}}`, now))
-		_, _, _ = api.As("deployer").Try(http.MethodPatch, idle, fixture.MergePatch, fmt.Sprintf(`{"data":{"release":"r%d"}}`, i/60))
+		_, _, _ = api.As("deployer").Try(http.MethodPatch, idle, fixture.MergePatch, fmt.Sprintf(`{"data":{"release":"r%d"}}`, i/20))
 	})()
 
-	bad, good := failing(), passing()
+	bad := failing()
+	good := passing()
 	bad.wantCode(t, 1)
 	fixture.Equal(t, "findings", []finding{{Pattern: "timestamp-loop", Controllers: []string{"stamper"}, Paths: []string{"data.synced"}}}, bad.report(t).Findings)
 	good.wantCode(t, 0)

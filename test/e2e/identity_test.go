@@ -12,7 +12,8 @@ import (
 func TestAManagerAndItsAccountAreJoinedAndTakeATeam(t *testing.T) {
 	t.Parallel()
 	plane, api := cluster.Use(t)
-	namespace, config := api.Namespace(), saved(t, "controllers: []")
+	namespace := api.Namespace()
+	config := saved(t, "controllers: []")
 	h := hooked{api: api, namespace: namespace, exporter: exporter{daemon.New(t, daemon.Options{
 		Kubeconfig: plane.Kubeconfig, Admission: true, Args: []string{"--namespaces", namespace, "--resources", "configmaps", "--config", config},
 	}), t}}

@@ -111,7 +111,8 @@ func command(t *testing.T, args ...string) (wait func() outcome) {
 	binary := daemon.RequireBinary(t)
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), binary, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	fixture.Must(t, cmd.Start())
 	return func() outcome {
 		t.Helper()

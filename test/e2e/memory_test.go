@@ -52,7 +52,8 @@ func TestTheFirstWriteToALargeValueIsClassifiedLikeTheSecond(t *testing.T) {
 	create("beside")
 	e := serve(t, cp.Kubeconfig, "--namespaces="+ns, "--resources=configmaps")
 	create("created")
-	stamper, path := api.As("stamper"), fixture.ConfigMaps(ns)+"/"
+	stamper := api.As("stamper")
+	path := fixture.ConfigMaps(ns) + "/"
 
 	for _, name := range []string{"listed", "created"} {
 		stamper.Patch(path+name, `{"data":{"file":"%s"}}`, text(1))

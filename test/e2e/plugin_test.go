@@ -63,8 +63,10 @@ func TestKubectlChurnFindsTheExporterAndForwardsItsPort(t *testing.T) {
 	t.Parallel()
 	plane, api := cluster.Use(t)
 	e, namespace, path := looping(t)
-	address, home := strings.TrimPrefix(e.UIURL, "http://"), api.Namespace()
-	node, pods := standInKubelet(t, api, address), "/api/v1/namespaces/"+home+"/pods"
+	address := strings.TrimPrefix(e.UIURL, "http://")
+	home := api.Namespace()
+	node := standInKubelet(t, api, address)
+	pods := "/api/v1/namespaces/" + home + "/pods"
 	install := func(name, labels, listen string) {
 		api.Create(pods, fmt.Sprintf(`{"metadata":{"name":%q,"labels":{%s}},"spec":{"nodeName":%q,"terminationGracePeriodSeconds":0,
 			"containers":[{"name":"churn-exporter","image":"x","args":["serve","--ui.listen-address=%s"]}]}}`, name, labels, node, listen))

@@ -71,7 +71,8 @@ func TestNoOpsAroundTheRequestersOwnWriteAreExact(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
 	h := serveAdmission(t, cp, onlyUnchanged, "deployments")
-	path, operator := api.ConfigMap(h.namespace, "a"), api.As("operator")
+	path := api.ConfigMap(h.namespace, "a")
+	operator := api.As("operator")
 	for range 5 {
 		operator.Patch(path, "{}")
 	}
@@ -85,7 +86,7 @@ func TestNoOpsAroundTheRequestersOwnWriteAreExact(t *testing.T) {
 	fixture.Await(t, "no-ops", 10, func() int { return h.dropped("operator") })
 }
 
-func TestNoOpWithAWriteOnItsHeelsIsCounted(t *testing.T) {
+func TestNoOpThatAWriteSoonFollowsIsCounted(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
 	h := serveAdmission(t, cp, onlyUnchanged, "deployments")

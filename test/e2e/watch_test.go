@@ -64,7 +64,8 @@ func TestExactCounts(t *testing.T) {
 func exactCounts(t *testing.T, cp *controlplane.ControlPlane) int {
 	t.Helper()
 	api := fixture.NewAPI(t, cp.Config())
-	ns, widgets := api.Namespace(), fixture.NewWidgets()
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
 	api.As("setup").Create(fixture.Deployments(ns), fixture.Deployment("web"))
 	e := serve(t, cp.Kubeconfig)
 	states := e.states()
@@ -95,8 +96,10 @@ func exactCounts(t *testing.T, cp *controlplane.ControlPlane) int {
 func TestNamespacedRole(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, other := api.Namespace(), api.Namespace()
-	mine, foreign := api.ConfigMap(ns, "a"), api.ConfigMap(other, "a")
+	ns := api.Namespace()
+	other := api.Namespace()
+	mine := api.ConfigMap(ns, "a")
+	foreign := api.ConfigMap(other, "a")
 	api.Grant(ns, "sidecar", "configmaps")
 	config, err := cp.ServiceAccountConfig(t.Context(), ns, "sidecar")
 	fixture.Must(t, err)
@@ -123,7 +126,9 @@ func TestNamespacedRole(t *testing.T) {
 func TestFilters(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	watched, byName, byGlob := api.Namespace(), api.Namespace(), api.Namespace()
+	watched := api.Namespace()
+	byName := api.Namespace()
+	byGlob := api.Namespace()
 	e := serve(t, cp.Kubeconfig, "--resources", "cm,*.apps,Service", "--exclude-resources", "*sets.apps,controllerrevisions",
 		"--exclude-namespaces", byName+","+byGlob[:len(byGlob)-1]+"*")
 	fixture.Equal(t, "resources", map[string]string{"configmaps": "watching", "deployments": "watching", "services": "watching"}, e.states())

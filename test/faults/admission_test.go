@@ -81,7 +81,8 @@ func TestStalledWatchCannotMakeAStaleReviewCount(t *testing.T) {
 func TestReviewsWaitOutAnOutage(t *testing.T) {
 	t.Parallel()
 	h := newWebhook(t)
-	quiet, busy := newCounter(h.api, h.namespace, "quiet"), newCounter(h.api, h.namespace, "busy")
+	quiet := newCounter(h.api, h.namespace, "quiet")
+	busy := newCounter(h.api, h.namespace, "busy")
 	stale := h.api.Get(busy.path)
 	h.awaitTally(tally{Created: 2})
 
@@ -109,7 +110,9 @@ func TestReviewsWaitOutAnOutage(t *testing.T) {
 func TestProbeOfOneObjectProvesTheOthers(t *testing.T) {
 	t.Parallel()
 	h := newWebhook(t)
-	probed, unprobed, other := newCounter(h.api, h.namespace, "probed"), newCounter(h.api, h.namespace, "unprobed"), newCounter(h.api, h.namespace, "other")
+	probed := newCounter(h.api, h.namespace, "probed")
+	unprobed := newCounter(h.api, h.namespace, "unprobed")
+	other := newCounter(h.api, h.namespace, "other")
 	h.awaitTally(tally{Created: 3})
 	h.proxy.follow(func(w http.ResponseWriter, r *http.Request) bool {
 		return r.URL.Query().Get("fieldSelector") == "metadata.name=unprobed" && refuse(w, http.StatusServiceUnavailable)

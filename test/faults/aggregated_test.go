@@ -13,7 +13,7 @@ import (
 	"churn-exporter/test/fixture"
 )
 
-// gadgets is an aggregated API of the careless sort. It ignores sendInitialEvents,
+// gadgets is a sloppy aggregated API. It ignores sendInitialEvents,
 // refuses field selectors, indents its JSON, and puts an event's type last.
 type gadgets struct {
 	down atomic.Bool
@@ -77,7 +77,8 @@ func TestAggregatedAPINeverEndsItsListThenGoesDown(t *testing.T) {
 	bystander := newCounter(api, "default", "a")
 	const resource = "gadgets." + gadgetGroup
 	opts := only("", "configmaps", resource)
-	opts.ExcludeNamespaces, opts.Timing.Stall = []string{"kube-system"}, 20*time.Second
+	opts.ExcludeNamespaces = []string{"kube-system"}
+	opts.Timing.Stall = 20 * time.Second
 	w := watch(t, cp.Config(), opts)
 
 	w.awaitState(resource, model.Watching)

@@ -24,7 +24,8 @@ func TestBrokenWatchResumesWithoutLoss(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cp, api := cluster.Use(t)
-			ns, p := api.Namespace(), newProxy(t, cp)
+			ns := api.Namespace()
+			p := newProxy(t, cp)
 			c := newCounter(api, ns, "a")
 			opts := only(ns, "configmaps")
 			if f == stall {
@@ -50,10 +51,13 @@ func TestBrokenWatchResumesWithoutLoss(t *testing.T) {
 // between, and checks that they show as four gaps and as nothing else.
 func missWrites(t *testing.T, cp *controlplane.ControlPlane, normally rule, outage func()) {
 	t.Helper()
-	api, p := fixture.NewAPI(t, cp.Config()), newProxy(t, cp)
+	api := fixture.NewAPI(t, cp.Config())
+	p := newProxy(t, cp)
 	ns := api.Namespace()
-	changed, untouched := newCounter(api, ns, "changed"), newCounter(api, ns, "untouched")
-	deleted, recreated := newCounter(api, ns, "deleted"), newCounter(api, ns, "recreated")
+	changed := newCounter(api, ns, "changed")
+	untouched := newCounter(api, ns, "untouched")
+	deleted := newCounter(api, ns, "deleted")
+	recreated := newCounter(api, ns, "recreated")
 	p.follow(normally)
 	w := watch(t, p.through(cp.Config()), only(ns, "configmaps"))
 	changed.write(2)
@@ -108,7 +112,8 @@ func TestAPIServerKilledAndRestarted(t *testing.T) {
 	})
 
 	for resource, direct := range watchers {
-		c, before := counters[resource], direct.tally().Updated
+		c := counters[resource]
+		before := direct.tally().Updated
 		// The state may read "watching" before the server has refused the old
 		// resourceVersion, so write until one gets through.
 		fixture.Await(t, "a write after the restart", true, func() bool {
@@ -128,10 +133,13 @@ func TestClusterRestoredToAnEarlierState(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
 	restored := controlplane.New(t, controlplane.Options{})
-	ns, p, backup := api.Namespace(), newProxy(t, cp), newProxy(t, restored)
+	ns := api.Namespace()
+	p := newProxy(t, cp)
+	backup := newProxy(t, restored)
 	restoredAPI := fixture.NewAPI(t, restored.Config())
 	restoredAPI.Create("/api/v1/namespaces", fmt.Sprintf(`{"metadata":{"name":%q}}`, ns))
-	after, before := newCounter(restoredAPI, ns, "a"), newCounter(api, ns, "a")
+	after := newCounter(restoredAPI, ns, "a")
+	before := newCounter(api, ns, "a")
 	version := func(c *counter) int64 { return gjson.Get(c.api.Get(c.path), "metadata.resourceVersion").Int() }
 	for version(before) < version(after)+200 {
 		before.write(20)
@@ -165,7 +173,8 @@ func TestCompactionGivesGaps(t *testing.T) {
 	t.Run("LIST", func(t *testing.T) { missWrites(t, cp, noStreamingLists, func() { compact(t) }) })
 
 	t.Run("between the pages of a LIST", func(t *testing.T) {
-		api, p := fixture.NewAPI(t, cp.Config()), newProxy(t, cp)
+		api := fixture.NewAPI(t, cp.Config())
+		p := newProxy(t, cp)
 		ns := api.Namespace()
 		const objects = 520
 		for i := range objects - 1 {
@@ -175,7 +184,8 @@ func TestCompactionGivesGaps(t *testing.T) {
 		p.follow(noStreamingLists)
 		paged := watch(t, p.through(cp.Config()), only(ns, "configmaps"))
 
-		secondPage, proceed := make(chan struct{}, 1), make(chan struct{})
+		secondPage := make(chan struct{}, 1)
+		proceed := make(chan struct{})
 		p.follow(func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Query().Has("continue") {
 				secondPage <- struct{}{}
@@ -202,7 +212,8 @@ func TestCompactionGivesGaps(t *testing.T) {
 func TestRetryAfterIsHonoured(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, p := api.Namespace(), newProxy(t, cp)
+	ns := api.Namespace()
+	p := newProxy(t, cp)
 	c := newCounter(api, ns, "a")
 	w := watch(t, p.through(cp.Config()), only(ns, "configmaps"))
 	c.write(1)
@@ -218,7 +229,8 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if attempts = append(attempts, time.Now()); len(attempts) > 2 {
+		attempts = append(attempts, time.Now())
+		if len(attempts) > 2 {
 			return false
 		}
 		w.Header().Set("Retry-After", "2")
@@ -231,14 +243,15 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 	mu.Lock()
 	defer mu.Unlock()
 	if waited := attempts[2].Sub(attempts[0]); waited < 4*time.Second {
-		t.Errorf("two refusals with Retry-After: 2 were sat out in %s", waited)
+		t.Errorf("two refusals with Retry-After: 2 took only %s", waited)
 	}
 }
 
 func TestTokenIsRotated(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, p := api.Namespace(), newProxy(t, cp)
+	ns := api.Namespace()
+	p := newProxy(t, cp)
 	c := newCounter(api, ns, "a")
 	api.Grant(ns, "exporter", "configmaps")
 	file := filepath.Join(t.TempDir(), "token")
@@ -275,15 +288,15 @@ func TestListsArePaced(t *testing.T) {
 	cp, api := cluster.Use(t)
 	p := newProxy(t, cp)
 	opts := only(api.Namespace(), "configmaps")
-	const feeds = 54
-	for i := range feeds - 1 {
+	const namespaces = 54
+	for i := range namespaces - 1 {
 		opts.Namespaces = append(opts.Namespaces, fmt.Sprint("absent-", i))
 	}
 	began := time.Now()
 	watch(t, p.through(cp.Config()), opts)
 
 	// Four at once, then 25 a second. A busy machine only makes it take longer.
-	if took := time.Since(began); took < 2*time.Second || p.lists.Load() < feeds {
+	if took := time.Since(began); took < 2*time.Second || p.lists.Load() < namespaces {
 		t.Errorf("%d lists were sent in %s", p.lists.Load(), took)
 	}
 }

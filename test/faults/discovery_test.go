@@ -11,13 +11,13 @@ import (
 	"churn-exporter/test/fixture"
 )
 
-// hideGroups answers discovery as an API server does before it has read its CRDs, and counts the looks.
-func hideGroups(looks *atomic.Int64) rule {
+// hideGroups answers discovery as an API server does before it has read its CRDs, and counts the requests.
+func hideGroups(requests *atomic.Int64) rule {
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path != "/apis" {
 			return false
 		}
-		looks.Add(1)
+		requests.Add(1)
 		w.Header().Set("ETag", `"no groups"`)
 		_, _ = io.WriteString(w, `{"kind":"APIGroupDiscoveryList","items":[]}`)
 		return true
@@ -27,7 +27,9 @@ func hideGroups(looks *atomic.Int64) rule {
 func TestResourceOutlastsALapseInDiscovery(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets, p := api.Namespace(), fixture.NewWidgets(), newProxy(t, cp)
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
+	p := newProxy(t, cp)
 	api.Install(widgets, "v1")
 	c := newWidget(api, widgets, ns, "a")
 	opts := only(ns, widgets.Name())
@@ -36,9 +38,9 @@ func TestResourceOutlastsALapseInDiscovery(t *testing.T) {
 	w.awaitState(widgets.Name(), model.Watching)
 	lists := p.lists.Load()
 
-	var looks atomic.Int64
-	p.follow(hideGroups(&looks))
-	fixture.Await(t, "a second look", true, func() bool { return looks.Load() > 1 })
+	var requests atomic.Int64
+	p.follow(hideGroups(&requests))
+	fixture.Await(t, "a second request", true, func() bool { return requests.Load() > 1 })
 	c.write(5)
 	w.awaitTally(tally{Updated: 5})
 	p.follow(nil)
@@ -54,9 +56,13 @@ func TestResourceOutlastsALapseInDiscovery(t *testing.T) {
 func TestResourceThatReturnsCountsItsGaps(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets, p := api.Namespace(), fixture.NewWidgets(), newProxy(t, cp)
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
+	p := newProxy(t, cp)
 	api.Install(widgets, "v1")
-	changed, untouched, deleted := newWidget(api, widgets, ns, "changed"), newWidget(api, widgets, ns, "untouched"), newWidget(api, widgets, ns, "deleted")
+	changed := newWidget(api, widgets, ns, "changed")
+	untouched := newWidget(api, widgets, ns, "untouched")
+	deleted := newWidget(api, widgets, ns, "deleted")
 	opts := only(ns, widgets.Name())
 	opts.Timing.Missing = time.Second
 	w := watch(t, p.through(cp.Config()), opts)

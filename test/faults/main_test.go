@@ -33,8 +33,8 @@ type tally struct {
 	Updated, Created, Deleted, Dropped, Shed int
 }
 
-// ledger is a sink that audits what it is told. Every write in these tests adds one
-// to data.n, so an update that is a sum, a repeat or an invention gives itself away.
+// ledger is a sink that checks what it is told. Every write in these tests adds one
+// to data.n, so an update that is a sum, a repeat or an invention fails the test.
 type ledger struct {
 	t *testing.T
 	// gate is held by a test to make the sink block.
@@ -52,7 +52,8 @@ func (l *ledger) Updated(u model.Update) {
 	defer l.gate.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	was, now := gjson.Get(u.OldJSON, "data.n").Int(), gjson.Get(u.JSON, "data.n").Int()
+	was := gjson.Get(u.OldJSON, "data.n").Int()
+	now := gjson.Get(u.JSON, "data.n").Int()
 	if now != was+1 {
 		l.t.Errorf("%s went from %d to %d in what was reported as one write", u.Name, was, now)
 	}
@@ -118,8 +119,10 @@ func start(t *testing.T, config *rest.Config, opts informer.Options) watcher {
 
 func startInto(t *testing.T, config *rest.Config, opts informer.Options, l *ledger, sink model.Sink) watcher {
 	t.Helper()
-	opts.Timing.Discovery, opts.Timing.Retry = 500*time.Millisecond, 500*time.Millisecond
-	opts.Log, opts.Shed = zerolog.New(zerolog.NewTestWriter(t)), l.shed
+	opts.Timing.Discovery = 500 * time.Millisecond
+	opts.Timing.Retry = 500 * time.Millisecond
+	opts.Log = zerolog.New(zerolog.NewTestWriter(t))
+	opts.Shed = l.shed
 	w, err := informer.New(config, opts, sink)
 	fixture.Must(t, err)
 	background(t, w.Run)

@@ -30,7 +30,7 @@ type proxy struct {
 
 	mu      sync.Mutex
 	rule    rule
-	watches map[*tap]struct{}
+	watches map[*faultyWriter]struct{}
 }
 
 // rule may change a request, or answer it and return true.
@@ -42,7 +42,7 @@ func newProxy(t *testing.T, cp *controlplane.ControlPlane) *proxy {
 	fixture.Must(t, err)
 	transport, err := rest.TransportFor(cp.TokenConfig(""))
 	fixture.Must(t, err)
-	p := &proxy{watches: map[*tap]struct{}{}, forward: &httputil.ReverseProxy{
+	p := &proxy{watches: map[*faultyWriter]struct{}{}, forward: &httputil.ReverseProxy{
 		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport:     transport,
 		FlushInterval: -1,
@@ -80,7 +80,7 @@ func isStreamingList(r *http.Request) bool { return r.URL.Query().Has("sendIniti
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, cut := context.WithCancel(r.Context())
 	defer cut()
-	stream := &tap{ResponseWriter: w, cut: cut}
+	stream := &faultyWriter{ResponseWriter: w, cut: cut}
 	// One lock for both, so that no watch slips between a new rule and a cut.
 	p.mu.Lock()
 	current := p.rule
@@ -151,16 +151,16 @@ const (
 	stall
 )
 
-// tap is the way back to the client.
-type tap struct {
+// faultyWriter passes a response on to the client, with the fault that is set.
+type faultyWriter struct {
 	http.ResponseWriter
 	cut   func()
 	fault atomic.Int32
 }
 
-func (t *tap) Unwrap() http.ResponseWriter { return t.ResponseWriter }
+func (t *faultyWriter) Unwrap() http.ResponseWriter { return t.ResponseWriter }
 
-func (t *tap) Write(p []byte) (int, error) {
+func (t *faultyWriter) Write(p []byte) (int, error) {
 	switch f := fault(t.fault.Load()); {
 	case f == stall || f == cutNow:
 		return len(p), nil

@@ -17,7 +17,8 @@ import (
 func TestRBACRevokedAndRestored(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, p := api.Namespace(), newProxy(t, cp)
+	ns := api.Namespace()
+	p := newProxy(t, cp)
 	c := newCounter(api, ns, "a")
 	config, err := cp.ServiceAccountConfig(t.Context(), ns, "exporter")
 	fixture.Must(t, err)
@@ -79,11 +80,13 @@ func noise(size int) string {
 // It counts the process's goroutines and heap, so it is not parallel.
 func TestCRDDeletedAndRecreated(t *testing.T) {
 	cp, api := cluster.Use(t)
-	ns, widgets := api.Namespace(), fixture.NewWidgets()
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
 	bystander := newCounter(api, ns, "a")
 	w := watch(t, cp.Config(), only(ns, "configmaps", widgets.Name()))
 	fixture.Equal(t, "unmatched names", []string{widgets.Name()}, w.Unmatched())
-	goroutines, heap := runtime.NumGoroutine(), liveHeap()
+	goroutines := runtime.NumGoroutine()
+	heap := liveHeap()
 
 	const objects, size = 8, 256 << 10
 	var want tally
@@ -110,7 +113,8 @@ func TestCRDDeletedAndRecreated(t *testing.T) {
 			t.Errorf("%d deletions of %d objects", deleted-want.Deleted, objects)
 		}
 		bystander.write(1)
-		want.Updated, want.Deleted = want.Updated+1, deleted
+		want.Updated = want.Updated + 1
+		want.Deleted = deleted
 		w.awaitTally(want)
 		fixture.Eventually(t, func() error {
 			if now, held := runtime.NumGoroutine(), liveHeap()-heap; now > goroutines+2 || held > objects*size/4 {
@@ -124,9 +128,13 @@ func TestCRDDeletedAndRecreated(t *testing.T) {
 func TestCRDChangesItsServedVersion(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets, p := api.Namespace(), fixture.NewWidgets(), newProxy(t, cp)
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
+	p := newProxy(t, cp)
 	api.Install(widgets, "v1")
-	changed, untouched, deleted := newWidget(api, widgets, ns, "changed"), newWidget(api, widgets, ns, "untouched"), newWidget(api, widgets, ns, "deleted")
+	changed := newWidget(api, widgets, ns, "changed")
+	untouched := newWidget(api, widgets, ns, "untouched")
+	deleted := newWidget(api, widgets, ns, "deleted")
 	w := watch(t, p.through(cp.Config()), only(ns, widgets.Name()))
 	w.awaitState(widgets.Name(), model.Watching)
 	changed.write(2)
@@ -179,7 +187,8 @@ func TestEventsOfBothGroupsCountOnce(t *testing.T) {
 func TestDeepObjectIsShedAndCounted(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets := api.Namespace(), fixture.NewWidgets()
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
 	api.Install(widgets, "v1")
 	c := newWidget(api, widgets, ns, "a")
 	w := watch(t, cp.Config(), only(ns, widgets.Name()))

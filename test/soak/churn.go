@@ -76,7 +76,8 @@ func (c *churn) run(ctx context.Context, until time.Time) error {
 		group.Go(func() (err error) {
 			limiter := rate.NewLimiter(perSecond, 1)
 			for err == nil && time.Now().Before(until) {
-				if err = limiter.Wait(ctx); err == nil {
+				err = limiter.Wait(ctx)
+				if err == nil {
 					err = step()
 				}
 			}

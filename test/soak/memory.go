@@ -27,7 +27,8 @@ type sample struct {
 
 // sampleMemory reads the live heap at even steps, printing each as it goes.
 func sampleMemory(ctx context.Context, d *daemon.Daemon, duration time.Duration) ([]sample, error) {
-	began, ticker := time.Now(), time.NewTicker(duration/sampleCount)
+	began := time.Now()
+	ticker := time.NewTicker(duration / sampleCount)
 	defer ticker.Stop()
 	var samples []sample
 	for range sampleCount {

@@ -23,7 +23,8 @@ func (t tree) value(depth int) string {
 	isList := t.shape.IntN(3) == 0
 	parts := make([]string, 1+t.shape.IntN(7))
 	for i := range parts {
-		if parts[i] = t.value(depth - 1); !isList {
+		parts[i] = t.value(depth - 1)
+		if !isList {
 			parts[i] = fmt.Sprintf(`"k%d":%s`, i, parts[i])
 		}
 	}

@@ -52,14 +52,16 @@ func load(b []byte, at int) uint64 {
 // appendDelta appends the steps that turn base into text.
 func appendDelta(out, base, text []byte, x *index) []byte {
 	x.build(base)
-	done, baseEnd := 0, 0
+	done := 0
+	baseEnd := 0
 	for at := 0; at+word <= len(text) && len(base) >= word; {
 		w := load(text, at)
 		// Most edits keep their length (uids, instants, hashes), so the place in
 		// step with the last copy is tried first: its offset is also the cheapest.
 		from := baseEnd + at - done
 		if at-done > resync || from+word > len(base) || load(base, from) != w {
-			if from = int(*x.slot(w)); load(base, from) != w {
+			from = int(*x.slot(w))
+			if load(base, from) != w {
 				at += 1 + (at-done)>>8 // hurry through text that has nothing in common
 				continue
 			}
@@ -73,7 +75,8 @@ func appendDelta(out, base, text []byte, x *index) []byte {
 		out = binary.AppendUvarint(out, uint64(length))
 		out = binary.AppendVarint(out, int64(from-baseEnd))
 		at += length
-		done, baseEnd = at, from+length
+		done = at
+		baseEnd = from + length
 	}
 	return appendLiteral(out, text[done:])
 }
@@ -103,7 +106,8 @@ func applyDelta(out, base, delta []byte) []byte {
 		literal, n := binary.Uvarint(delta)
 		delta = delta[n:]
 		out = append(out, delta[:literal]...)
-		if delta = delta[literal:]; len(delta) == 0 {
+		delta = delta[literal:]
+		if len(delta) == 0 {
 			return out
 		}
 		length, n := binary.Uvarint(delta)

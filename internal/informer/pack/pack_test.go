@@ -67,7 +67,8 @@ func TestEveryTextComesBack(t *testing.T) {
 func TestFamilyOutgrowsItsFirstBase(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
 	packer := NewPacker(&Pool{})
-	spec, status := letters(r, 5000), letters(r, 2000)
+	spec := letters(r, 5000)
+	status := letters(r, 2000)
 	pending := packer.Pack(spec, 1, nil)
 	var last *Text
 	for range 2 * firstReplaceAfter {

@@ -8,7 +8,7 @@ import (
 const exactUpTo = 1024
 
 // Distinct counts different hashes. It is exact up to 1,024. Past that it keeps the
-// smallest, and estimates from how densely they lie, typically within 3%.
+// smallest, and estimates the count from their density, typically within 3%.
 type Distinct struct {
 	smallest []uint64
 }

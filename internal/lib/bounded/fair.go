@@ -9,8 +9,8 @@ import (
 // shares is how many groups can each hold a part of a Fair without counting as large.
 const shares = 16
 
-// Fair is a cache that, when full, takes room from its largest group, so that one
-// busy group cannot push out the rest. While no group is large, the least recently
+// Fair is a cache that, when full, evicts from its largest group, so that one
+// busy group cannot displace the rest. While no group is large, the least recently
 // used entry goes. Keys and groups are hashes. It is not safe for concurrent use.
 type Fair[V any] struct {
 	capacity int
@@ -20,7 +20,7 @@ type Fair[V any] struct {
 	all      queue[V]
 }
 
-// An entry stands in two queues at once.
+// An entry is in two queues at once.
 const (
 	overall = iota
 	inGroup
@@ -60,11 +60,12 @@ func (f *Fair[V]) Get(key uint64) (value V, ok bool) {
 	return e.value, true
 }
 
-// Add stores a value, and returns the one that had to make room, if any did.
+// Add stores a value, and returns the one that was evicted, if any was.
 func (f *Fair[V]) Add(group, key uint64, value V) (evicted V, didEvict bool) {
 	f.Remove(key)
 	if victim := f.victim(); victim != nil {
-		evicted, didEvict = victim.value, true
+		evicted = victim.value
+		didEvict = true
 		f.Remove(victim.key)
 	}
 	q := f.groups[group]
@@ -142,7 +143,8 @@ func (f *Fair[V]) victim() *entry[V] {
 }
 
 func (q *queue[V]) push(e *entry[V], which int) {
-	e.links[which].older, e.links[which].newer = q.newest, nil
+	e.links[which].older = q.newest
+	e.links[which].newer = nil
 	if q.newest == nil {
 		q.oldest = e
 	} else {
@@ -153,7 +155,8 @@ func (q *queue[V]) push(e *entry[V], which int) {
 }
 
 func (q *queue[V]) unlink(e *entry[V], which int) {
-	older, newer := e.links[which].older, e.links[which].newer
+	older := e.links[which].older
+	newer := e.links[which].newer
 	if older == nil {
 		q.oldest = newer
 	} else {

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Table follows things about objects, each in a row that starts as a zero V. When it is full,
-// the largest group gives way. It is not safe for concurrent use.
+// Table holds rows of data about objects, each of which starts as a zero V. When it is full,
+// it evicts from the largest group. It is not safe for concurrent use.
 type Table[V any] struct {
 	rows   *Fair[*row[V]]
 	random *rand.Rand
@@ -22,10 +22,10 @@ type row[V any] struct {
 	used   time.Time
 }
 
-// A row that has not been used for this long is no loss.
-const lapse = 2 * time.Hour
+// Evicting a row that has been unused for this long does not count as shedding.
+const staleAfter = 2 * time.Hour
 
-// NewTable calls shed whenever a row finds no room or has to give up its own, and dropped with each row that leaves.
+// NewTable calls shed whenever a row finds no room or is evicted while in use, and dropped with each row that leaves.
 func NewTable[V any](capacity int, shed func(), dropped func(*V)) *Table[V] {
 	return &Table[V]{
 		rows: NewFair[*row[V]](capacity), deleted: map[uint64]time.Time{}, shed: shed, dropped: dropped,
@@ -44,7 +44,7 @@ func (t *Table[V]) Row(group, key, object uint64, now time.Time) *V {
 		}
 		r = &row[V]{object: object}
 		if evicted, full := t.rows.Add(group, key, r); full {
-			if now.Sub(evicted.used) < lapse {
+			if now.Sub(evicted.used) < staleAfter {
 				t.shed()
 			}
 			t.dropped(&evicted.value)
@@ -62,8 +62,8 @@ func (t *Table[V]) Peek(key uint64) *V {
 	return nil
 }
 
-// admits decides whether a new row may push out one of its own group. In a storm on more objects than
-// there is room for, taking all comers would evict each just before its next write, and no loop would be seen.
+// admits decides whether a new row may evict one of its own group. In a storm on more objects than
+// there is room for, admitting every row would evict each just before its next write, and no loop would be seen.
 func (t *Table[V]) admits(now time.Time, displaced *row[V]) bool {
 	const fresh, oneIn = 3 * time.Minute, 16
 	return now.Sub(displaced.used) > fresh || t.random.IntN(oneIn) == 0
@@ -72,7 +72,8 @@ func (t *Table[V]) admits(now time.Time, displaced *row[V]) bool {
 // Forget drops an object's rows, some time later: finding them takes a walk over all rows, which many deletions share.
 func (t *Table[V]) Forget(object uint64, now time.Time) {
 	const deletionsPerWalk = 256
-	if t.deleted[object] = now; len(t.deleted) < deletionsPerWalk {
+	t.deleted[object] = now
+	if len(t.deleted) < deletionsPerWalk {
 		return
 	}
 	t.rows.RemoveFunc(func(r *row[V]) bool {

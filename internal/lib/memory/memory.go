@@ -1,5 +1,5 @@
 // Package memory keeps the process small, and within its limit. After each garbage collection it sets
-// how much garbage may gather before the next, and near the limit it has the cache give up contents.
+// how much garbage may gather before the next, and near the limit it evicts from the cache.
 package memory
 
 import (
@@ -22,7 +22,7 @@ const (
 	garbageTime  = 400 * time.Millisecond
 	calmGarbage  = 7 << 20
 	stormGarbage = 32 << 20
-	// The room for a storm is reviewed this often. After the storm, a trickle would slowly fill all of it.
+	// During a storm, GOGC is set again this often. Otherwise, once the storm ended, garbage would slowly fill all that it allows.
 	stormReview = time.Second
 )
 
@@ -34,21 +34,21 @@ const leastGarbage = 4 << 20
 const (
 	highWater = 0.75
 	lowWater  = 0.65
-	// restTime passes before a cache that had too little to give is asked again.
-	restTime = 2 * time.Second
+	// evictionPause is the wait after an eviction that freed too little.
+	evictionPause = 2 * time.Second
 )
 
-// Cache holds what can be done without.
+// Cache holds data that can be evicted.
 type Cache interface {
-	// Evict frees about so many bytes, or all that it can, and returns how many.
+	// Evict frees about the given number of bytes, or all that it can, and returns how many.
 	Evict(bytes int64) int64
 }
 
 // usage is the state of the heap after a collection, in bytes.
 type usage struct {
 	live int64
-	// gaps is the room between live objects, and overhead what the runtime needs beside the heap.
-	gaps, overhead int64
+	// fragmentation is the unused space between live objects, and overhead what the runtime needs beside the heap.
+	fragmentation, overhead int64
 	// perSecond is how fast memory has lately been allocated.
 	perSecond float64
 }
@@ -63,7 +63,7 @@ func (u usage) isStorm() bool { return u.garbage() > usage{live: u.live}.garbage
 // garbagePercent is the value for GOGC.
 func (u usage) garbagePercent() int { return int(100 * u.garbage() / max(u.live, leastGarbage)) }
 
-// excess is how much must be given up.
+// excess is how many bytes must be evicted.
 func (u usage) excess(limit int64) int64 {
 	room := float64(limit - u.overhead)
 	if float64(u.live) <= highWater*room {
@@ -72,9 +72,9 @@ func (u usage) excess(limit int64) int64 {
 	return u.live - int64(lowWater*room)
 }
 
-// workableLimit is above limit only if what must be kept does not fit under it. Collecting without pause would then free nothing.
+// workableLimit raises limit if the live heap does not fit under it. The collector would otherwise run without pause, and free nothing.
 func (u usage) workableLimit(limit int64) int64 {
-	return max(limit, u.overhead+u.gaps+u.live+max(u.live/garbageShare, leastGarbage))
+	return max(limit, u.overhead+u.fragmentation+u.live+max(u.live/garbageShare, leastGarbage))
 }
 
 // FollowContainer makes the collector work harder near the container's limit, unless GOMEMLIMIT is set.
@@ -85,14 +85,16 @@ func FollowContainer(log zerolog.Logger) {
 
 // Govern runs until ctx ends. It keeps to the runtime's memory limit as it finds it, and leaves GOGC alone if that is set.
 func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
-	limit, setsPercent := debug.SetMemoryLimit(-1), os.Getenv("GOGC") == ""
+	limit := debug.SetMemoryLimit(-1)
+	setsPercent := os.Getenv("GOGC") == ""
 	log = log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Minute})
-	var gauge gauge
-	var restUntil time.Time
+	var reader usageReader
+	var pausedUntil time.Time
 	var review <-chan time.Time
 	for awaitCollection(ctx, review) {
-		u := gauge.read()
-		if review = nil; setsPercent {
+		u := reader.read()
+		review = nil
+		if setsPercent {
 			debug.SetGCPercent(u.garbagePercent())
 			if u.isStorm() {
 				review = time.After(stormReview)
@@ -103,15 +105,15 @@ func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
 		}
 		debug.SetMemoryLimit(u.workableLimit(limit))
 		excess := u.excess(limit)
-		if excess == 0 || time.Now().Before(restUntil) {
+		if excess == 0 || time.Now().Before(pausedUntil) {
 			continue
 		}
 		freed := cache.Evict(excess)
 		if freed < excess {
-			restUntil = time.Now().Add(restTime)
+			pausedUntil = time.Now().Add(evictionPause)
 		}
 		log.Warn().Int64("limitBytes", limit).Int64("liveBytes", u.live).Int64("freedBytes", freed).
-			Msg("memory is short, so the old versions of quiet objects are given up; raise the limit, or watch less")
+			Msg("memory is short, so the contents of large and quiet objects are evicted; raise the limit, or watch less")
 		// A collection that is already under way would count what was freed as live.
 		runtime.GC()
 	}
@@ -120,7 +122,7 @@ func Govern(ctx context.Context, cache Cache, log zerolog.Logger) {
 // awaitCollection waits no longer than for review, which may be nil. It returns false if ctx ends first.
 func awaitCollection(ctx context.Context, review <-chan time.Time) bool {
 	collected := make(chan struct{})
-	// A pointer, as smaller things share an allocation with others.
+	// The sentinel is a pointer, as tiny objects without pointers share an allocation and may never be collected alone.
 	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
 	select {
 	case <-collected:
@@ -132,12 +134,13 @@ func awaitCollection(ctx context.Context, review <-chan time.Time) bool {
 	}
 }
 
-type gauge struct {
+// usageReader remembers the last reading, to give the rate of allocation.
+type usageReader struct {
 	at        time.Time
 	allocated int64
 }
 
-func (g *gauge) read() usage {
+func (g *usageReader) read() usage {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/heap/objects:bytes"},
@@ -145,11 +148,15 @@ func (g *gauge) read() usage {
 	}
 	metrics.Read(samples)
 	value := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	live, allocated, total, gaps := value(0), value(1), value(2), value(3)
-	heap := gaps + value(4) + value(5) + value(6)
+	live := value(0)
+	allocated := value(1)
+	total := value(2)
+	fragmentation := value(3)
+	heap := fragmentation + value(4) + value(5) + value(6)
 
 	now := time.Now()
-	u := usage{live: live, gaps: gaps, overhead: total - heap, perSecond: float64(allocated-g.allocated) / now.Sub(g.at).Seconds()}
-	g.at, g.allocated = now, allocated
+	u := usage{live: live, fragmentation: fragmentation, overhead: total - heap, perSecond: float64(allocated-g.allocated) / now.Sub(g.at).Seconds()}
+	g.at = now
+	g.allocated = allocated
 	return u
 }

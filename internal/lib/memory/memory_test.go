@@ -45,7 +45,8 @@ func TestAStormsRoomIsTakenBackWithoutACollection(t *testing.T) {
 	await := func(what string, holds func(percent uint64) bool, meanwhile func()) {
 		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); meanwhile() {
-			if metrics.Read(sample); holds(sample[0].Value.Uint64()) {
+			metrics.Read(sample)
+			if holds(sample[0].Value.Uint64()) {
 				return
 			}
 		}
@@ -61,11 +62,11 @@ func TestTheCollectorAlwaysHasRoom(t *testing.T) {
 	for why, tc := range map[string]struct{ live, excess, limit int64 }{
 		"under the high water, nothing happens": {74 * mib, 0, limit},
 		"over it, down to the low water":        {76 * mib, 11 * mib, limit},
-		"past the limit, the limit gives way":   {150 * mib, 85 * mib, 190 * mib},
+		"past the limit, the limit is raised":   {150 * mib, 85 * mib, 190 * mib},
 	} {
 		u := usage{live: tc.live, overhead: overhead}
 		if excess, workable := u.excess(limit), u.workableLimit(limit); excess != tc.excess || workable != tc.limit {
-			t.Errorf("%s: gives up %d MiB under a limit of %d MiB", why, excess/mib, workable/mib)
+			t.Errorf("%s: evicts %d MiB under a limit of %d MiB", why, excess/mib, workable/mib)
 		}
 	}
 }

@@ -14,9 +14,9 @@ import (
 )
 
 // An unchanged update of version r was dropped if r was still the newest when the
-// API server looked again, just after our answer. A watch alone cannot show that,
+// API server checked again, just after our answer. A watch alone cannot show that,
 // for it may lag or stall unnoticed. So a probe, a consistent read begun settleTime
-// after the review, fixes a resourceVersion F that is later than the server's look.
+// after the review, fixes a resourceVersion F that is later than the server's check.
 // The review counts when one of these holds:
 //
 //  1. the probe was of the object itself, and found r;
@@ -31,7 +31,7 @@ const (
 	scaleSettleTime = time.Second
 	// lagTime is how long a review waits for the watch to bring its object, or its successor.
 	lagTime = 3 * time.Second
-	// A quiet watch moves on by bookmarks, which come once a minute.
+	// confirmTime is how long a review waits for proof. A quiet watch advances only by bookmarks, which come once a minute.
 	confirmTime = 3 * time.Minute
 
 	settleInterval  = 100 * time.Millisecond
@@ -78,7 +78,8 @@ func (r *pendingReview) provedBy(u *successor) bool {
 	return r.fence != 0 && model.VersionNumber(u.ResourceVersion) > r.fence
 }
 
-func (s *Source) hold(r *review) {
+// awaitProof holds the review of an unchanged update until it is proved to have been dropped, or cannot be.
+func (s *Source) awaitProof(r *review) {
 	at := r.at
 	a := &attempt{by: r.by, version: r.version, at: at, retryUntil: at.Add(retryTime)}
 	history := s.historyOf(r.target.UID)
@@ -111,18 +112,19 @@ func (s *Source) groupOf(target model.Object, version string) *pendingReviews {
 	return s.drops.byVersion[key]
 }
 
-// decide ends each review for which verdict has an outcome. It appends those that count to proved, for count.
-func (s *Source) decide(proved []model.Event, group *pendingReviews, verdict func(*pendingReview) string) []model.Event {
+// decide ends each review for which outcomeOf returns an outcome. It appends the dropped writes to proved, which the caller passes to count.
+func (s *Source) decide(proved []model.Event, group *pendingReviews, outcomeOf func(*pendingReview) string) []model.Event {
 	kept := group.reviews[:0]
 	for i := range group.reviews {
 		r := &group.reviews[i]
-		outcome := verdict(r)
+		outcome := outcomeOf(r)
 		if outcome == "" {
 			kept = append(kept, *r)
 			continue
 		}
-		carried := r.version != group.version
-		if outcome == OutcomeCounted && (r.yielded || carried && !r.fresh.Load()) {
+		wasCarried := r.version != group.version
+		mayHaveBeenStale := wasCarried && !r.fresh.Load()
+		if outcome == OutcomeCounted && (r.mayBeRetried || mayHaveBeenStale) {
 			outcome = OutcomeSuperseded
 		}
 		if outcome == OutcomeCounted {
@@ -133,7 +135,8 @@ func (s *Source) decide(proved []model.Event, group *pendingReviews, verdict fun
 		}
 		s.drops.count--
 	}
-	if group.reviews = kept; len(kept) == 0 {
+	group.reviews = kept
+	if len(kept) == 0 {
 		delete(s.drops.byVersion, versionKey{group.target.UID, group.version})
 	}
 	return proved
@@ -146,13 +149,14 @@ func (s *Source) count(proved []model.Event, describe func(model.Object) (kind, 
 		if i == 0 || e.UID != proved[i-1].UID {
 			kind, json = describe(e.Object)
 		}
-		e.Kind, e.JSON = kind, json
+		e.Kind = kind
+		e.JSON = json
 		s.Dropped(e)
 		s.opts.Reviewed(OutcomeCounted)
 	}
 }
 
-// supersede applies rule 3, and gives up on the reviews that it does not prove.
+// supersede applies rule 3, and ends the reviews that it does not prove as superseded.
 func (s *Source) supersede(replaced versionKey, u *successor) []model.Event {
 	group := s.drops.byVersion[replaced]
 	if history, known := s.drops.histories.Peek(u.UID); known {
@@ -170,7 +174,7 @@ func (s *Source) supersede(replaced versionKey, u *successor) []model.Event {
 	})
 }
 
-// settle sweeps and probes for as long as anything is held, and otherwise sleeps until pending.
+// settle sweeps and probes for as long as anything is held, and otherwise sleeps until pending is signalled.
 func (s *Source) settle(ctx context.Context, cluster Cluster, pending <-chan struct{}) {
 	budget := rate.NewLimiter(probesPerSecond, probeBurst)
 	for busy := false; ; {
@@ -208,7 +212,8 @@ func (s *Source) sweep(cluster Cluster, now time.Time) (proved []model.Event, un
 		overtaken := model.VersionNumber(cached) > model.VersionNumber(group.version)
 		complete := model.VersionNumber(asOf)
 		proved = s.decide(proved, group, func(r *pendingReview) string {
-			switch age := now.Sub(r.at); {
+			age := now.Sub(r.at)
+			switch {
 			case cached == group.version && r.fence != 0 && complete >= r.fence:
 				return OutcomeCounted
 			case cached == "" && age > lagTime:
@@ -220,13 +225,16 @@ func (s *Source) sweep(cluster Cluster, now time.Time) (proved []model.Event, un
 			}
 			return ""
 		})
-		if len(group.reviews) > 0 && cached != "" && !overtaken && now.After(group.reviews[0].due) && now.After(group.nextProbe) {
+		isDue := len(group.reviews) > 0 && now.After(group.reviews[0].due) && now.After(group.nextProbe)
+		mayBeNewest := cached != "" && !overtaken
+		if isDue && mayBeNewest {
 			unproved = append(unproved, group)
 		}
 	}
-	// Reviews without a fence come first: theirs serves a whole resource, and is worth less the later it is.
+	// Reviews without a fence come first: their probe sets the fence for a whole resource, and an earlier fence proves more.
 	slices.SortFunc(unproved, func(a, b *pendingReviews) int {
-		x, y := &a.reviews[0], &b.reviews[0]
+		x := &a.reviews[0]
+		y := &b.reviews[0]
 		if (x.fence == 0) != (y.fence == 0) {
 			return int(min(x.fence, 1)) - int(min(y.fence, 1))
 		}
@@ -247,7 +255,8 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*pendingRe
 	for i, group := range groups {
 		probes.Go(func() {
 			r := &results[i]
-			if r.version, r.asOf, r.err = cluster.Probe(ctx, group.target); r.err != nil {
+			r.version, r.asOf, r.err = cluster.Probe(ctx, group.target)
+			if r.err != nil {
 				s.opts.Log.Debug().Err(r.err).Msg("cannot confirm a dropped write")
 			}
 		})
@@ -258,13 +267,14 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*pendingRe
 	defer s.mu.Unlock()
 	fences := map[[2]string]uint64{}
 	for i, group := range groups {
-		switch r := results[i]; {
+		r := results[i]
+		switch {
 		case r.err != nil:
 			group.nextProbe = time.Now().Add(probeRetry)
 			continue
 		case r.version != group.version:
 			group.nextProbe = began.Add(confirmTime) // it will never be the newest again
-		case len(group.reviews) > 0: // else Updated has ended them meanwhile
+		case len(group.reviews) > 0: // Updated may have ended them meanwhile
 			group.nextProbe = began.Add(settleTime)
 			proved = s.decide(proved, group, func(r *pendingReview) string {
 				if began.After(r.due) {
@@ -278,7 +288,8 @@ func (s *Source) probe(ctx context.Context, cluster Cluster, groups []*pendingRe
 	for _, group := range s.drops.byVersion {
 		fence := fences[[2]string{group.target.Group, group.target.Resource}]
 		for i := range group.reviews {
-			if r := &group.reviews[i]; r.fence == 0 && began.After(r.due) {
+			r := &group.reviews[i]
+			if r.fence == 0 && began.After(r.due) {
 				r.fence = fence
 			}
 		}

@@ -12,11 +12,11 @@ import (
 
 // A reconcile often follows its no-op with a real write, long before settleTime. On an object
 // where that has happened, an early probe, sent almost at once, shows that the reviewed copy
-// was not stale. The write may still have come before the server's look. But then the request
+// was not stale. The write may still have come before the server's check. But then the request
 // is retried, and that shows as one more write or one more review. So the review is carried
-// over to the successor, and counts if that version settles and its requester stays silent.
+// over to the successor, and counts if that version settles and its requester sends no further review.
 const (
-	// earlyDelay leaves the server time for its look. A PUT that loses the race ends in a 409, which nothing shows.
+	// earlyDelay gives the server time to check the version. A PUT that loses that race ends in a 409, which the webhook never sees.
 	earlyDelay     = 10 * time.Millisecond
 	earlyPerSecond = 10
 	earlyAtOnce    = 4
@@ -52,10 +52,10 @@ func (s *Source) sendEarlyProbes(ctx context.Context, cluster Cluster) {
 				select {
 				case <-ctx.Done():
 					return
-				case g := <-s.drops.earlyProbes:
-					time.Sleep(time.Until(g.attempt.at.Add(earlyDelay)))
-					version, _, err := cluster.Probe(ctx, g.target)
-					g.attempt.fresh.Store(err == nil && version == g.attempt.version)
+				case probe := <-s.drops.earlyProbes:
+					time.Sleep(time.Until(probe.attempt.at.Add(earlyDelay)))
+					version, _, err := cluster.Probe(ctx, probe.target)
+					probe.attempt.fresh.Store(err == nil && version == probe.attempt.version)
 				}
 			}
 		})
@@ -65,7 +65,9 @@ func (s *Source) sendEarlyProbes(ctx context.Context, cluster Cluster) {
 // carry moves a lone review that was probed early to the version that u stored, and reports whether it did.
 func (s *Source) carry(group *pendingReviews, u *successor) bool {
 	r := group.reviews[0]
-	if len(group.reviews) > 1 || !r.probedEarly || r.version != group.version || r.provedBy(u) || u.mayBeRewrite {
+	wasCarried := r.version != group.version
+	isCandidate := len(group.reviews) == 1 && r.probedEarly && !wasCarried
+	if !isCandidate || r.provedBy(u) || u.mayBeRewrite {
 		return false
 	}
 	// A probe that is under way still holds the group, and must find nothing in it to count.

@@ -30,14 +30,14 @@ const (
 	maxUID    = 256
 )
 
-// reading is the memory in which a review is read.
-type reading struct {
+// readBuffer is the memory in which a review is read.
+type readBuffer struct {
 	body bytes.Buffer
 	doc  rawjson.Doc
 }
 
 // ServeHTTP allows every review. What it cannot answer gets an HTTP error, never a
-// denial: under failurePolicy Ignore, the API server then carries on.
+// denial: under failurePolicy Ignore, the API server then accepts the write.
 func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
@@ -52,17 +52,17 @@ func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if size < 0 {
 		size = MaxBodyBytes
 	}
-	if !s.bytes.TryAcquire(size) {
+	if !s.readingBytes.TryAcquire(size) {
 		head, _ := io.ReadAll(io.LimitReader(r.Body, headBytes)) // allow reports a missing uid
-		s.lose(model.ShedAdmissionQueue)
+		s.shed(model.ShedAdmissionQueue)
 		allow(w, uidIn(string(head)))
 		return
 	}
-	defer s.bytes.Release(size)
+	defer s.readingBytes.Release(size)
 
-	in, reused := s.readings.Get().(*reading)
+	in, reused := s.readBuffers.Get().(*readBuffer)
 	if !reused {
-		in = &reading{}
+		in = &readBuffer{}
 	}
 	defer s.recycle(in)
 	in.body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
@@ -71,8 +71,8 @@ func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s.refuseLarge(w)
 			return
 		}
-		s.lose(model.ShedAdmissionBody)
-		http.Error(w, "the review was cut short", http.StatusBadRequest)
+		s.shed(model.ShedAdmissionBody)
+		http.Error(w, "the review is truncated", http.StatusBadRequest)
 		return
 	}
 	body := unsafe.String(unsafe.SliceData(in.body.Bytes()), in.body.Len())
@@ -81,15 +81,16 @@ func (s *Source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // recycle wipes the body: a webhook that is configured to receive Secrets must still not keep them.
-func (s *Source) recycle(in *reading) {
+func (s *Source) recycle(in *readBuffer) {
 	clear(in.body.Bytes())
-	if in.body.Reset(); in.body.Cap() <= maxReusedBytes {
-		s.readings.Put(in)
+	in.body.Reset()
+	if in.body.Cap() <= maxReusedBytes {
+		s.readBuffers.Put(in)
 	}
 }
 
 func (s *Source) refuseLarge(w http.ResponseWriter) {
-	s.lose(model.ShedAdmissionBody)
+	s.shed(model.ShedAdmissionBody)
 	http.Error(w, fmt.Sprintf("the review is larger than %d MiB", MaxBodyBytes>>20), http.StatusRequestEntityTooLarge)
 }
 
@@ -104,7 +105,7 @@ func (s *Source) enqueue(doc *rawjson.Doc, body string) {
 	switch {
 	case err != nil:
 		s.opts.Log.Debug().Err(err).Msg("unreadable admission review")
-		s.lose(model.ShedAdmissionBody)
+		s.shed(model.ShedAdmissionBody)
 		return
 	case r == nil:
 		s.opts.Reviewed(OutcomeIgnored)
@@ -113,13 +114,13 @@ func (s *Source) enqueue(doc *rawjson.Doc, body string) {
 	r.at = at
 	select {
 	case s.queue <- r:
-		signal(s.arrive)
+		signal(s.arrived)
 	default:
-		s.lose(model.ShedAdmissionQueue)
+		s.shed(model.ShedAdmissionQueue)
 	}
 }
 
-// uidIn also reads a review that is cut short. The API server sends the uid first, so the search stops early.
+// uidIn also reads a truncated review. The API server sends the uid first, so the search stops early.
 func uidIn(review string) string { return gjson.Get(review, "request.uid").Str }
 
 func allow(w http.ResponseWriter, uid string) {

@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// A stored write that takes longer to arrive than this goes unnamed.
+	// A stored write that arrives later than this after its review is not attributed.
 	proposalTime = 15 * time.Second
-	maxProposed  = 8192
-	maxProposals = 32
+	// maxProposedVersions bounds the versions that have proposals, and maxProposals the proposals for each.
+	maxProposedVersions = 8192
+	maxProposals        = 32
 )
 
 // candidates holds the real updates reviewed on one version. At most one of them is
@@ -56,13 +57,13 @@ func digest(object string) proposal {
 
 func (s *Source) propose(r *review) {
 	c := s.proposals[r.key()]
-	if c == nil && len(s.proposals) < maxProposed {
+	if c == nil && len(s.proposals) < maxProposedVersions {
 		c = &candidates{opened: r.at}
 		s.proposals[r.key()] = c
 	}
 	switch {
 	case c == nil || len(c.proposals) == maxProposals:
-		s.lose(model.ShedAdmissionQueue)
+		s.shed(model.ShedAdmissionQueue)
 		return
 	case !slices.Contains(c.proposals, r.wanted):
 		c.proposals = append(c.proposals, r.wanted)
@@ -83,8 +84,8 @@ func (s *Source) writer(c *candidates, u *model.Update) *model.Requester {
 	if c == nil {
 		return nil
 	}
-	// A review that was thrown away may have been the winner's, with a loser asking for the same.
-	if s.lastLost.Load() > c.opened.Add(-proposalTime).UnixNano() {
+	// A discarded review may have been that of the real writer, while another requester asked for the same content and lost the race.
+	if s.lastShed.Load() > c.opened.Add(-proposalTime).UnixNano() {
 		return nil
 	}
 	stored := digest(u.JSON)

@@ -23,7 +23,7 @@ import (
 const (
 	// retryTime covers a webhook that runs into its default timeout of 10 s.
 	retryTime = 11 * time.Second
-	// A write on the heels of a no-op is mostly the same reconcile's next step. With
+	// A write right after a no-op is usually the same reconcile's next step. With
 	// retryTime, a controller that does this every few seconds would never be counted.
 	closeRetryTime = 2 * time.Second
 
@@ -40,8 +40,8 @@ type attempt struct {
 	retryUntil time.Time
 	// counted is set once the request has been counted, by this review or an earlier one.
 	counted bool
-	// yielded is set when a later review may count in this one's place.
-	yielded bool
+	// mayBeRetried is set when a later review may be a retry of this request, and may count instead.
+	mayBeRetried bool
 	// probedEarly is set if an early probe was sent, and fresh if it found version.
 	probedEarly bool
 	fresh       atomic.Bool
@@ -56,34 +56,38 @@ type history struct {
 }
 
 func (s *Source) historyOf(uid string) *history {
-	t, known := s.drops.histories.Get(uid)
+	h, known := s.drops.histories.Get(uid)
 	if !known {
-		t = &history{}
-		s.drops.histories.Add(uid, t)
+		h = &history{}
+		s.drops.histories.Add(uid, h)
 	}
-	return t
+	return h
 }
 
-// follow adds a to the history, and settles which of a and the attempt before it may count.
-func (t *history) follow(a *attempt) {
-	if i := slices.IndexFunc(t.latest, func(other *attempt) bool { return other.by == a.by }); i >= 0 {
-		if previous := t.latest[i]; previous.version != a.version && a.at.Before(previous.retryUntil) {
-			a.counted, previous.yielded = previous.counted, true
+// follow adds a to the history, and decides which of a and the attempt before it may count.
+func (h *history) follow(a *attempt) {
+	if i := slices.IndexFunc(h.latest, func(other *attempt) bool { return other.by == a.by }); i >= 0 {
+		previous := h.latest[i]
+		if previous.version != a.version && a.at.Before(previous.retryUntil) {
+			a.counted = previous.counted
+			previous.mayBeRetried = true
 		}
-		t.latest = slices.Delete(t.latest, i, i+1)
-	} else if len(t.latest) == maxRequesters {
-		t.latest = slices.Delete(t.latest, 0, 1)
+		h.latest = slices.Delete(h.latest, i, i+1)
+	} else if len(h.latest) == maxRequesters {
+		h.latest = slices.Delete(h.latest, 0, 1)
 	}
-	t.latest = append(t.latest, a)
+	h.latest = append(h.latest, a)
 }
 
 // replaced shortens the time in which the attempts that u overtook may be retried.
-func (t *history) replaced(u *successor) {
-	for _, a := range t.latest {
+func (h *history) replaced(u *successor) {
+	for _, a := range h.latest {
 		if a.version != u.OldResourceVersion || u.Time.After(a.retryUntil) {
 			continue
 		}
-		switch own, near := u.madeBy(a.by), u.Time.Sub(a.at) < settleTime; {
+		own := u.madeBy(a.by)
+		near := u.Time.Sub(a.at) < settleTime
+		switch {
 		case own && near:
 			a.retryUntil = u.Time.Add(settleTime)
 		case own: // it went on to write, so it had its answer

@@ -26,7 +26,11 @@ func (s *script) store(then time.Duration, edits ...func(*model.Update)) {
 	for _, edit := range edits {
 		edit(&u)
 	}
-	s.with(func() { s.cached["0"], s.stored["0"], s.clusterAt = u.ResourceVersion, u.ResourceVersion, s.version })
+	s.with(func() {
+		s.cached["0"] = u.ResourceVersion
+		s.stored["0"] = u.ResourceVersion
+		s.clusterAt = s.version
+	})
 	s.source.Updated(u)
 	time.Sleep(then)
 }
@@ -35,7 +39,10 @@ func byRequester(u *model.Update) {
 	u.JSON = strings.Replace(u.JSON, `"uid"`, `"managedFields":[{"manager":"_user","time":"2025-01-01T00:00:00Z"}],"uid"`, 1)
 }
 
-func givenUp(u *model.Update) { u.OldJSON, u.OldUnknown = "", true }
+func evicted(u *model.Update) {
+	u.OldJSON = ""
+	u.OldUnknown = true
+}
 
 const ms = time.Millisecond
 
@@ -106,11 +113,11 @@ func TestNoOpsBesideRealWrites(t *testing.T) {
 		}, 0, 2},
 		"without the old version, the write may be the request itself": {func(s *script) {
 			s.reconcile(time.Minute)
-			s.reconcile(0, givenUp)
+			s.reconcile(0, evicted)
 		}, 0, 2},
 		"without the old version, the write is not known as the requester's own": {func(s *script) {
 			s.noOp(time.Second)
-			s.store(0, byRequester, givenUp)
+			s.store(0, byRequester, evicted)
 			s.noOp(0)
 		}, 1, 1},
 		"the write may be the request itself, re-encoded": {func(s *script) {

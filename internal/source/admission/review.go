@@ -28,7 +28,7 @@ type review struct {
 	scale bool
 	by    model.Requester
 	at    time.Time
-	// unchanged is set when object equals oldObject. Otherwise, wanted stands for object.
+	// unchanged is set when object equals oldObject. Otherwise, wanted is a digest of object.
 	unchanged bool
 	wanted    proposal
 }
@@ -44,7 +44,9 @@ func readReview(request rawjson.Value) (*review, error) {
 	if operation != "UPDATE" || request.Get("dryRun").Raw() == "true" || isAboutSecret(request) {
 		return nil, nil
 	}
-	resource, object, oldObject := request.Get("resource"), request.Get("object"), request.Get("oldObject")
+	resource := request.Get("resource")
+	object := request.Get("object")
+	oldObject := request.Get("oldObject")
 	meta := oldObject.Get("metadata")
 	r := &review{
 		target: model.Object{
@@ -55,10 +57,12 @@ func readReview(request rawjson.Value) (*review, error) {
 		unchanged: object.Raw() == oldObject.Raw(),
 	}
 	t := &r.target
-	if t.Resource == "" || t.Name == "" || t.UID == "" || r.version == "" || object.Kind() != rawjson.Object {
+	isIdentified := t.Resource != "" && t.Name != "" && t.UID != "" && r.version != ""
+	if !isIdentified || object.Kind() != rawjson.Object {
 		return nil, errors.New("it lacks the resource, the object, or the old object's name, uid or resourceVersion")
 	}
-	user, manager := request.Get("userInfo").Get("username").Text(), request.Get("options").Get("fieldManager").Text()
+	user := request.Get("userInfo").Get("username").Text()
+	manager := request.Get("options").Get("fieldManager").Text()
 	for _, kept := range []*string{&t.Group, &t.Resource, &t.Namespace, &t.Name, &t.UID, &r.version, &user, &manager} {
 		if len(*kept) > maxIdentity {
 			return nil, errors.New("a name in it is too long")

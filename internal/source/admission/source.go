@@ -1,4 +1,4 @@
-// Package admission is a validating webhook that allows everything and takes notes.
+// Package admission is a validating webhook that allows every request, and records who sent it.
 //
 // A review whose object equals its old object is a write that the API server is
 // about to drop, unless the old object was stale: the server tries its cached copy
@@ -68,12 +68,14 @@ type Source struct {
 	model.Sink
 	opts Options
 
-	queue    chan *review
-	bytes    *semaphore.Weighted
-	readings sync.Pool
-	arrive   chan struct{}
-	// lastLost is when a review was last thrown away unread, in Unix nanoseconds.
-	lastLost atomic.Int64
+	queue chan *review
+	// readingBytes bounds the bodies that are being read at once.
+	readingBytes *semaphore.Weighted
+	readBuffers  sync.Pool
+	// arrived is signalled when a review has been queued.
+	arrived chan struct{}
+	// lastShed is when a review was last discarded unread, in Unix nanoseconds.
+	lastShed atomic.Int64
 
 	mu        sync.Mutex
 	drops     drops
@@ -95,11 +97,11 @@ func New(opts Options, next model.Sink) *Source {
 	}
 	return &Source{
 		Sink: next, opts: opts,
-		queue:     make(chan *review, maxQueued),
-		bytes:     semaphore.NewWeighted(maxReadingBytes),
-		arrive:    make(chan struct{}, 1),
-		drops:     newDrops(),
-		proposals: map[versionKey]*candidates{},
+		queue:        make(chan *review, maxQueued),
+		readingBytes: semaphore.NewWeighted(maxReadingBytes),
+		arrived:      make(chan struct{}, 1),
+		drops:        newDrops(),
+		proposals:    map[versionKey]*candidates{},
 	}
 }
 
@@ -114,7 +116,7 @@ func (s *Source) Run(ctx context.Context, cluster Cluster) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-s.arrive:
+		case <-s.arrived:
 		}
 		s.mu.Lock()
 		s.drain()
@@ -134,15 +136,15 @@ func signal(c chan<- struct{}) {
 func (s *Source) drain() {
 	for range len(s.queue) {
 		if r := <-s.queue; r.unchanged {
-			s.hold(r)
+			s.awaitProof(r)
 		} else {
 			s.propose(r)
 		}
 	}
 }
 
-func (s *Source) lose(reason model.ShedReason) {
-	s.lastLost.Store(time.Now().UnixNano())
+func (s *Source) shed(reason model.ShedReason) {
+	s.lastShed.Store(time.Now().UnixNano())
 	s.opts.Shed(reason)
 	s.opts.Reviewed(OutcomeShed)
 }
@@ -151,7 +153,7 @@ func (s *Source) lose(reason model.ShedReason) {
 func (s *Source) Updated(u model.Update) {
 	replaced := versionKey{u.UID, u.OldResourceVersion}
 	s.mu.Lock()
-	// A review is queued before it is answered, so this write's own is in by now.
+	// A review is queued before it is answered, so the review of this write is in the queue by now.
 	s.drain()
 	proposed := s.proposals[replaced]
 	delete(s.proposals, replaced)

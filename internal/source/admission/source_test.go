@@ -56,7 +56,10 @@ func (w *world) Dropped(e model.Event)  { w.with(func() { w.dropped = append(w.d
 func (w *world) Describe(model.Object) (kind, json string) { return "Thing", `{"cached":true}` }
 
 func (w *world) Cached(o model.Object) (version, asOf string) {
-	w.with(func() { version, asOf = w.cached[o.UID], strconv.Itoa(w.watchAt) })
+	w.with(func() {
+		version = w.cached[o.UID]
+		asOf = strconv.Itoa(w.watchAt)
+	})
 	return version, asOf
 }
 
@@ -64,7 +67,9 @@ func (w *world) Probe(_ context.Context, o model.Object) (version, asOf string, 
 	var delay time.Duration
 	w.with(func() {
 		w.probes++
-		version, asOf, delay = w.stored[o.UID], strconv.Itoa(w.clusterAt), w.probeTime
+		version = w.stored[o.UID]
+		asOf = strconv.Itoa(w.clusterAt)
+		delay = w.probeTime
 	})
 	time.Sleep(delay)
 	return version, asOf, nil
@@ -117,9 +122,11 @@ func inWorld(t *testing.T, objects int, test func(*testing.T, *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld()
-		w.watchAt, w.clusterAt = 10, 20
+		w.watchAt = 10
+		w.clusterAt = 20
 		for i := range objects {
-			w.cached[strconv.Itoa(i)], w.stored[strconv.Itoa(i)] = "10", "10"
+			w.cached[strconv.Itoa(i)] = "10"
+			w.stored[strconv.Itoa(i)] = "10"
 		}
 		go func() { _ = w.source.Run(t.Context(), w) }()
 		test(t, w)
@@ -275,7 +282,7 @@ func TestFullQueueStillAllows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
 			review := reviewOf("ann", thing("a", "1", `"n":0`), thing("a", "1", `"n":1`), "")
-			w.source.bytes.TryAcquire(tc.beingRead)
+			w.source.readingBytes.TryAcquire(tc.beingRead)
 			for i := range tc.fits + 3 {
 				if answer := w.post(strings.NewReader(review)); !allowed(answer) {
 					t.Fatalf("review %d got %d %s", i, answer.Code, answer.Body)
@@ -298,7 +305,7 @@ func TestLargeBodyIsRefused(t *testing.T) {
 	}
 }
 
-func TestSecretIsNotKept(t *testing.T) {
+func TestSecretIsNotRetained(t *testing.T) {
 	w := newWorld()
 	secret := thing("a", "1", `"data":{"password":"aHVudGVyMg=="}`)
 	answer := w.post(strings.NewReader(strings.Replace(reviewOf("ann", secret, secret, ""), "things", "secrets", 1)))
@@ -332,7 +339,7 @@ func FuzzHandler(f *testing.F) {
 		if accounted != 1 || len(w.dropped) > 0 {
 			t.Errorf("one review gave outcomes %v and %d dropped writes", w.outcomes, len(w.dropped))
 		}
-		if !w.source.bytes.TryAcquire(maxReadingBytes) {
+		if !w.source.readingBytes.TryAcquire(maxReadingBytes) {
 			t.Error("its bytes were not given back")
 		}
 	})

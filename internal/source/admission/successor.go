@@ -14,7 +14,7 @@ type successor struct {
 	// mayBeRewrite is true unless it is known to have changed something. An unchanged
 	// update is itself stored if etcd holds the object in an outdated encoding.
 	mayBeRewrite bool
-	// stamped holds the managers whose time it moved. An entry may lose fields to another writer, but only its own manager moves its time.
+	// stamped holds the managers whose time in managedFields the write moved. An entry may lose fields to another writer, but only its own manager moves its time.
 	stamped []string
 }
 

@@ -76,11 +76,19 @@ func TestExposition(t *testing.T) {
 	f.Created(model.Object{Resource: "nodes"})
 	f.Deleted(web)
 	finding := model.Finding{Group: "apps", Resource: "deployments", Namespace: "shop", Pattern: model.Fight, Controllers: []string{"a", "b"}}
-	finding.ID, finding.Severity, finding.Drive, finding.Fix, finding.Paths = "1", model.Warning, model.Self, "Stop.", []string{"spec.a", "spec.b"}
-	finding.LastSeen, finding.Redetection = time.Unix(1000, 0), time.Minute
+	finding.ID = "1"
+	finding.Severity = model.Warning
+	finding.Drive = model.Self
+	finding.Fix = "Stop."
+	finding.Paths = []string{"spec.a", "spec.b"}
+	finding.LastSeen = time.Unix(1000, 0)
+	finding.Redetection = time.Minute
 	rollout := finding
 	rollout.Harm = model.PodsRestart
-	rollout.ID, rollout.Paths, rollout.Controllers, rollout.Rollout = "2", nil, []string{"a"}, true
+	rollout.ID = "2"
+	rollout.Paths = nil
+	rollout.Controllers = []string{"a"}
+	rollout.Rollout = true
 	f.registry.MustRegister(f.State(
 		func() []model.Coverage {
 			return []model.Coverage{{Resource: "pods", Kind: "Pod", State: model.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", Kind: "Deployment", State: model.Forbidden}}

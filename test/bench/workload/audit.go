@@ -25,16 +25,24 @@ func (r *Recording) WriteAuditLog(to io.Writer, pods int) (updates int, err erro
 
 // appendAuditEvent sends every other update as a PUT, whose event holds the Pod twice. Event n returns version n+1.
 func (r *Recording) appendAuditEvent(to []byte, pods, n int, at time.Time) []byte {
-	pod, updates := n%pods, n/pods
+	pod := n % pods
+	updates := n / pods
 	template := pod % len(r.versions)
-	verb, code, c, sent := "create", 201, change{manager: "kube-controller-manager"}, ""
+	verb := "create"
+	code := 201
+	c := change{manager: "kube-controller-manager"}
+	sent := ""
 	if updates > 0 {
-		verb, code, c = "patch", 200, changeOf(template, updates-1)
+		verb = "patch"
+		code = 200
+		c = changeOf(template, updates-1)
 	}
 	if updates > 0 && (pod+updates)%2 == 0 {
-		verb, sent = "update", strconv.Itoa(n+1-pods)
+		verb = "update"
+		sent = strconv.Itoa(n + 1 - pods)
 	}
-	namespace, name := namespaceName(template), podName(template, identityOf(pod))
+	namespace := namespaceName(template)
+	name := podName(template, identityOf(pod))
 	to = fmt.Appendf(to, `{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"RequestResponse","auditID":%q,"stage":"ResponseComplete",`+
 		`"requestURI":"/api/v1/namespaces/%s/pods/%s%s","verb":%q,"user":{"username":"system:serviceaccount:ops:%s","groups":["system:authenticated"]},`+
 		`"sourceIPs":["192.0.2.1"],"userAgent":"%[6]s/v1.0.0 (linux/amd64)","objectRef":{"resource":"pods","namespace":%[2]q,"name":%[3]q,"apiVersion":"v1",`+

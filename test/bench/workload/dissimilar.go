@@ -36,8 +36,10 @@ func Dissimilar(i int) Object {
 	var rest string
 	switch share := i % 20; {
 	case share < 8:
-		keys, size := 1+g.IntN(6), g.size(200, 50_000)
-		o.Collection, rest = ConfigMaps, `"data":{`+g.join(keys, func() string { return g.member(size / keys) })+`}`
+		keys := 1 + g.IntN(6)
+		size := g.size(200, 50_000)
+		o.Collection = ConfigMaps
+		rest = `"data":{` + g.join(keys, func() string { return g.member(size / keys) }) + `}`
 	case share < 15:
 		rule := func() string { return `{` + g.member(20) + `,` + g.member(60) + `}` }
 		o.Collection = "/apis/example.com/v1/namespaces/default/gadgets"
@@ -66,7 +68,8 @@ func Incompressible(i, bytes int) Object {
 
 // Settings returns ConfigMap i, with about as many fields and bytes as a Deployment has.
 func Settings(i int) Object {
-	g, name := newGenerator(i), fmt.Sprintf("settings-%d", i)
+	g := newGenerator(i)
+	name := fmt.Sprintf("settings-%d", i)
 	return Object{ConfigMaps, name, fmt.Sprintf(`{"metadata":{"name":%q},"data":{%s}}`, name, g.join(60, func() string { return g.member(24) }))}
 }
 
@@ -80,7 +83,8 @@ func Document(format string, bytes, revision int) string {
 	for g, marked := newGenerator(bytes), false; text.Len() < bytes; {
 		replicas := g.IntN(10)
 		if !marked && text.Len() > bytes/2 {
-			replicas, marked = revision, true
+			replicas = revision
+			marked = true
 		}
 		fmt.Fprintf(&text, entry, g.noise(12, lowerCase), g.noise(24, lowerCase), replicas)
 	}

@@ -44,7 +44,8 @@ type identity struct {
 }
 
 func identityOf(pod int) identity {
-	d, node := digest("pod", pod), pod*7%4999
+	d := digest("pod", pod)
+	node := pod * 7 % 4999
 	// Octets have three digits, so that no address is the start of another.
 	ip := func(first, n int) string {
 		return fmt.Sprintf("10.%d.%d.%d", first+n/22500, 100+n/150%150, 100+n%150)
@@ -86,7 +87,9 @@ func podName(template int, id identity) string {
 // newPod returns a running Pod that a ReplicaSet owns.
 func newPod(template int, id identity) *corev1.Pod {
 	g := newGenerator(template)
-	app, hash, yes := g.word(), digest("hash", template)[:9], true
+	app := g.word()
+	hash := digest("hash", template)[:9]
+	yes := true
 	pod := &corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{
@@ -124,7 +127,8 @@ func newPod(template int, id identity) *corev1.Pod {
 }
 
 func (g generator) addContainer(spec *corev1.PodSpec, index int, id identity) {
-	name, port := g.word()+strconv.Itoa(index), 1024+g.Int32N(9000)
+	name := g.word() + strconv.Itoa(index)
+	port := 1024 + g.Int32N(9000)
 	memory := *resource.NewQuantity((1+g.Int64N(32))<<26, resource.BinarySI)
 	c := corev1.Container{
 		Name:  name,
@@ -154,7 +158,8 @@ func (g generator) addContainer(spec *corev1.PodSpec, index int, id identity) {
 }
 
 func runningStatus(pod *corev1.Pod, template int, id identity) corev1.PodStatus {
-	started, yes := metav1.NewTime(epoch().Add(-time.Duration(template)*4001*time.Second)), true
+	started := metav1.NewTime(epoch().Add(-time.Duration(template) * 4001 * time.Second))
+	yes := true
 	status := corev1.PodStatus{
 		Phase: corev1.PodRunning, QOSClass: corev1.PodQOSBurstable, StartTime: &started,
 		HostIP: id.hostIP, HostIPs: []corev1.HostIP{{IP: id.hostIP}},

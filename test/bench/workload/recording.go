@@ -18,21 +18,21 @@ import (
 // in other identities.
 type Recording struct {
 	// versions is indexed by template, then by the number of updates made.
-	versions [][]stencil
+	versions [][]podPattern
 }
 
-// stencil is a stored Pod with holes: text[0], hole[0], text[1], and so on.
-type stencil struct {
+// podPattern is a stored Pod with holes for its identity: text[0], hole[0], text[1], and so on.
+type podPattern struct {
 	text  []string
 	holes []int
 }
 
 // Record creates one Pod of each template on cp, and updates each rounds times.
 func Record(ctx context.Context, cp *controlplane.ControlPlane, templates, rounds int) (*Recording, error) {
-	r := &Recording{versions: make([][]stencil, templates)}
+	r := &Recording{versions: make([][]podPattern, templates)}
 	w, err := populate(ctx, cp, Shape{Pods: templates, Templates: templates}, func(pod int, stored []byte) {
 		metadata := gjson.GetBytes(stored, "metadata")
-		fill := fillers(pod, metadata.Get("uid").Str, metadata.Get("resourceVersion").Str)
+		fill := identityValues(pod, metadata.Get("uid").Str, metadata.Get("resourceVersion").Str)
 		r.versions[pod] = append(r.versions[pod], cut(string(stored), fill))
 	})
 	if err != nil {
@@ -42,17 +42,17 @@ func Record(ctx context.Context, cp *controlplane.ControlPlane, templates, round
 	return r, err
 }
 
-func fillers(pod int, uid, resourceVersion string) []string {
+func identityValues(pod int, uid, resourceVersion string) []string {
 	return append(identityOf(pod).parts(), uid, `"resourceVersion":"`+resourceVersion+`"`)
 }
 
-func cut(stored string, fill []string) stencil {
+func cut(stored string, fill []string) podPattern {
 	quoted := make([]string, len(fill))
 	for i, part := range fill {
 		quoted[i] = regexp.QuoteMeta(part)
 	}
 	pattern := regexp.MustCompile(strings.Join(quoted, "|"))
-	s := stencil{text: pattern.Split(stored, -1)}
+	s := podPattern{text: pattern.Split(stored, -1)}
 	for _, part := range pattern.FindAllString(stored, -1) {
 		s.holes = append(s.holes, slices.Index(fill, part))
 	}
@@ -66,7 +66,7 @@ func (r *Recording) Shape(pods int) Shape { return Shape{Pods: pods, Templates: 
 // most as many as the rounds that were recorded.
 func (r *Recording) AppendPod(to []byte, pod, updates, resourceVersion int) []byte {
 	s := r.versions[pod%len(r.versions)][updates]
-	fill := fillers(pod, uid("uid", pod), strconv.Itoa(resourceVersion))
+	fill := identityValues(pod, uid("uid", pod), strconv.Itoa(resourceVersion))
 	for i, hole := range s.holes {
 		to = append(append(to, s.text[i]...), fill[hole]...)
 	}

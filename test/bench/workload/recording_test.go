@@ -17,7 +17,8 @@ func TestReplayedPodsAreRealisticAndDistinct(t *testing.T) {
 	recording, err := Record(t.Context(), controlplane.New(t, controlplane.Options{}), templates, rounds)
 	controlplane.Require(t, err)
 
-	size, seen := 0, map[string]bool{}
+	size := 0
+	seen := map[string]bool{}
 	for i := range pods {
 		data := recording.AppendPod(nil, i, 0, 77)
 		size += len(data)

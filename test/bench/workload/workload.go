@@ -91,7 +91,8 @@ func populate(ctx context.Context, cp *controlplane.ControlPlane, shape Shape, o
 
 // Update makes the next count updates, at most perSecond, and returns their classes.
 func (w *Writer) Update(ctx context.Context, count int, perSecond rate.Limit) (Counts, error) {
-	from, limiter := w.Written, rate.NewLimiter(perSecond, 1)
+	from := w.Written
+	limiter := rate.NewLimiter(perSecond, 1)
 	w.Written += count
 	return w.Classes(from, w.Written), w.each(ctx, from, w.Written, func(ctx context.Context, n int) error {
 		if err := limiter.Wait(ctx); err != nil {
