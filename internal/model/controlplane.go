@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// components are Kubernetes' own writers: as field managers, also in distributions that
-// run them in one binary, and as admission names their users.
+// components are the names under which Kubernetes' own programs write: their field managers, those of
+// distributions that run them in one binary, and the names that admission gives their users.
 var components = []string{
 	"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "apiserver", "k3s", "kubelite",
 	// The one controller that applies under a manager name of its own.

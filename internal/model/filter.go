@@ -35,7 +35,7 @@ func (f Filter) CoversController(name string) bool {
 	return f.Controller == "" || f.Controller == name || f.Identity != nil && slices.Contains(f.Identity.Aliases, name)
 }
 
-// CoversWriter also finds a controller by the account that its requests showed, which may be empty.
+// CoversWriter reports whether the filter lets a writer through, by its name or by its account, which may be empty.
 func (f Filter) CoversWriter(controller, account string) bool {
 	return f.CoversController(controller) || f.CoversController(account)
 }

@@ -12,7 +12,7 @@ const (
 	FluxHelm
 )
 
-// ToolOf returns 0 for any other controller. It also knows the service accounts by which admission names them.
+// ToolOf returns the GitOps tool behind a field manager or a service account, or 0 if there is none.
 func ToolOf(controller string) Tool {
 	switch controller[strings.LastIndexByte(controller, '/')+1:] {
 	case "argocd-controller", "argocd-application-controller":

@@ -10,7 +10,7 @@ import (
 type Identity struct {
 	// Controller is the name that metrics have for the writes at hand.
 	Controller string `json:"controller"`
-	// Account is the service account that their requests showed, formatted as AccountOf does.
+	// Account is the service account that their requests showed, in the form that AccountOf returns.
 	Account string `json:"account,omitempty"`
 	// DisplayName is from --config, or else the field manager behind a Controller that is an account.
 	DisplayName string `json:"displayName,omitempty"`
@@ -19,10 +19,10 @@ type Identity struct {
 	Team    string   `json:"team,omitempty"`
 }
 
-// Name is the shortest way to call the program.
+// Name returns the display name, or else the controller's.
 func (id Identity) Name() string { return cmp.Or(id.DisplayName, id.Controller) }
 
-// String is the same for a program whichever of its names it is found by: "keda (sa:keda/keda-operator; team scaling)".
+// String gives all the names, as in "keda (sa:keda/keda-operator; team scaling)". It is the same whichever of them the program was found by.
 func (id Identity) String() string {
 	others := slices.DeleteFunc(append([]string{id.Controller, id.Account}, id.Aliases...), func(name string) bool {
 		return name == "" || name == id.Name()
@@ -38,7 +38,7 @@ func (id Identity) String() string {
 	return id.Name() + " (" + detail + ")"
 }
 
-// AfterController is String for a place where the controller's name has just been said.
+// AfterController is String without a leading Controller, for a place that has just printed that.
 func (id Identity) AfterController() string {
 	if id.Name() != id.Controller {
 		return id.String()

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Qualified formats a resource as kubectl does: "pods", "deployments.apps".
+// Qualified names a resource as kubectl does: "pods", "deployments.apps".
 func Qualified(group, resource string) string {
 	if group == "" {
 		return resource
@@ -13,7 +13,7 @@ func Qualified(group, resource string) string {
 	return resource + "." + group
 }
 
-// Namespaced formats an object as client-go's caches do: "shop/web", or "node-1" outside any namespace.
+// Namespaced names an object as client-go's caches do: "shop/web", or "node-1" outside any namespace.
 func Namespaced(namespace, name string) string {
 	if namespace == "" {
 		return name
@@ -24,12 +24,12 @@ func Namespaced(namespace, name string) string {
 // maxName is above the 253 bytes of the longest names that the API server validates.
 const maxName = 320
 
-// Sanitize makes a name fit to be held: short, valid as a label, and no longer a part of its object's memory.
+// Sanitize cuts a name to a safe length and makes it valid UTF-8, as a label must be. It returns a copy, which does not keep its object's JSON alive.
 func Sanitize(name string) string {
 	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), maxName)], "\uFFFD"))
 }
 
-// VersionNumber orders the resourceVersions of one resource. It is zero for one that is no number, which an aggregated API may have.
+// VersionNumber parses a resourceVersion, so that those of one resource can be ordered. It is zero if that is no number, as an aggregated API's may not be.
 func VersionNumber(resourceVersion string) uint64 {
 	n, err := strconv.ParseUint(resourceVersion, 10, 64)
 	if err != nil {
@@ -38,7 +38,7 @@ func VersionNumber(resourceVersion string) uint64 {
 	return n
 }
 
-// IsOlder is false unless both resourceVersions are numbers.
+// IsOlder reports whether one resourceVersion comes before another. It is false unless both are numbers.
 func IsOlder(resourceVersion, than string) bool {
 	n := VersionNumber(resourceVersion)
 	return n != 0 && n < VersionNumber(than)

@@ -54,11 +54,11 @@ const (
 const (
 	// Unknown is the controller of a write whose writer left no trace.
 	Unknown = "_unknown"
-	// Other stands for the names that a bound has folded together.
+	// Other stands for all the names that did not fit within a limit.
 	Other = "_other"
 )
 
-// Write is one classified and attributed update, masked and fit to be shown.
+// Write is one classified and attributed update, masked and safe to show.
 type Write struct {
 	Time time.Time `json:"time"`
 	Object
@@ -83,7 +83,7 @@ type Write struct {
 	Bytes int `json:"-"`
 }
 
-// IsWaste leaves out heartbeats, or the nodes' Leases would top every ranking.
+// IsWaste reports whether the write was needless. Heartbeats do not count, or the nodes' Leases would top every ranking.
 func (w *Write) IsWaste() bool { return w.Class.Wasted() && w.Cause != Heartbeat }
 
 // Change is one difference. Old or New is null where the field is absent.

@@ -27,7 +27,7 @@ type Access struct {
 // At reads the exporter at a URL, which may have a path prefix, a user and a password.
 func (a Access) At(server string) (*Client, error) {
 	base, err := url.Parse(server)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
+	if err != nil || !isServerURL(base) {
 		// Neither the text nor the parser's error is repeated, as they may hold a password.
 		return nil, errors.New("--server must be a URL such as http://127.0.0.1:9781, with any password in it percent-encoded")
 	}
@@ -35,8 +35,16 @@ func (a Access) At(server string) (*Client, error) {
 		return nil, errors.New("the TLS flags have no effect on an http:// --server")
 	}
 	user := base.User
-	base.User, base.RawQuery, base.Fragment = nil, "", ""
+	base.User = nil
+	base.RawQuery = ""
+	base.Fragment = ""
 	return a.client(base.String(), *base, user, &http.Transport{Proxy: http.ProxyFromEnvironment})
+}
+
+func isServerURL(u *url.URL) bool {
+	// A password with an unescaped "/", "?" or "#" ends the host early, and its rest would be sent as a path.
+	hasStrayPassword := strings.Contains(u.Path+u.RawQuery+u.Fragment, "@")
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && !hasStrayPassword
 }
 
 // Through reads the exporter that dial connects to. It speaks TLS if a flag for that is given.
@@ -50,7 +58,7 @@ func (a Access) Through(name string, dial func(context.Context) (net.Conn, error
 
 func (a Access) usesTLS() bool { return a.CAFile+a.CertFile+a.KeyFile+a.ServerName != "" || a.Insecure }
 
-func (a Access) client(name string, base url.URL, inURL *url.Userinfo, over *http.Transport) (*Client, error) {
+func (a Access) client(name string, base url.URL, inURL *url.Userinfo, roundTripper *http.Transport) (*Client, error) {
 	user, err := a.user(inURL)
 	if err != nil {
 		return nil, err
@@ -58,15 +66,16 @@ func (a Access) client(name string, base url.URL, inURL *url.Userinfo, over *htt
 	if (a.CertFile == "") != (a.KeyFile == "") {
 		return nil, errors.New("--client-certificate and --client-key go together")
 	}
-	over.TLSClientConfig, err = transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{
+	roundTripper.TLSClientConfig, err = transport.TLSConfigFor(&transport.Config{TLS: transport.TLSConfig{
 		CAFile: a.CAFile, CertFile: a.CertFile, KeyFile: a.KeyFile, ServerName: a.ServerName, Insecure: a.Insecure,
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("the TLS flags: %w", err)
 	}
-	return newClient(name, base, user, over), nil
+	return newClient(name, base, user, roundTripper), nil
 }
 
+// user returns the credentials for basic auth, or nil. The flags outrank the URL, and the URL the environment.
 func (a Access) user(inURL *url.Userinfo) (*url.Userinfo, error) {
 	name := a.Username
 	if name == "" {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	patience      = 20 * time.Second
-	maxReplyBytes = 64 << 20
+	requestTimeout = 20 * time.Second
+	maxReplyBytes  = 64 << 20
 )
 
 // Client reads one exporter.
@@ -31,8 +31,8 @@ type Client struct {
 
 func newClient(name string, base url.URL, user *url.Userinfo, transport http.RoundTripper) *Client {
 	// A redirect leads to a login page, or would take the password elsewhere.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{Name: name, base: base, user: user, http: http.Client{Transport: transport, Timeout: patience, CheckRedirect: stay}}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{Name: name, base: base, user: user, http: http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: noRedirects}}
 }
 
 // Status says how much of the filter's namespace and resource the exporter sees. The resource is any name that kubectl takes.
@@ -44,7 +44,7 @@ func (c *Client) Status(ctx context.Context, filter model.Filter) (model.Status,
 	return status, err
 }
 
-// List is a reply's items, as they came: a newer exporter's keys pass through.
+// List holds a reply's items as they came, so that JSON output repeats them exactly.
 type List struct {
 	Items     []json.RawMessage `json:"items"`
 	Truncated bool              `json:"truncated"`
@@ -97,10 +97,12 @@ func get[T any](ctx context.Context, c *Client, route string, query url.Values) 
 	return value, nil
 }
 
+// explain says what to do about a reply that is not 200.
 func (c *Client) explain(reply *http.Response, body []byte) string {
 	var refusal struct{ Error string }
 	isAPI := json.Unmarshal(body, &refusal) == nil && refusal.Error != ""
-	switch to, _ := reply.Location(); {
+	to, _ := reply.Location()
+	switch {
 	case reply.StatusCode == http.StatusUnauthorized && c.user == nil:
 		return "give --username, and the password in --password-file or $" + PasswordVariable
 	case reply.StatusCode == http.StatusUnauthorized:

@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -20,11 +19,14 @@ import (
 const (
 	program     = "churn-exporter"
 	defaultPort = "9781"
-	// The chart's Pods have the first label, unless nameOverride is set. Those that are patched with the sidecar have the last.
-	chartLabel, helmLabel, sidecarLabel = "app.kubernetes.io/name=" + program, "helm.sh/chart", program + "/sidecar=true"
+	// chartLabel is on the chart's Pods unless nameOverride is set, and helmLabel always is.
+	chartLabel = "app.kubernetes.io/name=" + program
+	helmLabel  = "helm.sh/chart"
+	// sidecarLabel is on the Pods that are patched with the sidecar.
+	sidecarLabel = program + "/sidecar=true"
 )
 
-// ErrNone means that no exporter is to be seen, and is wrapped with where it was looked for.
+// ErrNone means that there is no exporter. It is wrapped with where the search looked.
 var ErrNone = errors.New("no exporter was found")
 
 var errForbidden = errors.New("forbidden")
@@ -75,10 +77,11 @@ func (p *pod) exporter() *container {
 	return nil
 }
 
-// port is read from the arguments, since a listener on loopback is no container port.
+// port returns the UI's port. It is read from the arguments, since a listener on loopback is no container port.
 func (p *pod) port() (string, error) {
 	const flag = "--ui.listen-address"
-	address, args := ":"+defaultPort, p.exporter().Args
+	address := ":" + defaultPort
+	args := p.exporter().Args
 	for i, arg := range args {
 		if value, ok := strings.CutPrefix(arg, flag+"="); ok {
 			address = value
@@ -93,7 +96,7 @@ func (p *pod) port() (string, error) {
 	return port, nil
 }
 
-// Find never picks one of several: anyone who can create a Pod can give it the labels.
+// Find looks for the exporter. It never picks one of several, as anyone who can create a Pod can give it the labels.
 func Find(ctx context.Context, config *rest.Config, search Search) (*Exporter, error) {
 	base, _, urlErr := rest.DefaultServerUrlFor(config)
 	client, err := rest.HTTPClientFor(config)
@@ -101,10 +104,10 @@ func Find(ctx context.Context, config *rest.Config, search Search) (*Exporter, e
 		return nil, err
 	}
 	a := &api{config, base, client}
-	chosen, podName, _ := strings.Cut(search.Exporter, "/")
+	namedNamespace, podName, _ := strings.Cut(search.Exporter, "/")
 	type place struct{ namespace, selector string }
-	places := []place{{chosen, chartLabel}, {chosen, helmLabel}, {chosen, sidecarLabel}}
-	if chosen == "" {
+	places := []place{{namedNamespace, chartLabel}, {namedNamespace, helmLabel}, {namedNamespace, sidecarLabel}}
+	if namedNamespace == "" {
 		places = []place{{"", chartLabel}, {program, chartLabel}, {search.Home, chartLabel}, {search.Subject, chartLabel}, {"", helmLabel}}
 		if search.Subject != "" {
 			places = append(places, place{search.Subject, sidecarLabel})
@@ -113,17 +116,19 @@ func Find(ctx context.Context, config *rest.Config, search Search) (*Exporter, e
 	none := fmt.Errorf("%w in the cluster", ErrNone)
 	for _, at := range places {
 		e := &Exporter{api: a, namespace: at.namespace, selector: at.selector, podName: podName}
-		switch p, err := e.pod(ctx); {
+		p, err := e.pod(ctx)
+		switch {
 		case err == nil:
-			e.Name, e.namespace = p.name(), p.Metadata.Namespace
+			e.Name = p.name()
+			e.namespace = p.Metadata.Namespace
 			return e, nil
-		case errors.Is(err, errForbidden) && chosen == "":
+		case errors.Is(err, errForbidden) && namedNamespace == "":
 			none = fmt.Errorf("%w where you may list Pods; name its namespace in --exporter", ErrNone)
 		case !errors.Is(err, ErrNone):
 			return nil, err
 		}
 	}
-	if chosen != "" {
+	if namedNamespace != "" {
 		return nil, fmt.Errorf("--exporter %s: there is no such Pod with the labels of the chart or the sidecar", search.Exporter)
 	}
 	return nil, none
@@ -156,8 +161,8 @@ func (e *Exporter) pod(ctx context.Context) (*pod, error) {
 }
 
 func (a *api) pods(ctx context.Context, namespace, selector string) ([]pod, error) {
-	const patience, maxBytes = 20 * time.Second, 256 << 20
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const maxBytes = 256 << 20
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	target := a.base.JoinPath("api/v1/pods")
 	if namespace != "" {
@@ -178,7 +183,8 @@ func (a *api) pods(ctx context.Context, namespace, selector string) ([]pod, erro
 		Items   []pod
 		Message string
 	}
-	switch err := json.NewDecoder(io.LimitReader(reply.Body, maxBytes)).Decode(&list); {
+	err = json.NewDecoder(io.LimitReader(reply.Body, maxBytes)).Decode(&list)
+	switch {
 	case reply.StatusCode == http.StatusForbidden:
 		return nil, fmt.Errorf("looking for the exporter is %w: %s", errForbidden, list.Message)
 	case reply.StatusCode != http.StatusOK:

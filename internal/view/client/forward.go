@@ -35,26 +35,26 @@ func (e *Exporter) Dial(ctx context.Context) (net.Conn, error) {
 	if err := errors.Join(failuresErr, dataErr); err != nil {
 		return nil, errors.Join(fmt.Errorf("forwarding port %s: %w", port, err), tunnel.Close())
 	}
-	near, far := net.Pipe()
-	conn := &forwarded{Conn: near}
-	told := make(chan struct{})
+	local, remote := net.Pipe()
+	conn := &forwarded{Conn: local}
+	failureRead := make(chan struct{})
 	go func() {
-		defer close(told)
+		defer close(failureRead)
 		if message, _ := io.ReadAll(io.LimitReader(failures, 4096)); len(message) > 0 {
 			conn.failure.Store(new(fmt.Errorf("the kubelet says: %s", message)))
-			far.Close()
+			remote.Close()
 		}
 	}()
 	go func() {
 		defer tunnel.Close()
-		_, _ = io.Copy(data, far) // Either end's failure shows as the other's end.
+		_, _ = io.Copy(data, remote) // If either side fails, the other sees its stream end.
 	}()
 	go func() {
-		defer far.Close()
-		_, _ = io.Copy(far, data)
+		defer remote.Close()
+		_, _ = io.Copy(remote, data)
 		// The reason may come just after the data has ended.
 		select {
-		case <-told:
+		case <-failureRead:
 		case <-time.After(time.Second):
 		}
 	}()
@@ -74,7 +74,7 @@ func (a *api) tunnel(p *pod) (httpstream.Connection, error) {
 	return tunnel, err
 }
 
-// forwarded gives the kubelet's reason in place of a bare end of the stream.
+// forwarded is a connection that gives the kubelet's reason in place of a bare end of the stream.
 type forwarded struct {
 	net.Conn
 	failure atomic.Pointer[error]
