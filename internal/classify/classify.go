@@ -14,9 +14,9 @@
 //  5. Two formats of one quantity, duration or timestamp are equivalent.
 //  6. A timestamp that became another, as a value, in text, or as an epoch number
 //     under a key that says time, is a timestamp; on a known heartbeat, a heartbeat.
-//     It is real where it may be an instruction: in a custom resource outside status and
-//     metadata, or in an annotation whose name asks for something. As part of an image,
-//     a name or a URL, it is a change.
+//     Outside status, it is real where it may be an instruction: if it does not keep step
+//     with the clock, in a custom resource outside metadata, or in an annotation whose name
+//     asks for something. As part of an image, a name or a URL, it is a change.
 //  7. Strings that both hold JSON, or both YAML, are compared as documents by these
 //     rules, except the first. If nothing differs, they are equivalent.
 //  8. Text with the same lines or comma-separated items in a new order is a reorder.

@@ -6,12 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"churn-exporter/internal/classify"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
+
+// now is the time of each write, and near both t1 and t2.
+var now = time.Date(2026, 3, 1, 10, 0, 30, 0, time.UTC)
 
 func compare(tb testing.TB, object model.Object, before, after string) classify.Result {
 	tb.Helper()
@@ -20,7 +24,9 @@ func compare(tb testing.TB, object model.Object, before, after string) classify.
 	if errA != nil || errB != nil {
 		tb.Fatalf("bad test JSON: %v, %v\n%s\n%s", errA, errB, before, after)
 	}
-	return classify.Compare(object, fieldpath.NewVersion(a), fieldpath.NewVersion(b))
+	later := fieldpath.NewVersion(b)
+	later.Time = now
+	return classify.Compare(object, fieldpath.NewVersion(a), later)
 }
 
 func verdict(r classify.Result) string { return string(r.Class) + "/" + string(r.Cause) }
@@ -39,7 +45,7 @@ func at(path, value string) string {
 }
 
 const (
-	t1, t2 = "2026-03-01T10:00:00Z", "2026-03-02T11:00:00Z"
+	t1, t2 = "2026-03-01T10:00:00Z", "2026-03-01T10:00:30Z"
 
 	bookkeeping = "no-op/bookkeeping"
 	equivalent  = "no-op/equivalent"
@@ -89,7 +95,7 @@ func TestRules(t *testing.T) {
 		{"a number is not its string", "", "spec/port", `80`, `"80"`, change},
 		{"big integers keep every digit", "", "spec/a", `9007199254740992`, `9007199254740993`, change},
 		{"one timestamp in two zones", "", "spec/a", q(t1), `"2026-03-01T12:00:00+02:00"`, equivalent},
-		{"a zoneless time may be another timestamp", "", "spec/a", q(t1), `"2026-03-01T10:00:00"`, timestamp},
+		{"a zoneless time may be another timestamp", "", "status/a", q(t1), `"2026-03-01T10:00:00"`, timestamp},
 
 		{"JSON re-encoded", "", "spec/a", q(`{"a":1,"b":[2]}`), q(`{ "b": [2], "a": 1 }`), equivalent},
 		{"YAML re-encoded", "", "data/a", q("a: 1\nb: [x]\n"), q("b:\n- 'x'\na: 1"), equivalent},

@@ -151,7 +151,7 @@ func (d *differ) emit(c Change) {
 		return
 	}
 	if c.Verdict == restamped {
-		c.Verdict = d.restamp()
+		c.Verdict = d.restamp(c)
 	}
 	if c.Class == model.Real && d.path.Under("metadata") {
 		c.Class = model.MetadataOnly

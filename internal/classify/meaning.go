@@ -23,11 +23,13 @@ func (d *differ) emptiness() Verdict {
 }
 
 // restamp judges a timestamp that became another. A recovery point, a deadline or a restart is an instruction.
-func (d *differ) restamp() Verdict {
+func (d *differ) restamp(c Change) Verdict {
 	switch {
 	case d.isHeartbeat():
 		return heartbeat
-	case d.inCustomSpec(), !d.path.Under("status") && asksForSomething(annotationName(d.path)):
+	case d.path.Under("status"):
+		return restamped
+	case d.inCustomSpec(), asksForSomething(annotationName(d.path)), !d.keepsStepWithClock(c.Old.Text(), c.New.Text()):
 		return realTimestamp
 	default:
 		return restamped

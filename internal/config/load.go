@@ -60,6 +60,9 @@ func parse(text []byte) (cfg Config, err error) {
 }
 
 func givenThresholds(text []byte) (map[string]bool, error) {
+	if isList(text) {
+		return map[string]bool{}, nil
+	}
 	var file struct{ Thresholds map[string]yaml.Node }
 	err := yaml.Unmarshal(text, &file)
 	given := map[string]bool{}
@@ -87,7 +90,11 @@ func (c *Config) overlay(text []byte) error {
 	c.Expected = nil
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(c); err != nil && !errors.Is(err, io.EOF) {
+	decode := func() error { return decoder.Decode(c) }
+	if isList(text) {
+		decode = func() error { return decoder.Decode(&c.Expected) }
+	}
+	if err := decode(); err != nil && !errors.Is(err, io.EOF) {
 		return inPlainWords(err)
 	}
 	for {
@@ -103,6 +110,12 @@ func (c *Config) overlay(text []byte) error {
 	err := c.validate()
 	c.Expected = append(c.Expected, builtIn...)
 	return err
+}
+
+// isList reports whether a file holds nothing but the items of `expected:`, as findings offer them.
+func isList(text []byte) bool {
+	var items []yaml.Node
+	return yaml.Unmarshal(text, &items) == nil && len(items) > 0
 }
 
 var unknownKey = regexp.MustCompile(`field (.+) not found in type config\.\w+`)

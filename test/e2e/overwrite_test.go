@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"churn-exporter/test/daemon"
 	"churn-exporter/test/fixture"
@@ -28,12 +29,15 @@ func TestOverwrites(t *testing.T) {
 	apply("owner", "forced", "", labelled, `"replicas":2,`)
 	apply("forcer", "forced", "?force=true", `"labels":{"a":"2"},`, `"replicas":3,`)
 
+	// A watch cannot tell who removed a label, so this waits until its manager is no longer writing.
+	only := apply("owner", "only-label", "", "", "")
+	api.As("tagger").Patch(only, `{"metadata":{"labels":{"c":"1"}}}`)
+	time.Sleep(2 * time.Second)
+	api.As("script").Patch(only, `{"metadata":{"labels":{"c":null}}}`)
+
 	// None of these overwrites anything.
 	apply("owner", "applied-without", "", labelled, "")
 	apply("owner", "applied-without", "", "", "")
-	path := apply("owner", "own-label", "", "", "")
-	api.As("labeller").Patch(path, `{"metadata":{"labels":{"b":"1"}}}`)
-	api.As("labeller").Patch(path, `{"metadata":{"labels":{"b":null}}}`)
 	api.As("scaler").Patch(apply("owner", "scaled", "", "", `"replicas":2,`), `{"spec":{"replicas":3}}`)
 	e.awaitSum("churn_writes_total", daemon.Labels{"controller": "scaler"}, 1)
 
@@ -50,11 +54,12 @@ func TestOverwrites(t *testing.T) {
 		return rows
 	}
 	want := []string{
+		"{only-label _unknown [tagger] [{tagger metadata.labels.c}]}",
 		"{forced forcer [owner] [{owner metadata.labels.a} {owner spec.replicas}]}",
 		"{annotation script [owner] [{owner metadata.annotations.a}]}",
 	}
 	fixture.Await(t, "overwrites", want, func() []string { return overwrites("") })
-	fixture.Equal(t, "by the manager that lost", want, overwrites("?controller=owner"))
-	fixture.Equal(t, "by the writer", want[1:], overwrites("?controller=script"))
-	fixture.Equal(t, "counted", 2, e.sum("churn_metadata_overwrites_total", nil))
+	fixture.Equal(t, "by the manager that lost", want[1:], overwrites("?controller=owner"))
+	fixture.Equal(t, "by the writer", want[2:], overwrites("?controller=script"))
+	fixture.Equal(t, "counted", 3, e.sum("churn_metadata_overwrites_total", nil))
 }

@@ -98,6 +98,9 @@ const (
 
 func TestSuspects(t *testing.T) {
 	creator, reporter := entry("creator", 1, ownsSpec), viaStatus(entry("reporter", 9, ownsStatus))
+	labeller := entry("labeller", 2, ownsLabel)
+	labelsToo := entry("creator", 1, `{"f:metadata":{"f:labels":{"f:b":{}}}}`)
+	const created = `"creationTimestamp":"2026-03-01T10:00:01Z",`
 	for _, c := range []struct{ why, before, after, want string }{
 		{"a manager may remove its own label, and one that writes status does not",
 			object(labelled, "", creator, entry("labeller", 2, ownsLabel), reporter), object("", "", creator, reporter), "[labeller creator]"},
@@ -114,6 +117,12 @@ func TestSuspects(t *testing.T) {
 			object("", `,"status":{"a":1}`, creator, entry("reporter", 9, ownsStatus)), object("", `,"status":{}`, creator), "[reporter creator]"},
 		{"among equals, the latest writer",
 			object(labelled, "", creator, entry("later", 2, ownsSpec)), object("", "", creator, entry("later", 2, ownsSpec)), "[later creator]"},
+		{"to have created the object is no evidence",
+			object(created+labelled, "", creator, labeller), object(created, "", creator), "[labeller]"},
+		{"to own a label beside the lost one is",
+			object(created+`"labels":{"a":"x","b":"y"},`, "", labelsToo, labeller), object(created+`"labels":{"b":"y"},`, "", labelsToo), "[labeller creator]"},
+		{"and so is a later write",
+			object(created+labelled, "", entry("creator", 5, ownsSpec), labeller), object(created, "", entry("creator", 5, ownsSpec)), "[labeller creator]"},
 		{"anyone may delete",
 			object("", "", creator, reporter), object(`"deletionTimestamp":"2026-03-01T10:00:10Z",`, "", creator, reporter), "[reporter creator]"},
 	} {
@@ -147,7 +156,10 @@ func TestOverwrites(t *testing.T) {
 		{"nor that of one who writes status", object(labelled, "", viaStatus(owner)), object("", "", viaStatus(shorn)), model.Unknown, itsLabel},
 		{"it is the owner's if that wrote just then",
 			object(labelled, "", applied(entry("owner", 30, ownsLabelAndSpec))), object("", "", applied(entry("owner", 30, ownsSpec))), model.Unknown, "[]"},
-		{"or owned nothing else", object(labelled, "", entry("owner", 1, ownsLabel)), object("", ""), model.Unknown, "[]"},
+		{"a manager's only label is lost like any other",
+			object(labelled, "", entry("owner", 1, ownsLabel)), object("", ""), model.Unknown, "[{owner metadata.labels.a true}]"},
+		{"an applier may have taken back its only label",
+			object(labelled, "", applied(entry("owner", 1, ownsLabel))), object("", ""), model.Unknown, "[{owner metadata.labels.a true}]"},
 
 		{"a forced apply takes any field", object("", one, shorn), object("", two, forcer), "other", "[{owner spec.a false}]"},
 		{"and an atomic list as a whole", object("", `,"spec":{"a":[1,2]}`, shorn), object("", `,"spec":{"a":[3,4]}`, forcer), "other", "[{owner spec.a false}]"},

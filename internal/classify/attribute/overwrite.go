@@ -44,11 +44,11 @@ func Overwrites(before, after fieldpath.Version, changes []classify.Change, at t
 				continue
 			}
 			if !isKnown && !c.New.Exists() && writesTo(e, c.Path, before.Entries) {
-				if seemsOwnRemoval(e, after, at, writer) {
+				if seemsOwnRemoval(e, at, writer) {
 					continue
 				}
-				// An apply that removes a field moves its entry's time. An update does not.
-				o.MaybeOwn = !e.IsApply()
+				// An apply that removes a field moves its entry's time, if any of the entry is left. An update does not.
+				o.MaybeOwn = !e.IsApply() || !slices.ContainsFunc(after.Entries, e.Continues)
 			}
 			found = append(found, o)
 		}
@@ -94,10 +94,11 @@ func takenByApply(e fieldpath.Entry, after fieldpath.Version, path fieldpath.Pat
 // justWrote covers an entry's time, which is cut to the second, and the delay of a watch.
 const justWrote = 2 * time.Second
 
-// seemsOwnRemoval is true for a manager that was writing just then, that took back
-// all it had put there, or that has the name of the writer's service account.
-func seemsOwnRemoval(e fieldpath.Entry, after fieldpath.Version, at time.Time, writer []string) bool {
+// seemsOwnRemoval is true for a manager that was writing just then, or that has the name of the writer's service account.
+func seemsOwnRemoval(e fieldpath.Entry, at time.Time, writer []string) bool {
 	wrote, err := time.Parse(time.RFC3339, e.Time)
-	return err == nil && at.Sub(wrote) < justWrote || !slices.ContainsFunc(after.Entries, e.Continues) ||
-		slices.ContainsFunc(writer, func(name string) bool { return strings.HasSuffix(name, "/"+e.Manager) })
+	if err == nil && at.Sub(wrote) < justWrote {
+		return true
+	}
+	return slices.ContainsFunc(writer, func(name string) bool { return strings.HasSuffix(name, "/"+e.Manager) })
 }

@@ -85,11 +85,27 @@ func likelihoodOf(e fieldpath.Entry, before, after fieldpath.Version, changes []
 		}
 		return removedItsOwn
 	}
+	if onlyCreated(e, before) && !slices.ContainsFunc(changes, func(c classify.Change) bool { return ownsBeside(e, c.Path) }) {
+		return ruledOut
+	}
 	if len(changes) == 0 || startsDeletion(before, after) ||
 		slices.ContainsFunc(changes, func(c classify.Change) bool { return writesTo(e, c.Path, before.Entries) }) {
 		return writesThere
 	}
 	return ruledOut
+}
+
+// onlyCreated reports whether the creation of the object is the only write that an entry records.
+func onlyCreated(e fieldpath.Entry, v fieldpath.Version) bool {
+	return e.Subresource == "" && e.Time != "" && e.Time <= v.Metadata("creationTimestamp").Text()
+}
+
+// ownsBeside reports whether e owns a part of the map or list that holds path, and so may have written that anew.
+// To own a part of spec or metadata says nothing, as every creator does.
+func ownsBeside(e fieldpath.Entry, path fieldpath.Path) bool {
+	holder := path[:max(1, len(path)-1)]
+	isSection := len(holder) == 1 && (path.Under("spec") || path.Under("metadata"))
+	return !isSection && owns(e, holder)
 }
 
 // writesTo reports whether the endpoint that an entry was written through is the one for path.

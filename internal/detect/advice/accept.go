@@ -3,6 +3,7 @@ package advice
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,14 +11,18 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Entry is the `expected:` entry that accepts a finding for a month, at up to twice its rate. It covers as little else as it can.
+// mark is a masked key in a path. Its number is another after a restart, so an entry matches any.
+var mark = regexp.MustCompile(model.Dots + `#\d+`)
+
+// Entry is the item of `expected:` that accepts a finding for a month, at up to twice its rate. It covers as
+// little else as it can. It leaves out the key and ends in a newline, so that one can be pasted after another.
 func Entry(f *model.Finding, now time.Time) string {
 	// The final dot keeps it to the core group.
-	lines := []string{"expected:", "  - resource: " + strconv.Quote(f.Resource+"."+f.Group)}
+	lines := []string{"  - resource: " + strconv.Quote(f.Resource+"."+f.Group)}
 	add := func(key string, values ...string) {
 		quoted := make([]string, len(values))
 		for i, value := range values {
-			quoted[i] = strconv.Quote(value)
+			quoted[i] = strconv.Quote(mark.ReplaceAllString(value, model.Dots+"*"))
 		}
 		if text := strings.Join(quoted, ", "); len(values) == 1 {
 			lines = append(lines, "    "+key+": "+text)
@@ -27,13 +32,14 @@ func Entry(f *model.Finding, now time.Time) string {
 	}
 	if f.Namespace != "" && f.Namespace != model.Other {
 		add("namespace", f.Namespace)
-		// The members of a family have ever-new names.
-		if f.Objects == 1 && (f.Recreation == 0 || f.Recreation == model.SameName) {
-			add("name", f.Examples[0])
-		}
+	}
+	// The members of a family have ever-new names.
+	keepsItsName := f.Recreation == 0 || f.Recreation == model.SameName
+	if f.Objects == 1 && len(f.Examples) > 0 && keepsItsName {
+		add("name", f.Examples[0])
 	}
 	add("controller", f.Controllers...)
-	// The turns of one field's loop may fit several patterns. Wakes are covered only by name.
+	// The writes of one field's loop may fit several patterns. Wakes are covered only by name.
 	if len(f.Paths) == 0 || f.Pattern == model.WakeStorm {
 		add("pattern", string(f.Pattern))
 	}
@@ -45,5 +51,5 @@ func Entry(f *model.Finding, now time.Time) string {
 		fmt.Sprintf("    maxPerMinute: %.0f", min(highest, math.Ceil(max(1, 2*f.FastestPerMinute)))),
 		`    reason: "" # why it can wait, or where it is reported`,
 		"    until: "+now.UTC().AddDate(0, 1, 0).Format(time.DateOnly),
-	), "\n")
+	), "\n") + "\n"
 }

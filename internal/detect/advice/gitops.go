@@ -18,12 +18,18 @@ type gitOps struct {
 	// name is the tool's, and home that of the object which takes its rules.
 	name, home string
 	// address is empty for what the tool cannot select safely.
-	address func(model.Dispute) string
+	address func(*model.Finding, model.Dispute) string
 	rule    func(*model.Finding, []target) string
 }
 
-func byJQ(d model.Dispute) string      { return d.JQ }
-func byPointer(d model.Dispute) string { return d.Pointer }
+func byJQ(f *model.Finding, d model.Dispute) string {
+	if d.InList && !argoMergesLists(f.Group, d.JQ) {
+		return ""
+	}
+	return d.JQ
+}
+
+func byPointer(_ *model.Finding, d model.Dispute) string { return d.Pointer }
 
 var gitOpsTools = []gitOps{
 	{model.ArgoCD, "Argo CD", "Application", byJQ, argoRule},
@@ -54,10 +60,10 @@ func addIgnoreRules(a *model.Advice, f *model.Finding) {
 			}
 			opening = "If the untraced writer is " + f.Suspects[suspect]
 		}
-		targets, refused := g.targets(f.Disputes)
+		targets, refused := g.targets(f)
 		if refused != nil {
 			a.Steps = append(a.Steps, fmt.Sprintf("There is no safe %s ignore rule for %s: %s. Make the manifest and the other party agree instead.",
-				g.name, disputed(refused), obstacle(refused[0])))
+				g.name, disputed(refused), g.obstacle(refused[0])))
 		}
 		if targets == nil {
 			continue
@@ -65,27 +71,23 @@ func addIgnoreRules(a *model.Advice, f *model.Finding) {
 		if f.MoreDisputes {
 			a.Steps = append(a.Steps, fmt.Sprintf("More is disputed than the %s rule has room for. Apply it, and the finding will name the rest.", g.name))
 		}
-		if model.IsCustomGroup(f.Group) && slices.ContainsFunc(f.Disputes, func(d model.Dispute) bool { return d.InList && g.address(d) != "" }) {
-			// It has no merge keys for these: https://github.com/argoproj/argo-cd/issues/17694.
-			a.Steps = append(a.Steps, "On a custom resource, RespectIgnoreDifferences may make a sync keep the whole live list. Check that a change to another of its items still arrives.")
-		}
 		a.Snippets = append(a.Snippets, model.Snippet{Where: fmt.Sprintf("%s, add this to the %s %s:", opening, g.name, g.home), YAML: g.rule(f, targets)})
 	}
 }
 
 // targets groups by object what the tool can select, and returns the rest as refused. The items of one
 // list go together or not at all: a rule for a flag that leaves out its value would part the two.
-func (g gitOps) targets(disputes []model.Dispute) (targets []target, refused []model.Dispute) {
+func (g gitOps) targets(f *model.Finding) (targets []target, refused []model.Dispute) {
 	byObject := map[[2]string][]string{}
-	for _, d := range disputes {
-		if g.address(d) == "" {
+	for _, d := range f.Disputes {
+		if g.address(f, d) == "" {
 			refused = append(refused, d)
 		}
 	}
-	for _, d := range disputes {
+	for _, d := range f.Disputes {
 		isBeside := func(r model.Dispute) bool { return r.Namespace == d.Namespace && r.Name == d.Name && r.Path == d.Path }
 		if object := [2]string{d.Namespace, d.Name}; !slices.ContainsFunc(refused, isBeside) {
-			byObject[object] = append(byObject[object], g.address(d))
+			byObject[object] = append(byObject[object], g.address(f, d))
 		}
 	}
 	byName := func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }
@@ -95,12 +97,14 @@ func (g gitOps) targets(disputes []model.Dispute) (targets []target, refused []m
 	return targets, refused
 }
 
-func obstacle(d model.Dispute) string {
+func (g gitOps) obstacle(d model.Dispute) string {
 	switch {
 	case d.Shape == model.NewEntries:
 		return "its entries come under a new name each time"
 	case d.Shape == model.Arrangement, d.Shape == model.PartOfText:
 		return "a rule would ignore all that it holds, and not only what is disputed"
+	case d.InList && d.JQ != "" && g.tool == model.ArgoCD:
+		return "the list has no merge key, so a sync would keep all of the live list, and drop Git's other changes to it"
 	case d.InList:
 		return "a rule could only go by position in the list, and would hit another item once the list changes"
 	default:
@@ -136,7 +140,7 @@ func fluxRule(f *model.Finding, targets []target, indent string) string {
 	return indent + strings.Join(lines, "\n"+indent)
 }
 
-// selector names one object. Both tools spell it alike.
+// selector names one object. Both tools write it alike.
 func selector(f *model.Finding, namespace, name string) []string {
 	lines := []string{"group: " + quote(f.Group), "kind: " + quote(f.Kind)}
 	if namespace != "" {

@@ -3,12 +3,14 @@ package advice_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/itchyny/gojq"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"churn-exporter/internal/model"
@@ -68,16 +70,13 @@ func TestAnArgoRuleRemovesWhatIsDisputedAndNothingElse(t *testing.T) {
 		"a variable that is removed": {env(varA, varB), env(varA), env(varA)},
 		"a variable's value":         {env(varA, varB), env(varA, `{"name":"B","value":"x"}`), env(varA, `{"name":"B"}`)},
 		"a sidecar":                  {pod(`"containers":[` + main + `]`), pod(`"containers":[` + proxy + `,` + main + `]`), pod(`"containers":[` + main + `]`)},
-		"an argument":                {app(`,"args":["-a"]`), app(`,"args":["-a","--trace"]`), app(`,"args":["-a"]`)},
-		"an item without keys": {
-			pod(`"tolerations":[{"key":"a"}]`), pod(`"tolerations":[{"key":"a"},{"key":"a","effect":"NoExecute"}]`), pod(`"tolerations":[{"key":"a"}]`),
-		},
+		"a finalizer":                {`{"metadata":{"finalizers":["a"]}}`, `{"metadata":{"finalizers":["a","b"]}}`, `{"metadata":{"finalizers":["a"]}}`},
 		"an annotation": {
 			`{"metadata":{"annotations":{"b":"1"}}}`, `{"metadata":{"annotations":{"a.io/x":"1","b":"1"}}}`, `{"metadata":{"annotations":{"b":"1"}}}`,
 		},
 		"an odd key inside an item": {
-			`{"hooks":[{"name":"a","a.io/ca":"x"},{"name":"b","a.io/ca":"x"}]}`, `{"hooks":[{"name":"a","a.io/ca":"y"},{"name":"b","a.io/ca":"x"}]}`,
-			`{"hooks":[{"name":"a"},{"name":"b","a.io/ca":"x"}]}`,
+			`{"webhooks":[{"name":"a","a.io/ca":"x"},{"name":"b","a.io/ca":"x"}]}`, `{"webhooks":[{"name":"a","a.io/ca":"y"},{"name":"b","a.io/ca":"x"}]}`,
+			`{"webhooks":[{"name":"a"},{"name":"b","a.io/ca":"x"}]}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -161,8 +160,9 @@ func TestWhatCannotBeSelectedSafelyGetsNoRule(t *testing.T) {
 		"inside an item, by place":  {argo, `{"spec":{"rules":[{"host":"a"}]}}`, `{"spec":{"rules":[{"host":"b"}]}}`, "by position"},
 		"an argument with an equal": {argo, app(`,"args":["-v","-a"]`), app(`,"args":["-v","-a","-v"]`), "by position"},
 		"a credential":              {argo, app(`,"args":["-a"]`), app(`,"args":["-a","--password=` + secret + `"]`), "by position"},
-		"a flag and its value":      {argo, app(`,"args":["-v"]`), app(`,"args":["-v","--api-key","` + secret + `"]`), "by position"},
+		"a flag and its value":      {argo, app(`,"args":["-v"]`), app(`,"args":["-v","--api-key","` + secret + `"]`), "no merge key"},
 		"a credential as a key":     {argo, env(varA), env(varA, `{"name":"https://u:`+secret+`@db"}`), "by position"},
+		"an argument":               {argo, app(`,"args":["-a"]`), app(`,"args":["-a","--trace"]`), "no merge key"},
 		"ever new items":            {argo, env(varA), env(varA, `{"name":"X_ROUND"}`), "new name each time"},
 		"ever new keys":             {argo, `{"data":{"a":"1"}}`, `{"data":{"a":"1","kROUND":"1"}}`, "new name each time"},
 		"an order":                  {argo, env(varA, varB), env(varB, varA), "all that it holds"},
@@ -177,12 +177,40 @@ func TestWhatCannotBeSelectedSafelyGetsNoRule(t *testing.T) {
 	}
 }
 
-func TestARuleInsideACustomResourcesListComesWithAWarning(t *testing.T) {
-	for group, want := range map[string]bool{"apps": false, "example.com": true} {
+// Argo CD patches what a rule ignores into the manifest by the patch strategies in Kubernetes' own types.
+func TestAnArgoRuleIsGivenOnlyForAListThatIsMerged(t *testing.T) {
+	for _, c := range []struct {
+		// In object, %s stands for the items of the list, which is a field of parent.
+		object string
+		parent reflect.Type
+		field  string
+	}{
+		{pod(`"containers":[%s]`), reflect.TypeFor[corev1.PodSpec](), "Containers"},
+		{pod(`"volumes":[%s]`), reflect.TypeFor[corev1.PodSpec](), "Volumes"},
+		{pod(`"imagePullSecrets":[%s]`), reflect.TypeFor[corev1.PodSpec](), "ImagePullSecrets"},
+		{pod(`"dnsConfig":{"options":[%s]}`), reflect.TypeFor[corev1.PodDNSConfig](), "Options"},
+		{pod(`"initContainers":[{"name":"c","env":[%s]}]`), reflect.TypeFor[corev1.Container](), "Env"},
+		{pod(`"containers":[{"name":"c","resources":{"claims":[%s]}}]`), reflect.TypeFor[corev1.ResourceRequirements](), "Claims"},
+		{`{"secrets":[%s]}`, reflect.TypeFor[corev1.ServiceAccount](), "Secrets"},
+		{`{"imagePullSecrets":[%s]}`, reflect.TypeFor[corev1.ServiceAccount](), "ImagePullSecrets"},
+	} {
+		field, _ := c.parent.FieldByName(c.field)
+		isMerged := strings.Contains(field.Tag.Get("patchStrategy"), "merge")
+		git := fmt.Sprintf(c.object, `{"name":"ours"}`)
+		live := fmt.Sprintf(c.object, `{"name":"ours"},{"name":"injected"}`)
+		steps, snippets := newScene(t).fight(argo, git, "injector", live, "web").advice()
+		if (snippets != nil) != isMerged || strings.Contains(steps, "no merge key") == isMerged {
+			t.Errorf("%s.%s is merged: %t, but the advice is %s\n%v", c.parent, c.field, isMerged, steps, snippets)
+		}
+	}
+}
+
+func TestNoArgoRuleIsGivenInsideACustomResourcesList(t *testing.T) {
+	for group, isGiven := range map[string]bool{"apps": true, "example.com": false} {
 		s := newScene(t)
 		s.group = group
-		if steps, _ := s.fight(argo, env(varA), "injector", env(varA, varB), "web").advice(); strings.Contains(steps, "whole live list") != want {
-			t.Errorf("%s: %s", group, steps)
+		if _, snippets := s.fight(argo, env(varA), "injector", env(varA, varB), "web").advice(); (snippets != nil) != isGiven {
+			t.Errorf("%s: %v", group, snippets)
 		}
 	}
 }

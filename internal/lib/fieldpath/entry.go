@@ -50,6 +50,18 @@ func readEntries(object rawjson.Value, spare []Entry) []Entry {
 		}
 		entries = append(entries, e)
 	}
+	return withoutFragments(entries)
+}
+
+// withoutFragments drops what a write of the same value to /scale splits off the entry that owns replicas: a second entry
+// of that manager, without a time. It records no write, and the server discards it at the next one.
+func withoutFragments(entries []Entry) []Entry {
+	for i, e := range entries {
+		isWhole := func(other Entry) bool { return other.Time != "" && other.Continues(e) }
+		if e.Time == "" && slices.ContainsFunc(entries, isWhole) {
+			return withoutFragments(slices.Delete(entries, i, i+1))
+		}
+	}
 	return entries
 }
 

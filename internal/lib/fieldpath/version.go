@@ -1,11 +1,17 @@
 package fieldpath
 
-import "churn-exporter/internal/lib/rawjson"
+import (
+	"time"
+
+	"churn-exporter/internal/lib/rawjson"
+)
 
 // Version is one state of an object, with its managedFields read once for all who need them.
 type Version struct {
 	Object  rawjson.Value
 	Entries []Entry
+	// Time is when the version was written, and zero if the source does not know.
+	Time time.Time
 }
 
 // NewVersion reads object's managedFields.
@@ -16,6 +22,7 @@ func NewVersion(object rawjson.Value) Version {
 // Reset makes v a version of object, in the memory that it already has.
 func (v *Version) Reset(object rawjson.Value) {
 	v.Object = object
+	v.Time = time.Time{}
 	v.Entries = readEntries(object, v.Entries)
 }
 
