@@ -71,6 +71,9 @@ func (r *watched) coverage() model.Coverage {
 		if state == model.Forbidden && f.namespace != "" {
 			c.DeniedIn = append(c.DeniedIn, f.namespace)
 		}
+		if since := f.since.Load(); since != nil && since.After(c.Since) {
+			c.Since = *since
+		}
 		c.Evicted += int(f.evicted.Load())
 		c.Objects += int(max(f.objects.Load(), 0))
 	}

@@ -23,22 +23,34 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 		f.shed(model.ShedOversize)
 		return o, ""
 	}
+	json = f.normalize(v)
+	if kind != watch.Deleted {
+		f.keep(o, json, family, kind)
+	}
+	if kind == inList {
+		f.listing.add(o)
+		f.noteOwner(o, json)
+	}
+	return o, json
+}
+
+// normalize returns an object's JSON without whitespace, and with a Secret's values hashed.
+func (f *informer) normalize(v value) string {
+	json := view(v.raw)
 	if v.spaced {
 		json = gjson.Get(json, "@ugly").Raw
 	}
 	if model.IsSecret(f.resource.Group, f.resource.Resource) {
 		json = f.hasher.Secret(json)
 	}
-	if kind != watch.Deleted {
-		f.keep(o, json, family, kind)
+	return json
+}
+
+// noteOwner passes on an object that was there before its first known write, if it may own others.
+func (f *informer) noteOwner(o *object, json string) {
+	if f.listed != nil && model.MayOwn(f.resource.Group) {
+		f.listed(model.Event{Object: f.identity(o), JSON: json})
 	}
-	if kind == inList {
-		f.listing.add(o)
-		if f.listed != nil && model.MayOwn(f.resource.Group) {
-			f.listed(model.Event{Object: f.identity(o), JSON: json})
-		}
-	}
-	return o, json
 }
 
 // keep gives o its body: whole once the object has been written, and until then with digests.

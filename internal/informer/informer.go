@@ -27,6 +27,11 @@ type informer struct {
 	// Each is removed when the first list brings its object.
 	inherited map[string]string
 
+	// replay is nil unless the resource's past is read.
+	replay *replay
+	// since is the time from which writes have been seen.
+	since atomic.Pointer[time.Time]
+
 	listing listing
 	evicted atomic.Int64
 	// queueing tracks the waits for room in the backlog, and handling the calls to the sink.
@@ -39,6 +44,9 @@ type informer struct {
 
 // run keeps an informer going until ctx ends.
 func (f *informer) run(ctx context.Context) {
+	if !f.past.awaitLists(ctx) {
+		return
+	}
 	// Failures are reported through health, in summary, not by each reflector.
 	ctx = logr.NewContext(ctx, logr.Discard())
 	retry := backoff{next: f.timing.Retry / 6, limit: 4 * f.timing.Retry}
@@ -146,7 +154,9 @@ func (f *informer) OnAdd(item any, inFirstList bool) {
 	}
 	switch {
 	case o.live != nil && o.live.kind == watch.Added:
-		f.sink.Created(f.event(o, newestStamp))
+		if f.isLive(o) {
+			f.sink.Created(f.event(o, newestStamp))
+		}
 	case !inFirstList:
 		f.gaps.Add(1)
 	case f.inherited != nil:
@@ -171,6 +181,7 @@ func (f *informer) OnUpdate(oldItem, newItem any) {
 	case o.version() == old.version():
 	case o.live == nil || o.live.kind != watch.Modified || o.uid() != old.uid():
 		f.gaps.Add(1)
+	case !f.isLive(o):
 	case o.oversize: // counted when it was shed
 	case old.oversize:
 		f.shed(model.ShedOversize)
@@ -203,7 +214,9 @@ func (f *informer) OnDelete(item any) {
 		return
 	}
 	defer f.dequeue(o)
-	f.sink.Deleted(f.event(o, noStamp))
+	if f.isLive(o) {
+		f.sink.Deleted(f.event(o, noStamp))
+	}
 }
 
 // event describes the watch event that brought o. stampIn finds the time that the API server recorded for this write, if any.

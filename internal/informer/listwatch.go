@@ -98,7 +98,7 @@ func (l *listWatch) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 	if err != nil {
 		return nil, err
 	}
-	l.finishList()
+	l.finishList(list.ResourceVersion)
 	return list, nil
 }
 
@@ -151,7 +151,8 @@ func (f *informer) beginList() {
 	f.health.listing()
 }
 
-func (f *informer) finishList() {
+func (f *informer) finishList(version string) {
+	f.noteList(version)
 	f.listing.reset()
 	f.health.listed()
 }

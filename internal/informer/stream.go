@@ -68,7 +68,16 @@ func (s *stream) run(ctx context.Context) {
 
 // forward passes on the next event, once all of it has arrived.
 func (s *stream) forward(ctx context.Context, scan *scanner) error {
-	kind, o, live, err := s.read(scan)
+	var (
+		kind watch.EventType
+		o    *object
+		live *liveEvent
+	)
+	err := readEvent(scan, func(k watch.EventType, v value) (err error) {
+		kind = k
+		o, live, err = s.interpret(kind, v)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -80,7 +89,7 @@ func (s *stream) forward(ctx context.Context, scan *scanner) error {
 		s.endList()
 		s.endList = nil
 		s.reply.timeout.Store(int64(s.watchTimeout()))
-		s.finishList()
+		s.finishList(o.version())
 		s.health.watching()
 	case s.endList != nil && kind != watch.Added:
 		return fmt.Errorf("a %s event came first", kind) // the server has ignored sendInitialEvents
@@ -105,11 +114,13 @@ func (s *stream) forward(ctx context.Context, scan *scanner) error {
 	return err
 }
 
-func (s *stream) read(scan *scanner) (kind watch.EventType, o *object, live *liveEvent, err error) {
+// readEvent calls use with the type and the object of the next watch event.
+func readEvent(scan *scanner, use func(watch.EventType, value) error) error {
+	var kind watch.EventType
 	// The server sends the type first. Otherwise the object has to be set aside until it comes.
 	var early *value
 	found := false
-	err = scan.members(func(key string) error {
+	err := scan.members(func(key string) error {
 		v, err := scan.value()
 		switch {
 		case err != nil:
@@ -119,7 +130,7 @@ func (s *stream) read(scan *scanner) (kind watch.EventType, o *object, live *liv
 			early = &value{raw: append([]byte(nil), v.raw...), oversize: v.oversize, spaced: v.spaced}
 		case key == "object":
 			found = true
-			o, live, err = s.interpret(kind, v)
+			err = use(kind, v)
 		}
 		return err
 	})
@@ -128,9 +139,9 @@ func (s *stream) read(scan *scanner) (kind watch.EventType, o *object, live *liv
 	case early == nil:
 		err = fmt.Errorf("%w: a watch event has no object", errMalformed)
 	default:
-		o, live, err = s.interpret(kind, *early)
+		err = use(kind, *early)
 	}
-	return kind, o, live, err
+	return err
 }
 
 func (s *stream) interpret(kind watch.EventType, v value) (*object, *liveEvent, error) {
@@ -147,14 +158,20 @@ func (s *stream) interpret(kind watch.EventType, v value) (*object, *liveEvent, 
 		o := newObject("", "", "", meta.Get("resourceVersion").Str)
 		o.endsList = meta.Get("annotations."+gjson.Escape(metav1.InitialEventsAnnotationKey)).Str == "true"
 		return o, nil, nil
-	case watch.Error:
-		refused := &apierrors.StatusError{}
-		if err := json.Unmarshal(v.raw, &refused.ErrStatus); err != nil {
-			return nil, nil, fmt.Errorf("%w: %w", errMalformed, err)
-		}
-		return nil, nil, refused
 	}
-	return nil, nil, fmt.Errorf("%w: a watch event has the type %.20q", errMalformed, kind)
+	return nil, nil, eventError(kind, v)
+}
+
+// eventError returns the error that an ERROR event carries, or else one for its unknown type.
+func eventError(kind watch.EventType, v value) error {
+	if kind != watch.Error {
+		return fmt.Errorf("%w: a watch event has the type %.20q", errMalformed, kind)
+	}
+	refused := &apierrors.StatusError{}
+	if err := json.Unmarshal(v.raw, &refused.ErrStatus); err != nil {
+		return fmt.Errorf("%w: %w", errMalformed, err)
+	}
+	return refused
 }
 
 func (s *stream) send(ctx context.Context, kind watch.EventType, payload runtime.Object) error {

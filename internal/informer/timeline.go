@@ -39,12 +39,28 @@ func (c *serverClock) note(reply http.Header, sent, received time.Time) {
 
 // local converts an RFC 3339 stamp. It returns the zero time for an empty stamp, and while the server's clock is unknown.
 func (c *serverClock) local(stamp string) time.Time {
-	at, err := time.Parse(time.RFC3339, stamp)
+	at := parseStamp(stamp)
 	ahead := c.ahead.Load()
-	if err != nil || ahead == nil {
+	if at.IsZero() || ahead == nil {
 		return time.Time{}
 	}
 	return at.Add(-*ahead)
+}
+
+// skew is how far the server's clock is ahead, in whole seconds. It is zero if that is unknown, or within the error of a Date.
+func (c *serverClock) skew() time.Duration {
+	ahead := c.ahead.Load()
+	if ahead == nil || ahead.Abs() < 2*time.Second {
+		return 0
+	}
+	// A Date is cut to the second, which makes it half a second early on average.
+	return (*ahead + time.Second/2).Round(time.Second)
+}
+
+// parseStamp returns the zero time for a text that is no RFC 3339 time.
+func parseStamp(stamp string) time.Time {
+	at, _ := time.Parse(time.RFC3339, stamp)
+	return at
 }
 
 // timeline dates the events of one stream.
@@ -110,3 +126,5 @@ func newestStamp(json string) (newest string) {
 	}
 	return newest
 }
+
+func creationStamp(json string) string { return gjson.Get(json, "metadata.creationTimestamp").Str }

@@ -3,6 +3,7 @@
 // A Watcher follows discovery and runs one client-go shared informer for each
 // resource, or for each resource and namespace. The informers hold packed JSON and
 // never decode it. Only watch events become writes: whatever a list reveals is a gap.
+// At the start, it can also read the writes that the API server still remembers (lookback.go).
 package informer
 
 import (
@@ -40,6 +41,7 @@ type Options struct {
 	Listed func(model.Event)
 	// Unbatched reads each event as soon as it arrives, for a caller that needs the exact time of arrival.
 	Unbatched bool
+	Past      Past
 	Timing    Timing
 }
 
@@ -70,6 +72,7 @@ type shared struct {
 	listed    func(model.Event)
 	timing    Timing
 	pacer     *pacer
+	past      *lookBack
 	backlog   *semaphore.Weighted
 	hasher    *redact.Hasher
 	digester  *digest.Digester
@@ -158,6 +161,7 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 			},
 			digester:    digest.New(),
 			started:     time.Now(),
+			past:        newLookBack(opts.Past, prober),
 			pacer:       newPacer(),
 			backlog:     semaphore.NewWeighted(maxBacklog),
 			hasher:      redact.NewHasher(),
@@ -171,12 +175,15 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 
 // Run watches until ctx ends, and then returns nil. No failure of the cluster stops it; see Err.
 func (w *Watcher) Run(ctx context.Context) error {
-	var supervisor sync.WaitGroup
-	defer supervisor.Wait()
-	supervisor.Go(func() { w.supervise(ctx) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { w.supervise(ctx) })
+	// Past.Done is owed even if discovery never works.
+	defer w.beginLookBack(ctx, &background)
 	var changes changeLog
 	for ctx.Err() == nil {
 		w.discover(ctx)
+		w.beginLookBack(ctx, &background)
 		if ctx.Err() == nil {
 			changes.report(w)
 		}
@@ -268,6 +275,11 @@ func (w *Watcher) start(ctx context.Context, res resource, predecessor *handover
 		r.informers = append(r.informers, &informer{watched: r, namespace: namespace, inherited: predecessor.versions[namespace]})
 	}
 	for _, f := range r.informers {
+		if !w.past.hasBegun {
+			f.replay = newReplay(f)
+			w.past.replays = append(w.past.replays, f.replay)
+			r.running.Go(func() { f.replay.handOver(ctx) })
+		}
 		r.running.Go(func() { f.run(ctx) })
 	}
 	return r

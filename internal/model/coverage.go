@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // State is how the watch on a resource is doing.
 type State string
 
@@ -24,7 +26,9 @@ type Coverage struct {
 	// DeniedIn lists the namespaces that need a Role. It is empty when the
 	// resource needs a ClusterRole.
 	DeniedIn []string
-	Objects  int
+	// Since is the time from which writes have been seen, those of the past included. It is zero until there is one.
+	Since   time.Time
+	Objects int
 	// Evicted counts those of the Objects whose contents were evicted for lack of memory.
 	Evicted int
 	// Gaps counts objects that changed unseen across a relist. It only grows.
