@@ -18,6 +18,7 @@ func newCheckCommand() *cobra.Command {
 		Long: `Watch a cluster for a while, and report every finding raised. Ctrl-C ends it early.
 Exits 0 with no findings, 1 with some (see --fail-on), and 2 on an error.`,
 		Example: `  churn-exporter check --for 2m --namespaces shop
+  churn-exporter check --look-back 1h --for 0s
   churn-exporter check --for 10m --resources '*.example.com,deployments' --output markdown`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -31,7 +32,8 @@ Exits 0 with no findings, 1 with some (see --fail-on), and 2 on an error.`,
 		},
 	}
 	set := cmd.Flags()
-	set.DurationVar(&opts.For, "for", 2*time.Minute, "how long to watch, once the first lists are in")
+	set.DurationVar(&opts.For, "for", 2*time.Minute, "how long to watch, once the first lists are in; 0s with --look-back reports at once")
+	registerLookBack(set, &opts.Sources.Past, 0)
 	registerStrict(set, &opts.Strict)
 	registerMetricsURL(set, &opts.Sources.Controller)
 	flags.registerOutput(set)

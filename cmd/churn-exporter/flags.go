@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -43,6 +44,10 @@ func (f *commonFlags) sources(opts serve.SourceOptions) serve.SourceOptions {
 func registerKubeconfig(set *pflag.FlagSet, k *serve.Kubeconfig) {
 	set.StringVar(&k.Path, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, then the Pod's service account)")
 	set.StringVar(&k.Context, "context", "", "`name` of the kubeconfig context (default: the current one)")
+}
+
+func registerLookBack(set *pflag.FlagSet, past *serve.Past, byDefault time.Duration) {
+	set.DurationVar(&past.LookBack, "look-back", byDefault, "also read the writes of this long ago that the API server still remembers; 0 reads none")
 }
 
 func registerWebhook(set *pflag.FlagSet, w *serve.Webhook) {

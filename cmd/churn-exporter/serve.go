@@ -35,6 +35,7 @@ func newServeCommand() *cobra.Command {
 	set := cmd.Flags()
 	flags.register(set, "info")
 	set.StringSliceVar(&opts.FallbackNamespaces, "fallback-namespaces", nil, "watch only these `names` if watching all namespaces is forbidden")
+	registerLookBack(set, &opts.Sources.Past, serve.DefaultLookBack)
 	registerKubeconfig(set, &opts.Sources.Kubeconfig)
 	registerWebhook(set, &opts.Sources.Webhook)
 	controller := &opts.Sources.Controller

@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"churn-exporter/internal/informer"
+	"churn-exporter/internal/view/report"
 	"churn-exporter/internal/view/terminal"
 )
 
@@ -23,21 +26,40 @@ elsewhere, and as JSON, it prints once. Exits 0 whatever it finds, and 2 on an e
 		Args:    cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if interval < 100*time.Millisecond || duration <= 0 {
-			return errors.New("--interval must be at least 100ms, and --for above zero")
+		if interval < 100*time.Millisecond || duration < 0 {
+			return errors.New("--interval must be at least 100ms, and --for must not be negative")
+		}
+		past := &flags.embedded.Sources.Past
+		screen, isFile := cmd.OutOrStdout().(*os.File)
+		refreshes := isFile && terminal.IsTerminal(screen) && report.Format(flags.output) != report.JSON && os.Getenv("TERM") != "dumb"
+		switch {
+		case refreshes:
+			past.Lists = informer.ListsAfterPast
+		case duration == 0 && past.LookBack > 0:
+			past.Lists = informer.NoLists
+		case duration == 0:
+			duration = terminal.ShortestWatch
 		}
 		return flags.show(cmd, func(ctx context.Context, view *terminal.View, isDirect bool) error {
-			if screen, ok := view.Out.(*os.File); ok && terminal.IsTerminal(screen) && !view.JSON && os.Getenv("TERM") != "dumb" {
+			switch {
+			case refreshes:
 				return view.TopOnScreen(ctx, cmd.InOrStdin(), screen, interval)
+			case !isDirect:
+				return view.TopOnce(ctx, 0)
+			case duration > 0:
+				return view.TopOnce(ctx, duration)
 			}
-			if !isDirect {
-				duration = 0
+			err := view.TopOfPast(ctx)
+			if !errors.Is(err, terminal.ErrLittlePast) {
+				return err
 			}
-			return view.TopOnce(ctx, duration)
+			fmt.Fprintf(view.Messages, "warning: %v\n", err)
+			past.Lists = informer.ListsWithPast
+			return flags.showDirect(ctx, view, func() error { return view.TopOnce(ctx, terminal.ShortestWatch) })
 		})
 	}
 	cmd.Flags().DurationVar(&interval, "interval", 2*time.Second, "time between refreshes")
-	cmd.Flags().DurationVar(&duration, "for", 30*time.Second, "without an exporter, how long to watch before printing once")
+	cmd.Flags().DurationVar(&duration, "for", 0, "without an exporter, how long to watch live before printing once (default: 30s if there is little past)")
 	flags.register(cmd)
 	return cmd
 }

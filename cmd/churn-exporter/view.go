@@ -36,6 +36,7 @@ func (f *viewFlags) register(cmd *cobra.Command) {
 	set.StringVarP(&f.filter.Namespace, "namespace", "n", "", "only this `namespace` (default: all)")
 	set.BoolVarP(&f.all, "all-namespaces", "A", false, "all namespaces, as without -n")
 	set.StringVarP(&f.output, "output", "o", string(report.Table), "`format`: table or json")
+	registerLookBack(set, &f.embedded.Sources.Past, serve.DefaultLookBack)
 	set.StringVar(&f.server, "server", "", "`URL` of an exporter's UI, such as http://127.0.0.1:9781")
 	set.StringVar(&f.exporter, "exporter", "", "forward the port of the exporter in this `namespace[/pod]`")
 	set.BoolVar(&f.direct, "direct", false, "watch the cluster from here, with no exporter")
@@ -58,7 +59,7 @@ func (f *viewFlags) wantsDirect() bool {
 }
 
 func (f *viewFlags) validate() error {
-	var problems []error
+	problems := []error{f.embedded.Sources.Past.Validate()}
 	if format := report.Format(f.output); format != report.Table && format != report.JSON {
 		problems = append(problems, fmt.Errorf("--output is %q, not table or json", f.output))
 	}
@@ -80,23 +81,29 @@ func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view 
 		f.filter.Namespace = ""
 	}
 	view := &terminal.View{Filter: f.filter, JSON: report.Format(f.output) == report.JSON, Out: cmd.OutOrStdout(), Messages: cmd.ErrOrStderr()}
+	view.LookBack = f.embedded.Sources.Past.LookBack
 	api, err := f.connect(cmd.Context())
 	switch {
 	case err == nil:
 		view.Client = api
 		return use(cmd.Context(), view, false)
 	case errors.Is(err, client.ErrNone):
-		fmt.Fprintf(view.Messages, "warning: %v, so the cluster is watched from here, from now on\n", err)
+		fmt.Fprintf(view.Messages, "warning: %v, so the cluster is watched from here\n", err)
 	case !errors.Is(err, errDirect):
 		return err
 	}
+	return f.showDirect(cmd.Context(), view, func() error { return use(cmd.Context(), view, true) })
+}
+
+// showDirect points view at an exporter that runs in this process for as long as use does.
+func (f *viewFlags) showDirect(ctx context.Context, view *terminal.View, use func() error) error {
 	f.embedded.Sources = serve.SourceOptions{
-		Version: version, Kubeconfig: f.kubeconfig,
+		Version: version, Kubeconfig: f.kubeconfig, Past: f.embedded.Sources.Past,
 		Scope: serve.Scope{Namespaces: []string{f.filter.Namespace}, Resources: []string{f.filter.Resource}},
 	}
-	return serve.Embed(cmd.Context(), f.embedded, func(api http.Handler) error {
+	return serve.Embed(ctx, f.embedded, func(api http.Handler) error {
 		view.Client = client.Local("the cluster", api)
-		return use(cmd.Context(), view, true)
+		return use()
 	})
 }
 

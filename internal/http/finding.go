@@ -1,6 +1,7 @@
 package http
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -55,8 +56,7 @@ func (s *server) finding(p *page, r *http.Request) view {
 	id := chi.URLParam(r, "id")
 	f, ok := s.State.Finding(id)
 	if !ok {
-		return p.problem(http.StatusNotFound, "No such finding",
-			"There is no finding %.64q. Findings are kept in memory: a restart forgets them, and newer ones push out those that have cleared.", id)
+		return s.unknownFinding(p, fmt.Sprintf("%.64q", id))
 	}
 	p.Title = f.Summary
 	v := findingPage{

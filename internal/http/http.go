@@ -23,10 +23,12 @@ type Options struct {
 	// Scope is nil where nothing is watched.
 	Scope Scope
 	// Ready reports whether the first lists are in.
-	Ready   func() bool
-	Now     func() time.Time
-	Log     zerolog.Logger
-	Version string
+	Ready func() bool
+	// LookingBack reports whether the past is still being read. It may be nil.
+	LookingBack func() bool
+	Now         func() time.Time
+	Log         zerolog.Logger
+	Version     string
 	// Admission is true when dropped no-ops are measured.
 	Admission bool
 	// Tap is true when one controller's requests are seen. Wakes is nil with neither that nor its metrics.

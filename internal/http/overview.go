@@ -35,11 +35,13 @@ type activity struct {
 }
 
 func (s *server) activity(p *page, a *model.Activity) (activity, window) {
-	w, period := newWindow(a, s.started, p.Now), "last hour"
+	since := s.seenSince()
+	w := newWindow(a, since, p.Now)
+	period := "last hour"
 	if s.Saved != nil {
 		period = s.Saved.period()
 	} else if w.first > 0 {
-		period = "since the exporter started " + p.Ago(s.started)
+		period = "last " + duration(p.Now.Sub(since))
 	}
 	return activity{page: p, Tally: a.Total, Chart: w.chart(&a.Series), Period: period}, w
 }

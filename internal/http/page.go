@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // page is what every template has: the request, the daemon's settings, and links that keep the filters.
@@ -18,6 +19,9 @@ type page struct {
 	Admission, Tap, ShowValues bool
 	Saved                      *Saved
 	Sight                      sight
+	Reach                      report.Reach
+	// IsLookingBack is true while the past is being read.
+	IsLookingBack bool
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.

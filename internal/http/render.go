@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -38,6 +39,8 @@ type problem struct {
 	*page
 	status  int
 	Message string
+	// header is added to the reply.
+	header http.Header
 }
 
 func (problem) template() string { return "problem.html" }
@@ -52,6 +55,10 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 		q, err := s.parseQuery(r.URL.RawQuery, false)
 		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), identify: s.State.Identify, Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
 		p.Sight, p.id = s.sight(), r.URL.Query().Get("id")
+		if s.Saved == nil {
+			p.Reach = report.ReachOf(s.coverageOf(q.Resource), p.Now)
+			p.IsLookingBack = s.isLookingBack()
+		}
 		var v view
 		if err != nil {
 			v = p.problem(http.StatusBadRequest, "Bad request", "%v", err)
@@ -61,6 +68,7 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 		status := http.StatusOK
 		if failed, ok := v.(problem); ok {
 			status = failed.status
+			maps.Copy(w.Header(), failed.header)
 		}
 		var html strings.Builder
 		if err := s.templates.ExecuteTemplate(&html, v.template(), v); err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // Scope says what the exporter was told to watch.
@@ -27,6 +28,8 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 		Version: s.Version, Ready: s.Ready(), UptimeSeconds: int(s.Now().Sub(s.started).Seconds()), Admission: s.Admission, Tap: s.Tap,
 		Resources: []model.ResourceStatus{},
 	}
+	status.LookingBack = s.isLookingBack()
+	status.ReachSeconds = report.ReachOf(s.coverageOf(q.Resource), s.Now())
 	if s.Scope != nil {
 		status.NamespaceExcluded = q.Namespace != "" && !s.Scope.Selects(q.Namespace)
 	}

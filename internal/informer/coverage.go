@@ -13,6 +13,9 @@ func (w *Watcher) Ready() bool {
 	if w.ready.Load() {
 		return true
 	}
+	if w.past.Lists == NoLists {
+		return !w.LookingBack()
+	}
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	if !w.discovered {

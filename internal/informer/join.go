@@ -60,14 +60,13 @@ func (r *replay) hasReachedList() bool {
 
 // beforeList returns the events that the informer will not report, with their times. One that cannot be dated gets the zero time.
 func (r *replay) beforeList(events []*pastEvent, clock *dating.Clock) []*pastEvent {
-	r.reported = r.position
 	latest := r.arrived
 	if list := r.firstList.Load(); list != nil {
-		r.reported = min(r.position, list.Version)
+		events = slices.DeleteFunc(events, func(e *pastEvent) bool { return e.version > list.Version })
 		latest = slices.MinFunc([]time.Time{latest, list.Time}, time.Time.Compare)
 	}
-	events = slices.DeleteFunc(events, func(e *pastEvent) bool { return e.version > r.reported })
 	for _, e := range events {
+		r.reported = e.version
 		// A stamp is exact only to the second, and a past write must not be dated after a live one.
 		e.time, _ = clock.At(e.version)
 		if e.time.After(latest) {

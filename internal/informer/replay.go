@@ -85,11 +85,8 @@ func (r *replay) readFromOldest(ctx context.Context) error {
 		}
 		if match := tooOld.FindStringSubmatch(err.Error()); match != nil && model.VersionNumber(match[1]) > from {
 			oldest := model.VersionNumber(match[1])
-			// A full cache moves on with each write, so after a miss the next watch aims as far ahead again.
-			lead := uint64(0)
-			if restarts > 0 {
-				lead = oldest - from
-			}
+			// A full cache moves on with each write, so after each miss the next watch aims further ahead.
+			lead := min(oldest-from, 1<<(2*restarts)-1)
 			from = oldest + lead
 			continue
 		}

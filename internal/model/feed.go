@@ -38,11 +38,15 @@ type Batch struct {
 
 // Status says how much of a namespace or a resource an exporter can see.
 type Status struct {
-	Version       string `json:"version"`
-	Ready         bool   `json:"ready"`
-	UptimeSeconds int    `json:"uptimeSeconds"`
-	Admission     bool   `json:"admission"`
-	Tap           bool   `json:"tap"`
+	Version string `json:"version"`
+	Ready   bool   `json:"ready"`
+	// LookingBack is true while the writes that the API server remembers are being read.
+	LookingBack bool `json:"lookingBack"`
+	// ReachSeconds says how far back the writes to each resource have been seen.
+	ReachSeconds  map[string]int `json:"reachSeconds"`
+	UptimeSeconds int            `json:"uptimeSeconds"`
+	Admission     bool           `json:"admission"`
+	Tap           bool           `json:"tap"`
 	// SomeNamespaces is true when the exporter's flags leave out any namespace.
 	SomeNamespaces bool `json:"someNamespaces,omitempty"`
 	// NamespaceExcluded is true when the exporter's flags leave out the namespace that was asked about.

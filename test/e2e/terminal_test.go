@@ -225,6 +225,15 @@ func TestTopAndWatchWithoutAnExporter(t *testing.T) {
 	api.As("editor").Patch(path, `{"data":{"password":"hunter2-hunter2"}}`)
 	watch.await("timestamp-only timestamp ConfigMap "+namespace+"/settings stamper metadata.annotations.at:", "editor data.password")
 	fixture.Equal(t, "a value in the output", false, strings.Contains(watch.stdout.String(), "hunter2"))
+	for args, hasPast := range map[string]bool{"--look-back=1h": true, "--look-back=0": false} {
+		later := term.start("watch", "cm/settings", "-n", namespace, args)
+		later.await("Watching configmaps settings")
+		manager := fixture.Unique("later")
+		api.As(manager).Patch(path, `{"data":{"n":%q}}`, manager)
+		later.await(manager)
+		fixture.Equal(t, "an earlier write with "+args, hasPast, strings.Contains(later.stdout.String(), "editor"))
+		fixture.Equal(t, "lines of the live write", 1, strings.Count(later.stdout.String(), manager))
+	}
 	term.expect(2, []string{"watch", "deploymints", "web"}, `no resource called "deploymints"`)
 
 	nobody, err := plane.ServiceAccountKubeconfig(t.Context(), namespace, "nobody")

@@ -50,7 +50,7 @@ func TestAFloodOfNamesStaysWithinTheCapsAndHidesNoStorm(t *testing.T) {
 	fixture.Must(t, err)
 	config := filepath.Join(t.TempDir(), "config.yaml")
 	fixture.Must(t, os.WriteFile(config, []byte("thresholds: {minSpan: 0s}"), 0o600))
-	d := daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, Args: []string{"--resources=configmaps", "--config=" + config, "--metrics.max-series=1000"}})
+	d := daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, Args: []string{"--resources=configmaps", "--config=" + config, "--metrics.max-series=1000", "--look-back=0"}})
 	sum := func(name string, labels daemon.Labels) float64 {
 		metrics, err := d.Metrics(t.Context())
 		fixture.Must(t, err)

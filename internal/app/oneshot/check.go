@@ -10,8 +10,10 @@ import (
 
 	"churn-exporter/internal/app/run"
 	"churn-exporter/internal/app/serve"
+	"churn-exporter/internal/informer"
 	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 	"churn-exporter/internal/view/terminal"
 )
 
@@ -33,8 +35,14 @@ type Check struct {
 // NewCheck reports every mistake in the options at once.
 func NewCheck(common Options, opts CheckOptions) (*Check, error) {
 	in, commonErr := newInspection(common)
+	opts.Sources.Past.Counter = in.report
+	durationErr := needsDuration("--for", opts.For, "2m")
+	if opts.For == 0 && opts.Sources.Past.LookBack > 0 {
+		opts.Sources.Past.Lists = informer.NoLists
+		durationErr = nil
+	}
 	from, sourcesErr := serve.NewSources(opts.Sources, in.pipeline, serve.Counters{Shed: in.report.Shed}, in.Log)
-	return &Check{in, opts, from}, errors.Join(needsDuration("--for", opts.For, "2m"), commonErr, sourcesErr)
+	return &Check{in, opts, from}, errors.Join(durationErr, commonErr, sourcesErr)
 }
 
 func needsDuration(flag string, given time.Duration, example string) error {
@@ -49,6 +57,7 @@ func (c *Check) Run(ctx context.Context) error {
 	waste := run.Waste{Tally: run.NewTally()}
 	if c.options.Strict {
 		c.pipeline.Listen(waste)
+		c.sources.PastPipeline.Listen(waste)
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
@@ -62,7 +71,7 @@ func (c *Check) Run(ctx context.Context) error {
 	if err := errors.Join(group.Wait(), err); err != nil {
 		return err
 	}
-	if span := c.config.Thresholds.MinSpan; c.options.For < span {
+	if span := c.config.Thresholds.MinSpan; c.options.For < span && c.options.Sources.Past.LookBack == 0 {
 		notes = append(notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for.", span))
 	}
 	if c.sources.Admission == nil {
@@ -93,6 +102,9 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 		return nil, nothingWatched(watcher, coverage)
 	}
 	start := time.Now()
+	if duration == 0 {
+		return c.coverPast(watcher.Coverage())
+	}
 	fmt.Fprintf(c.Messages, "Watching %s for %s.\n", words.Count(countState(watcher.Coverage(), model.Watching), "resource"), duration)
 	stop := terminal.ShowProgress(c.Messages, 30*time.Second, func() string {
 		return fmt.Sprintf("%s of %s: %s", time.Since(start).Round(time.Second), duration, c.status())
@@ -118,6 +130,36 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	if len(c.state.Raised()) == 0 && countState(coverage, model.Watching) == 0 {
 		return nil, nothingWatched(watcher, coverage)
 	}
-	c.report.Cover(start, time.Now(), 0, false)
-	return append(notes, coverageNotes(watcher, coverage)...), nil
+	if countObjects(coverage) == 0 {
+		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")
+	}
+	return append(notes, c.cover(start, coverage)...), nil
+}
+
+// coverPast fails if the past, which is all there is, is too short for a clean report to mean anything.
+func (c *Check) coverPast(coverage []model.Coverage) ([]string, error) {
+	if len(coverage) == 0 {
+		return nil, nothingWatched(c.sources.Watcher, coverage)
+	}
+	now := time.Now()
+	seen := report.ReachOf(coverage, now).Longest()
+	if len(c.state.Raised()) == 0 && seen < terminal.ShortestWatch {
+		return nil, fmt.Errorf("only the last %s could be read, which is too little to judge: watch with --for %s", report.Span(seen), terminal.ShortestWatch)
+	}
+	return c.cover(now, coverage), nil
+}
+
+// cover tells the report its period, which begins at start or as far back as the past reaches. It returns notes on what was not seen.
+func (c *Check) cover(start time.Time, coverage []model.Coverage) []string {
+	now := time.Now()
+	notes := coverageNotes(c.sources.Watcher, coverage)
+	if c.options.Sources.Past.LookBack > 0 {
+		reach := report.ReachOf(coverage, now)
+		start = now.Add(-max(reach.Longest(), now.Sub(start)))
+		if reach.Shortfall() != "" {
+			notes = append(notes, reach.String())
+		}
+	}
+	c.report.Cover(start, now, 0, false)
+	return notes
 }

@@ -19,6 +19,14 @@ func countState(coverage []model.Coverage, state model.State) int {
 	return n
 }
 
+func countObjects(coverage []model.Coverage) int {
+	n := 0
+	for _, c := range coverage {
+		n += c.Objects
+	}
+	return n
+}
+
 func nothingWatched(watcher *informer.Watcher, coverage []model.Coverage) error {
 	if unavailable := watcher.Unavailable(); len(coverage) == 0 && len(unavailable) > 0 {
 		return fmt.Errorf("nothing to watch: %s did not answer discovery", strings.Join(unavailable, ", "))
@@ -34,9 +42,7 @@ func nothingWatched(watcher *informer.Watcher, coverage []model.Coverage) error 
 func coverageNotes(watcher *informer.Watcher, coverage []model.Coverage) []string {
 	var notes, unseen []string
 	var gaps uint64
-	objects := 0
 	for _, c := range coverage {
-		objects += c.Objects
 		if gaps += c.Gaps; c.State != model.Watching {
 			unseen = append(unseen, fmt.Sprintf("%s (%s)", model.Qualified(c.Group, c.Resource), c.State))
 		}
@@ -46,9 +52,6 @@ func coverageNotes(watcher *informer.Watcher, coverage []model.Coverage) []strin
 	}
 	if unavailable := watcher.Unavailable(); len(unavailable) > 0 {
 		notes = append(notes, strings.Join(unavailable, ", ")+" did not answer discovery, so nothing there was watched.")
-	}
-	if objects == 0 {
-		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")
 	}
 	if gaps > 0 {
 		notes = append(notes, fmt.Sprintf("%d objects changed while a watch was down, and those writes were not seen.", gaps))

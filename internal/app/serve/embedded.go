@@ -14,7 +14,7 @@ import (
 	"churn-exporter/internal/pipeline"
 )
 
-// Embed runs an exporter without listeners. Once the first lists are in, it calls use with the API, and stops when use returns.
+// Embed runs an exporter without listeners. Once AwaitLists has returned, it calls use with the API, and stops when use returns.
 // The watches outlast ctx, so that use can still read the API after Ctrl-C.
 func Embed(ctx context.Context, opts Options, use func(api http.Handler) error) error {
 	cfg, configErr := config.Load(opts.ConfigFile)

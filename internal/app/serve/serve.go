@@ -42,10 +42,13 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 	if err != nil {
 		return nil, err
 	}
+	findings := newFindingLog(log, opts)
 	state := pipeline.NewState(cfg, pipeline.StateOptions{
-		Changed: func(f model.Finding) { logFinding(log, f) },
+		Changed: findings.changed,
 		Evicted: func(store pipeline.Store) { counters.Evicted(string(store)) },
 	})
+	opts.Sources.Past.maxBytes = pastBytesInDaemon
+	opts.Sources.Past.done = func() { findings.resume(state.Findings(model.Filter{})) }
 	security, securityErr := opts.loadSecurity(log)
 	fallbackErr := opts.Sources.FallBack(ctx, opts.FallbackNamespaces, log)
 	sources, sourcesErr := NewSources(opts.Sources, pipeline.New(state, counters, opts.ShowValues),
@@ -132,7 +135,7 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 
 func uiOptions(state *pipeline.State, sources *Sources, version string, log zerolog.Logger) ui.Options {
 	pages := ui.Options{
-		State: state, Scope: sources.Watcher, Coverage: sources.Watcher.Coverage, Unavailable: sources.Watcher.Unavailable, Ready: sources.Watcher.Ready,
+		State: state, Scope: sources.Watcher, Coverage: sources.Watcher.Coverage, Unavailable: sources.Watcher.Unavailable, Ready: sources.Watcher.Ready, LookingBack: sources.Watcher.LookingBack,
 		Now: time.Now, Log: log, Version: version, Admission: sources.Admission != nil, Tap: sources.Tap != nil,
 	}
 	if sources.Wakes != nil {

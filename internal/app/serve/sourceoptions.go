@@ -16,6 +16,7 @@ type SourceOptions struct {
 	Version    string
 	Kubeconfig Kubeconfig
 	Scope      Scope
+	Past       Past
 	Webhook    Webhook
 	Controller Controller
 }

@@ -33,8 +33,12 @@ type Sources struct {
 	Admission *admission.Source
 	Tap       *tap.Tap
 	Wakes     *workqueue.Monitor
+	// PastPipeline takes the writes that were made before the start.
+	PastPipeline *pipeline.Pipeline
 
 	options SourceOptions
+	// state is set by Start.
+	state   *pipeline.State
 	webhook listen.Options
 	log     zerolog.Logger
 }
@@ -62,15 +66,17 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 	watch.Log = log
 	watch.Shed = counters.Shed
 	watch.Listed = pipe.Listed
+	watch.Past = s.pastOptions(pipe)
 	// Without the tap, the analysis of wakes takes the time of each event from the informers.
 	watch.Unbatched = s.Wakes != nil && s.Tap == nil
 	var scopeErr error
 	s.Watcher, scopeErr = informer.New(restConfig, watch, sink)
-	return s, errors.Join(configErr, scopeErr, webhookErr, controllerErr)
+	return s, errors.Join(configErr, scopeErr, opts.Past.Validate(), webhookErr, controllerErr)
 }
 
 // Start runs the sources in group, and the clock by which quiet findings clear.
 func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipeline.State) error {
+	s.state = state
 	if s.Admission != nil {
 		server, err := listen.Bind(ctx, s.webhook)
 		if err != nil {
@@ -92,8 +98,8 @@ func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipel
 		for {
 			select {
 			case now := <-ticker.C:
-				// The watches end with ctx, and take their state with them.
-				if coverage := s.Watcher.Coverage(); ctx.Err() == nil {
+				// The watches end with ctx, and take their state with them. The past must be judged before the clock passes it.
+				if coverage := s.Watcher.Coverage(); ctx.Err() == nil && !s.Watcher.LookingBack() {
 					state.Cover(coverage, now)
 					state.Advance(now)
 				}
@@ -105,9 +111,10 @@ func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipel
 	return nil
 }
 
-// AwaitLists returns once the first lists are in, or the cluster has proved to be out of reach.
+// AwaitLists returns once the past has been read and the lists that start with it are in, or the cluster has proved to be out of reach.
 func (s *Sources) AwaitLists(ctx context.Context) error {
-	for start := time.Now(); !s.Watcher.Ready(); {
+	needsLists := s.options.Past.Lists == informer.ListsWithPast || s.options.Past.LookBack == 0
+	for start := time.Now(); s.Watcher.LookingBack() || needsLists && !s.Watcher.Ready(); {
 		err := s.Watcher.Err()
 		if err != nil && time.Since(start) > connectTimeout {
 			return fmt.Errorf("cannot reach the cluster: %w", err)

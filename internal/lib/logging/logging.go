@@ -7,7 +7,9 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-logr/zerologr"
 	"github.com/rs/zerolog"
@@ -25,11 +27,21 @@ func New(out io.Writer, level, format string) (zerolog.Logger, error) {
 	switch format {
 	case "json":
 	case "text":
-		out = zerolog.ConsoleWriter{Out: out, NoColor: !isTerminal(out), TimeFormat: time.RFC3339}
+		out = zerolog.ConsoleWriter{Out: out, NoColor: !isTerminal(out), TimeFormat: time.RFC3339, FormatFieldValue: formatField}
 	default:
 		problems = append(problems, fmt.Errorf("--log.format is %q, not text or json", format))
 	}
 	return zerolog.New(zerolog.SyncWriter(out)).Level(parsed).With().Timestamp().Logger(), errors.Join(problems...)
+}
+
+// formatField keeps a terminal's control characters out of a field that is JSON. zerolog quotes only strings.
+func formatField(value any) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, fmt.Sprintf("%s", value))
 }
 
 func isTerminal(out io.Writer) bool {

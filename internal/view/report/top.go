@@ -13,6 +13,7 @@ import (
 // Top is one screen of the top command.
 type Top struct {
 	Title    string
+	Reach    Reach
 	Notes    []string
 	Findings []model.Finding
 	Hotspots []model.Hotspot
@@ -22,6 +23,9 @@ type Top struct {
 func (t *Top) Lines(width, height int) []string {
 	const unlimitedHotspots = 20
 	lines := fold("", t.Title, width)
+	if len(t.Reach) > 0 {
+		lines = append(lines, fold("", t.Reach.String(), width)...)
+	}
 	for _, note := range t.Notes {
 		lines = append(lines, fold("", "warning: "+note, width)...)
 	}

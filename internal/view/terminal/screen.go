@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
 )
 
@@ -26,7 +27,9 @@ const (
 
 // TopOnScreen refreshes until ctx ends or q is pressed. The last screen is then printed, so that it can be copied.
 func (v *View) TopOnScreen(ctx context.Context, keyboard io.Reader, screen *os.File, interval time.Duration) error {
-	if _, err := v.awaitReady(ctx); err != nil {
+	// The past makes a first screen, and the lists can follow.
+	hasNews := func(status *model.Status) bool { return status.Ready || len(status.ReachSeconds) > 0 }
+	if _, err := v.await(ctx, hasNews); err != nil {
 		return err
 	}
 	last, err := v.snapshot(ctx)

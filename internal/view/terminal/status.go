@@ -20,6 +20,8 @@ type View struct {
 	Client *client.Client
 	Filter model.Filter
 	JSON   bool
+	// LookBack is the age of the oldest write that a watch opens with.
+	LookBack time.Duration
 	// Out takes the result, and Messages all that is said about it.
 	Out, Messages io.Writer
 }
@@ -30,10 +32,15 @@ func (v *View) say(format string, args ...any) {
 
 // awaitReady gives an exporter that is starting some time, and then goes on with what it has.
 func (v *View) awaitReady(ctx context.Context) (model.Status, error) {
+	return v.await(ctx, func(status *model.Status) bool { return status.Ready })
+}
+
+// await returns once the exporter has read the past and isEnough agrees, or after a timeout.
+func (v *View) await(ctx context.Context, isEnough func(*model.Status) bool) (model.Status, error) {
 	const patience = 15 * time.Second
 	for start := time.Now(); ; {
 		status, err := v.Client.Status(ctx, v.Filter)
-		if err != nil || status.Ready || time.Since(start) > patience {
+		if err != nil || !status.LookingBack && isEnough(&status) || time.Since(start) > patience {
 			return status, err
 		}
 		if !sleep(ctx, 200*time.Millisecond) {
@@ -66,8 +73,12 @@ func blindSpots(status *model.Status) []string {
 	if !status.Ready {
 		notes = append(notes, "The first lists are not in yet, so writes may be missing.")
 	}
+	if status.LookingBack {
+		notes = append(notes, "The exporter is still reading the past, so findings may be missing.")
+	}
 	for _, r := range status.Resources {
-		if r.State != model.Watching {
+		isStarting := r.State == model.Syncing && !status.Ready
+		if r.State != model.Watching && !isStarting {
 			unseen = append(unseen, fmt.Sprintf("%s (%s)", r.Name, r.State))
 		}
 	}

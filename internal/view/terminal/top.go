@@ -19,7 +19,26 @@ type snapshot struct {
 	Findings []json.RawMessage `json:"findings"`
 	Hotspots []json.RawMessage `json:"hotspots"`
 	Notes    []string          `json:"notes"`
+	Reach    report.Reach      `json:"reachSeconds"`
 	top      report.Top
+}
+
+// ShortestWatch is long enough for a fast loop to become a finding.
+const ShortestWatch = 30 * time.Second
+
+// ErrLittlePast means that the API server remembers too little for a verdict.
+var ErrLittlePast = errors.New("the API server remembers too few writes to judge, as after its restart")
+
+// TopOfPast prints what the past alone shows, or returns ErrLittlePast if silence would mean nothing.
+func (v *View) TopOfPast(ctx context.Context) error {
+	s, err := v.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if len(s.Findings) == 0 && s.Reach.Longest() < ShortestWatch {
+		return ErrLittlePast
+	}
+	return v.print(s)
 }
 
 // TopOnce prints the findings and hotspots, after it has given the exporter some time to see them.
@@ -41,6 +60,10 @@ func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 	if err != nil {
 		return err
 	}
+	return v.print(s)
+}
+
+func (v *View) print(s *snapshot) error {
 	out := bufio.NewWriter(v.Out)
 	if v.JSON {
 		report.WriteJSON(out, s, "  ")
@@ -68,10 +91,10 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	s := &snapshot{Findings: findings.Items, Hotspots: hotspots.Items, Notes: append([]string{}, blindSpots(&status)...)}
-	uptime := time.Duration(status.UptimeSeconds) * time.Second
+	s.Reach = status.ReachSeconds
 	// Slow loops are judged over ten minutes.
-	if uptime < 10*time.Minute && len(findings.Items) == 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Only %s have been watched, and a slow loop takes minutes to become a finding.", uptime))
+	if s.Reach.Longest() < 10*time.Minute && len(findings.Items) == 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("Only %s have been seen, and a slow loop takes minutes to become a finding.", report.Span(s.Reach.Longest())))
 	}
 	if !status.Admission && len(findings.Items) == 0 {
 		s.Notes = append(s.Notes, "Admission is off, so no-op writes that the API server drops are not measured.")
@@ -79,7 +102,7 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	if hotspots.Truncated {
 		s.Notes = append(s.Notes, fmt.Sprintf("Only the first %d hotspots were read.", len(hotspots.Items)))
 	}
-	s.top = report.Top{Notes: s.Notes, Title: fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.where(&status), v.Client.Name)}
+	s.top = report.Top{Reach: s.Reach, Notes: s.Notes, Title: fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.where(&status), v.Client.Name)}
 	for _, raw := range findings.Items {
 		var f struct {
 			model.Finding

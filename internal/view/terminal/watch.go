@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
 )
@@ -22,18 +23,42 @@ func (v *View) Watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	recent, err := v.recentWrites(ctx)
+	if err != nil {
+		return err
+	}
 	subject := strings.TrimSpace(v.Filter.Resource + " " + v.Filter.Name)
 	if status.Resources[0].Namespaced {
 		subject += " in " + v.where(&status)
 	}
 	v.say("Watching %s, from %s.", subject, v.Client.Name)
+	if reach := report.Reach(status.ReachSeconds); v.LookBack > 0 && len(reach) > 0 {
+		v.say("Sees back %s, and opens with %s.", report.Span(min(reach.Longest(), v.LookBack)), words.Count(len(recent), "earlier write"))
+	}
 	if !status.Admission && !status.Tap {
 		v.say("Admission is off, so no-op writes that the API server drops do not show.")
 	}
 	health := health{gaps: status.Resources[0].Gaps}
 	health.tell(v, &status)
 
-	out, cursor, isFirst, isLost := bufio.NewWriter(v.Out), batch.Cursor, true, false
+	out := bufio.NewWriter(v.Out)
+	isFirst := true
+	show := func(entries []model.Entry) error {
+		for _, e := range entries {
+			if v.JSON {
+				report.WriteJSON(out, e, "")
+			} else if e.Write != nil {
+				report.WriteEntry(out, e, isFirst)
+			}
+			isFirst = false
+		}
+		return out.Flush()
+	}
+	if err := show(recent); err != nil {
+		return err
+	}
+	cursor := batch.Cursor
+	isLost := false
 	for ctx.Err() == nil {
 		batch, err := v.Client.Feed(ctx, v.Filter, cursor)
 		switch {
@@ -52,16 +77,10 @@ func (v *View) Watch(ctx context.Context) error {
 		case isLost:
 			v.say("Connected again, with no write missed.")
 		}
-		cursor, isLost = batch.Cursor, false
-		for _, e := range batch.Items {
-			if v.JSON {
-				report.WriteJSON(out, e, "")
-			} else if e.Write != nil {
-				report.WriteEntry(out, e, isFirst)
-			}
-			isFirst = false
-		}
-		if err := out.Flush(); err != nil {
+		cursor = batch.Cursor
+		isLost = false
+		news := slices.DeleteFunc(batch.Items, func(e model.Entry) bool { return isAmong(recent, e) })
+		if err := show(news); err != nil {
 			return err
 		}
 		health.check(ctx, v)
