@@ -103,6 +103,8 @@ func expect(what string, got float64, want int) error {
 
 func (b *bench) startExporter(ctx context.Context, options daemon.Options) (*consumer, error) {
 	options.Admission = true
+	// The writes that set a scenario up are no part of it. A later argument overrides this one.
+	options.Args = append([]string{"--look-back=0"}, options.Args...)
 	if b.profiles != "" {
 		options.Args = append(options.Args, "--web.enable-pprof")
 	}

@@ -77,13 +77,7 @@ func (b *bench) manyCRDs(ctx context.Context) error {
 	defer cp.Stop()
 
 	status("creating %d CRDs", b.crds)
-	var definitions, objects strings.Builder
-	for i := range b.crds {
-		const perGroup = 10
-		fmt.Fprintf(&definitions, crdManifest, i, i/perGroup)
-		fmt.Fprintf(&objects, widgetManifest, i, i/perGroup)
-	}
-	if err := cp.Apply(ctx, exporterRole+definitions.String()+objects.String()); err != nil {
+	if err := cp.Apply(ctx, exporterRole+crdManifests(b.crds)); err != nil {
 		return err
 	}
 	kubeconfig, err := cp.ServiceAccountKubeconfig(ctx, "default", "exporter")
@@ -133,6 +127,17 @@ func (b *bench) manyCRDs(ctx context.Context) error {
 	b.verdicts.atMost(fmt.Sprintf("%d CRDs: peak RSS in MiB", b.crds), used.peakMiB, 100)
 	b.verdicts.atMost(fmt.Sprintf("%d CRDs: most lists in one second", b.crds), float64(burst), listsPerSecond)
 	return b.profile(ctx, c, "crds", time.Second)()
+}
+
+// crdManifests defines count CRDs, and then one object of each.
+func crdManifests(count int) string {
+	const perGroup = 10
+	var definitions, objects strings.Builder
+	for i := range count {
+		fmt.Fprintf(&definitions, crdManifest, i, i/perGroup)
+		fmt.Fprintf(&objects, widgetManifest, i, i/perGroup)
+	}
+	return definitions.String() + objects.String()
 }
 
 // listTimes returns when each LIST or streaming list arrived, in order.

@@ -51,7 +51,8 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 	configure("")
 	address, err := process.FreeAddress()
 	fixture.Must(t, err)
-	options := daemon.Options{Kubeconfig: cp.Kubeconfig, WebAddress: address, Args: []string{"--resources=configmaps", "--config=" + filepath.Join(dir, "config.yaml")}}
+	// Without the past, the alert has to bridge the time until the finding is raised again.
+	options := daemon.Options{Kubeconfig: cp.Kubeconfig, WebAddress: address, Args: []string{"--look-back=0", "--resources=configmaps", "--config=" + filepath.Join(dir, "config.yaml")}}
 	exporter := daemon.New(t, options)
 	p := runPrometheus(t, fmt.Sprintf(overridingScrape, address), rules)
 
