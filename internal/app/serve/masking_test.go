@@ -120,7 +120,7 @@ func outputs(t *testing.T, objects [][2]string, showValues bool) map[string]stri
 	now := func() time.Time { return planted.Add(time.Minute) }
 
 	var log strings.Builder
-	state := pipeline.NewState(cfg, pipeline.StateOptions{Changed: func(f model.Finding) { logFinding(zerolog.New(&log), f) }})
+	state := pipeline.NewState(cfg, pipeline.StateOptions{Changed: func(f model.Finding) { newFindingLog(zerolog.New(&log), Options{}).changed(f) }})
 	registry := prometheus.NewRegistry()
 	counters, err := metrics.New(registry, metrics.Options{MaxSeries: 10000, IdleAfter: time.Hour, Now: now})
 	must(err)
