@@ -47,7 +47,8 @@ func render() (map[string][]byte, error) {
 		// Links to one panel use its id, which the SDK leaves unset.
 		var id uint32
 		for _, item := range built.Panels {
-			if id++; item.Panel != nil {
+			id++
+			if item.Panel != nil {
 				item.Panel.Id = cog.ToPtr(id)
 			} else {
 				item.RowPanel.Id = id

@@ -67,7 +67,8 @@ func TestPanelsFollowTheConventions(t *testing.T) {
 				continue
 			}
 			where := name + ": " + panel.Title
-			if panel.Title == "" || panel.Description == "" || panel.FieldConfig.Defaults.Unit == "" || len(panel.Targets) == 0 {
+			isDescribed := panel.Title != "" && panel.Description != "" && panel.FieldConfig.Defaults.Unit != ""
+			if !isDescribed || len(panel.Targets) == 0 {
 				t.Errorf("%s: needs a title, a description, a unit and a query", where)
 			}
 			if panel.Datasource.UID != "${datasource}" {

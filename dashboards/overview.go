@@ -10,9 +10,9 @@ import (
 func overview() *boardBuilder {
 	const (
 		// The API server's metrics carry neither namespace nor controller.
-		perResource = `cluster=~"$cluster", resource=~"$resource"`
-		apiserver   = `job="$apiserver", ` + perResource
-		wholeOnly   = " It ignores the namespace and controller filters."
+		perResource    = `cluster=~"$cluster", resource=~"$resource"`
+		apiserver      = `job="$apiserver", ` + perResource
+		ignoresFilters = " It ignores the namespace and controller filters."
 	)
 	toClicked := toController("__field.labels.controller").builders()
 
@@ -39,12 +39,12 @@ func overview() *boardBuilder {
 			line{"{{controller}}", top(`max by (controller) (controller:churn_write_amplification:ratio_rate5m{cluster=~"$cluster", controller=~"$controller"})`)}).DataLinks(toClicked)).
 		WithPanel(storedBytes()).
 		WithRow(row("Cost to the API server")).
-		WithPanel(graph("Dropped no-ops", "Estimated: accepted updates less stored ones, which needs the recording rules and leaves out Pods. Counted: what admission saw."+wholeOnly, units.WritesPerSecond,
+		WithPanel(graph("Dropped no-ops", "Estimated: accepted updates less stored ones, which needs the recording rules and leaves out Pods. Counted: what admission saw."+ignoresFilters, units.WritesPerSecond,
 			line{"{{resource}} {{group}} (estimated)", top(sumBy("group, resource", `group_resource:churn_dropped_writes_estimate:rate5m{`+perResource+`}`))},
 			line{"{{resource}} {{group}} (counted)", top(sumBy("group, resource", `controller_namespace_resource:churn_writes:rate5m{`+perResource+`, cause="identical"}`))}).Span(third)).
-		WithPanel(graph("Conflicts (409)", "Writes that the API server refused: an update with a stale resourceVersion, or a POST of what already exists. No watch sees them."+wholeOnly, units.RequestsPerSecond,
+		WithPanel(graph("Conflicts (409)", "Writes that the API server refused: an update with a stale resourceVersion, or a POST of what already exists. No watch sees them."+ignoresFilters, units.RequestsPerSecond,
 			line{"{{verb}} {{resource}} {{group}}", top(sumBy("verb, group, resource", `rate(apiserver_request_total{`+apiserver+`, verb=~"POST|PUT|PATCH|APPLY", code="409"}[$__rate_interval])`))}).Span(third)).
-		WithPanel(graph("Watchers woken per write", "Watch events sent for each stored update, where there is at least one update in ten seconds. Creations, deletions and bookmarks inflate it. It needs the recording rules."+wholeOnly, units.Short,
+		WithPanel(graph("Watchers woken per write", "Watch events sent for each stored update, where there is at least one update in ten seconds. Creations, deletions and bookmarks inflate it. It needs the recording rules."+ignoresFilters, units.Short,
 			line{"{{resource}} {{group}}", top(sumBy("group, resource", watchEvents(apiserver)) +
 				" / (" + sumBy("group, resource", `group_resource:churn_stored_writes:rate5m{`+perResource+`}`) + " > 0.1)")}).Span(third))
 }

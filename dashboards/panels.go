@@ -76,7 +76,7 @@ func list(title, description, valueTitle, empty, expr string) *table.PanelBuilde
 	return table.NewPanelBuilder().Title(title).Description(description).Unit(units.Short).
 		Datasource(datasource()).Span(full).Height(7).
 		NoValue(empty).
-		// Or an absent label, such as the core group, would show the text meant for an empty table.
+		// Without this, an absent label, such as the core group, would show the text meant for an empty table.
 		OverrideByFieldType("string", []dashboard.DynamicConfigValue{{Id: "noValue", Value: "-"}}).
 		WithTarget(query("A", expr).Instant().Format(prometheus.PromQueryFormatTable)).
 		WithTransformation(dashboard.DataTransformerConfig{

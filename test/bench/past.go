@@ -91,7 +91,7 @@ func (b *bench) measurePast(ctx context.Context, cluster *cluster, warmUp time.D
 	}
 	printTable(os.Stdout, fmt.Sprintf("Looking back: %s, median and range of %d turns", title, pastTurns), []string{
 		"\tfirst verdict of top\tAPI server CPU for top\tserve is ready\tpeak RSS of serve",
-		fmt.Sprintf("--look-back 2h\t%s\t%s", spread(verdict, "ms"), &with),
+		fmt.Sprintf("--look-back 2h\t%s\t%s", medianAndRange(verdict, "ms"), &with),
 		fmt.Sprintf("--look-back 0\t-\t%s", &without),
 	})
 	b.verdicts.atMost(title+": seconds to the first verdict", median(verdict)/1000, targetSeconds)
@@ -157,7 +157,7 @@ type startCost struct {
 }
 
 func (c *startCost) String() string {
-	return spread(c.serverCPU, "ms") + "\t" + spread(c.ready, "ms") + "\t" + spread(c.peakMiB, "MiB")
+	return medianAndRange(c.serverCPU, "ms") + "\t" + medianAndRange(c.ready, "ms") + "\t" + medianAndRange(c.peakMiB, "MiB")
 }
 
 func (c *startCost) measure(ctx context.Context, b *bench, cluster *cluster, lookBack string) error {

@@ -41,7 +41,8 @@ func testOfferedGrants(c cluster) {
 	own := watched + "rbac: {extraGroups: [a.offered.example.com]}"
 	p := deploy(own)
 	expect(c.t, "forbidden at first", p.resourcesIn("forbidden"), "boats.b.offered.example.com", "events", "secrets")
-	values, rules := p.offered("values"), p.offered("rules-0")
+	values := p.offered("values")
+	rules := p.offered("rules-0")
 
 	// Helm replaces a list, so the offered one must not take away the group that was granted before.
 	p = deploy(own, "--values="+writeFile(c.t, c.home, "offered.yaml", values))

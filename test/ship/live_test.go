@@ -99,7 +99,7 @@ func testCulprits(p prometheus, d *demo.Demo) {
 }
 
 func testInnocents(p prometheus, d *demo.Demo) {
-	// Or its silence would prove nothing.
+	// The innocent controller must have written, or its silence would prove nothing.
 	p.await(fmt.Sprintf(`rate(churn_writes_total{controller=%q}[%s]) > 0`, demo.WellBehaved, window))
 
 	guilty := []string{pureLooper, demo.LabelOwner}

@@ -26,8 +26,9 @@ import (
 
 // The login in the web configuration that the tests install.
 const (
-	webUser, webPassword = "reader", "open sesame"
-	webPasswordHash      = "$2b$04$Zk1bV6o0m1yGq3n8cR5tLuJ7XEEBx58kpdGzaFZVaHIk3q7ygZcPu"
+	webUser         = "reader"
+	webPassword     = "open sesame"
+	webPasswordHash = "$2b$04$Zk1bV6o0m1yGq3n8cR5tLuJ7XEEBx58kpdGzaFZVaHIk3q7ygZcPu"
 )
 
 // pod is the real binary run as a kubelet would run the exporter's container:
@@ -111,7 +112,8 @@ func (c cluster) runPod(namespace, name string) *pod {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(c.cp.ServingCertificate().PEM)
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, DisableKeepAlives: true}
-	p.anonymous, p.loggedIn = &http.Client{Transport: transport}, &http.Client{Transport: login{transport}}
+	p.anonymous = &http.Client{Transport: transport}
+	p.loggedIn = &http.Client{Transport: login{transport}}
 	p.awaitProbes()
 	return p
 }

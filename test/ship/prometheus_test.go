@@ -92,7 +92,8 @@ func (p prometheus) await(expr string) model.Vector {
 	p.t.Helper()
 	var result model.Vector
 	fixture.Eventually(p.t, func() error {
-		if result = p.query(expr); len(result) == 0 {
+		result = p.query(expr)
+		if len(result) == 0 {
 			return fmt.Errorf("no data for %s", expr)
 		}
 		return nil

@@ -32,7 +32,8 @@ func testTappedSidecar(c cluster) {
 	expect(c.t, "the token file", []string{kubeconfig.AuthInfos[context.AuthInfo].TokenFile}, "/var/run/secrets/kubernetes.io/serviceaccount/token")
 	config, err := c.cp.ServiceAccountConfig(c.t.Context(), namespace, "operator")
 	fixture.Must(c.t, err)
-	config.Host, config.CAData = kubeconfig.Clusters[context.Cluster].Server, kubeconfig.Clusters[context.Cluster].CertificateAuthorityData
+	config.Host = kubeconfig.Clusters[context.Cluster].Server
+	config.CAData = kubeconfig.Clusters[context.Cluster].CertificateAuthorityData
 	file, err := controlplane.WriteKubeconfig(c.t.TempDir(), config)
 	fixture.Must(c.t, err)
 	newShell(c.t, file).run("kubectl", "--namespace", elsewhere, "patch", "configmap", "neighbour", "--patch={}", "--field-manager=operator")

@@ -41,7 +41,10 @@ func (s shell) try(stdin, tool string, args ...string) (string, error) {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), controlplane.RequireTool(s.t, tool), args...)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Dir = strings.NewReader(stdin), &stdout, &stderr, s.dir
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.Dir = s.dir
 	cmd.Env = []string{"HOME=" + s.home, "TMPDIR=" + s.home, "KUBECONFIG=" + s.kubeconfig, "PATH=" + os.Getenv("PATH")}
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s %s: %w\n%s%s", tool, strings.Join(args, " "), err, &stderr, &stdout)

@@ -109,7 +109,8 @@ func testWebhook(c cluster, p *pod, namespace string) {
 	resource := func(group, name string) schema.GroupVersionResource {
 		return schema.GroupVersionResource{Group: group, Version: "v1", Resource: name}
 	}
-	accounts, deployments := resource("", "serviceaccounts"), resource("apps", "deployments")
+	accounts := resource("", "serviceaccounts")
+	deployments := resource("apps", "deployments")
 	for _, in := range []string{"shop", namespace, "kube-system", "ignored"} {
 		c.apply(`{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: %s, name: target}}`, in)
 	}
@@ -184,7 +185,8 @@ func testNamespacedWebhook(c cluster) {
 	fixture.Eventually(c.t, func() error {
 		before := c.apiServerMetrics()
 		c.patch(configMaps, namespace, "target", `{}`, metav1.PatchOptions{})
-		after, own := c.apiServerMetrics(), daemon.Labels{"name": name}
+		after := c.apiServerMetrics()
+		own := daemon.Labels{"name": name}
 		for _, metric := range []string{"apiserver_admission_webhook_fail_open_count", "apiserver_admission_webhook_request_total"} {
 			if after.Sum(metric, own) <= before.Sum(metric, own) {
 				return errors.New("a failed call did not count in " + metric)
