@@ -14,41 +14,18 @@ groups:
             or
             rate(churn_writes_total[5m])
           )
-      # The exporter stores nothing, so Prometheus remembers its findings across a restart. The value is the
-      # start time of the process that reported the finding. When the report ends, the finding is held unless
-      # that same process is still up, until its successor has raised or accepted it or has had the time to.
+      # A restarted exporter has its findings back within seconds. This bridges the time in which
+      # none is scraped, so that an alert that is still pending does not start over.
       - record: finding:churn_finding_info:held
         expr: |-
           max by (cluster, group, resource, namespace, controller, job, instance, pattern, id, path, severity, drive, fix) (
-            churn_finding_info * on (cluster, job, instance) group_left () max by (cluster, job, instance) (process_start_time_seconds and on (cluster, job, instance) churn_exporter_build_info)
-            or on (cluster, job, instance, id, controller)
-            churn_finding_info
-            or on (cluster, job, instance, id, controller)
-            (
-              finding:churn_finding_info:held
-              unless on (cluster, job, instance, id, controller)
-              finding:churn_finding_info:held == on (cluster, job, instance) group_left () max by (cluster, job, instance) (process_start_time_seconds and on (cluster, job, instance) churn_exporter_build_info)
-              unless on (cluster, group, resource, namespace, controller, job, pattern, path)
-              (churn_finding_info or churn_accepted_loop_info)
-            )
-            and on (cluster, job, instance, id)
-            (
-              last_over_time(churn_finding_info[10m])
-              or
-              last_over_time(churn_finding_redetection_timestamp_seconds[3h]) > time() - 600
-            )
+            last_over_time(churn_finding_info[3m])
+            unless on (cluster, job, id)
+            churn_accepted_loop_info
           )
       - record: party:churn_warning_findings:group
         expr: |-
           group by (cluster, group, resource, namespace, controller, pattern) (finding:churn_finding_info:held{severity="warning"})
-      # From when an exporter goes away until the rates of its successor have filled their window.
-      - record: cluster:churn_exporter_restarting
-        expr: |-
-          group by (cluster) (
-            max by (cluster, job, instance) (process_start_time_seconds and on (cluster, job, instance) churn_exporter_build_info) > time() - 600
-            or
-            last_over_time(churn_exporter_build_info[10m]) unless churn_exporter_build_info
-          )
       # A controller that changed nothing is taken to have made one change in the
       # window, so that the worst offender gets a number. Heartbeats are left out,
       # or the kubelet would always come first.
@@ -108,22 +85,17 @@ groups:
         # Kubernetes' own controllers repeat writes while they carry out other people's
         # rollouts, so they are named only for a loop of their own.
         expr: |-
-          (
-            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"}) > 1
-            or
-            sum by (cluster, group, resource, namespace, controller) (max_over_time(controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"}[10m])) > 1
-            and on (cluster, group, resource, namespace, controller) ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"}
-            and on (cluster) cluster:churn_exporter_restarting
-          )
+          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"}) > 1
           unless
           sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"})
           * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="no-op"})) <= 1
           unless on (cluster, group, resource, namespace, controller)
           (
-            last_over_time(controller_namespace_resource:churn_writes:rate5m{controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|clusterrole-aggregation-controller|sa:kube-system/((attachdetach|certificate|clusterrole-aggregation|cronjob|daemon-set|deployment|disruption|endpoint|endpointslice|endpointslicemirroring|ephemeral-volume|expand|job|namespace|node|pv-protection|pvc-protection|replicaset|replication|resource-claim|resourcequota|route|selinux-warning|service-account|service-cidrs|service|statefulset|ttl-after-finished|ttl|validatingadmissionpolicy-status|volumeattributesclass-protection)-controller|generic-garbage-collector|horizontal-pod-autoscaler|legacy-service-account-token-cleaner|persistent-volume-binder|pod-garbage-collector|root-ca-cert-publisher)"}[10m])
+            controller_namespace_resource:churn_writes:rate5m{controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|clusterrole-aggregation-controller|sa:kube-system/((attachdetach|certificate|clusterrole-aggregation|cronjob|daemon-set|deployment|disruption|endpoint|endpointslice|endpointslicemirroring|ephemeral-volume|expand|job|namespace|node|pv-protection|pvc-protection|replicaset|replication|resource-claim|resourcequota|route|selinux-warning|service-account|service-cidrs|service|statefulset|ttl-after-finished|ttl|validatingadmissionpolicy-status|volumeattributesclass-protection)-controller|generic-garbage-collector|horizontal-pod-autoscaler|legacy-service-account-token-cleaner|persistent-volume-binder|pod-garbage-collector|root-ca-cert-publisher)"}
             unless on (cluster, group, resource, namespace, controller)
             party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
           )
+        keep_firing_for: 10m
         for: 15m
         labels:
           severity: warning
@@ -131,25 +103,20 @@ groups:
           runbook_url: "docs/runbooks/ChurnNoOpWritesHigh.md"
           summary: A controller keeps sending writes that change nothing.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change nothing to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller "no-op-loop|reorder-loop" ".*" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change nothing to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller "no-op-loop|reorder-loop" ".*" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnTimestampWritesHigh
         # Routine polling, and the echo of another controller's loop, also move only
         # timestamps. The exporter raises no finding for those.
         expr: |-
-          (
-            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}) > 1
-            or
-            sum by (cluster, group, resource, namespace, controller) (max_over_time(controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}[10m])) > 1
-            and on (cluster, group, resource, namespace, controller) ALERTS{alertname="ChurnTimestampWritesHigh", alertstate="firing"}
-            and on (cluster) cluster:churn_exporter_restarting
-          )
+          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}) > 1
           unless
           sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"})
           * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="timestamp-only"})) <= 1
           and on (cluster, group, resource, namespace, controller)
           party:churn_warning_findings:group{pattern="timestamp-loop"}
+        keep_firing_for: 10m
         for: 15m
         labels:
           severity: warning
@@ -157,7 +124,7 @@ groups:
           runbook_url: "docs/runbooks/ChurnTimestampWritesHigh.md"
           summary: A controller keeps rewriting timestamps.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change only timestamps to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller "timestamp-loop" ".*" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} sends {{ printf "%.1f" $value }} writes a second that change only timestamps to {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in namespaces past the series limit{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller "timestamp-loop" ".*" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnFindingSustained
@@ -170,7 +137,8 @@ groups:
             party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|clusterrole-aggregation-controller|sa:kube-system/((attachdetach|certificate|clusterrole-aggregation|cronjob|daemon-set|deployment|disruption|endpoint|endpointslice|endpointslicemirroring|ephemeral-volume|expand|job|namespace|node|pv-protection|pvc-protection|replicaset|replication|resource-claim|resourcequota|route|selinux-warning|service-account|service-cidrs|service|statefulset|ttl-after-finished|ttl|validatingadmissionpolicy-status|volumeattributesclass-protection)-controller|generic-garbage-collector|horizontal-pod-autoscaler|legacy-service-account-token-cleaner|persistent-volume-binder|pod-garbage-collector|root-ca-cert-publisher)"}
           )
           unless on (cluster, group, resource, namespace, controller, pattern)
-          (churn_rollout_findings > 0 or (last_over_time(churn_rollout_findings[3h]) unless on (cluster, group, resource, namespace, controller, pattern) churn_findings))
+          last_over_time(churn_rollout_findings[3m]) > 0
+        keep_firing_for: 10m
         for: 30m
         labels:
           severity: warning
@@ -178,7 +146,7 @@ groups:
           runbook_url: "docs/runbooks/ChurnFindingSustained.md"
           summary: A write loop has not stopped.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in many more namespaces{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller $labels.pattern "warning" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in many more namespaces{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller $labels.pattern "warning" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnRolloutLoop
@@ -191,7 +159,8 @@ groups:
             party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|clusterrole-aggregation-controller|sa:kube-system/((attachdetach|certificate|clusterrole-aggregation|cronjob|daemon-set|deployment|disruption|endpoint|endpointslice|endpointslicemirroring|ephemeral-volume|expand|job|namespace|node|pv-protection|pvc-protection|replicaset|replication|resource-claim|resourcequota|route|selinux-warning|service-account|service-cidrs|service|statefulset|ttl-after-finished|ttl|validatingadmissionpolicy-status|volumeattributesclass-protection)-controller|generic-garbage-collector|horizontal-pod-autoscaler|legacy-service-account-token-cleaner|persistent-volume-binder|pod-garbage-collector|root-ca-cert-publisher)"}
           )
           and on (cluster, group, resource, namespace, controller, pattern)
-          (churn_rollout_findings > 0 or (last_over_time(churn_rollout_findings[3h]) unless on (cluster, group, resource, namespace, controller, pattern) churn_findings))
+          last_over_time(churn_rollout_findings[3m]) > 0
+        keep_firing_for: 10m
         for: 15m
         labels:
           severity: warning
@@ -199,12 +168,13 @@ groups:
           runbook_url: "docs/runbooks/ChurnRolloutLoop.md"
           summary: A write loop keeps starting rollouts.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in many more namespaces{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}. The writes touch a pod template, which starts rollouts.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller $labels.pattern "warning" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }}{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}{{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}{{ if eq $labels.namespace "_other" }} in many more namespaces{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}. The writes touch a pod template, which starts rollouts.{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, group=%q, resource=%q, namespace=%q, controller=%q, pattern=~%q, severity=~%q}))" $labels.cluster $labels.group $labels.resource $labels.namespace $labels.controller $labels.pattern "warning" | query | sortByLabel "id" }}{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnInfoFindings
         expr: |-
           count by (cluster, controller) (group by (cluster, controller, id) (finding:churn_finding_info:held{severity="info"}))
+        keep_firing_for: 10m
         for: 30m
         labels:
           severity: info
@@ -212,7 +182,7 @@ groups:
           runbook_url: "docs/runbooks/ChurnInfoFindings.md"
           summary: A controller has write loops that cost little.
           description: >-
-            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} has {{ $value }} slow {{ if eq $value 1.0 }}loop{{ else }}loops{{ end }}, worth a bug report and no more.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, controller=%q, severity=%q}))" $labels.cluster $labels.controller "info" | query | sortByLabel "id" }} On {{ .Labels.resource }}.{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}{{ end }}
+            {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} has {{ $value }} slow {{ if eq $value 1.0 }}loop{{ else }}loops{{ end }}, worth a bug report and no more.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, controller=%q, severity=%q}))" $labels.cluster $labels.controller "info" | query | sortByLabel "id" }} On {{ .Labels.resource }}.{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?controller={{ urlquery $labels.controller }}
       - alert: ChurnDroppedWritesUnattributed
@@ -225,10 +195,7 @@ groups:
           group_resource:churn_dropped_writes_unattributed:rate5m > 0.1 * group_resource:churn_accepted_updates:rate5m
           and
           group_resource:churn_dropped_writes_unattributed:rate5m > group_resource:churn_dropped_writes_estimate:rate5m / 3
-          or
-          (last_over_time(group_resource:churn_dropped_writes_unattributed:rate5m[10m]) unless group_resource:churn_dropped_writes_unattributed:rate5m)
-          and on (cluster, group, resource) ALERTS{alertname="ChurnDroppedWritesUnattributed", alertstate="firing"}
-          and on (cluster) cluster:churn_exporter_restarting
+        keep_firing_for: 10m
         for: 30m
         labels:
           severity: info
@@ -296,7 +263,7 @@ groups:
           description: >-
             churn-exporter in job {{ $labels.job }} cannot list or watch {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }}, so writes to them are not counted.
       - alert: ChurnExporterGroupForbidden
-        # An exporter that is forbidden most resources runs under another's account, and is left alone.
+        # An exporter that is forbidden most resources is a sidecar under its operator's account, and raises no alert.
         expr: |-
           count by (cluster, job, group) (
             churn_exporter_resource_state{state="forbidden"}

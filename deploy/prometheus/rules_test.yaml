@@ -88,7 +88,7 @@ tests:
             exp_annotations:
               summary: A controller keeps sending writes that change nothing.
               description: >-
-                kubelet sends 10.0 writes a second that change nothing to nodes. Fix: Stop it. http://127.0.0.1:9781/findings/f1
+                kubelet sends 10.0 writes a second that change nothing to nodes. Fix: Stop it. http://127.0.0.1:9781/findings/f1?controller=kubelet
               runbook_url: docs/runbooks/ChurnNoOpWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=nodes&controller=kubelet
 
@@ -148,7 +148,7 @@ tests:
             exp_annotations:
               summary: A controller keeps rewriting timestamps.
               description: >-
-                restamper sends 20.0 writes a second that change only timestamps to reports.a.io in namespace infra. Fix: Stop it. http://127.0.0.1:9781/findings/f2
+                restamper sends 20.0 writes a second that change only timestamps to reports.a.io in namespace infra. Fix: Stop it. http://127.0.0.1:9781/findings/f2?controller=restamper
               runbook_url: docs/runbooks/ChurnTimestampWritesHigh.md
               ui_url: http://127.0.0.1:9781/?resource=reports.a.io&namespace=infra&controller=restamper
 
@@ -182,14 +182,14 @@ tests:
             exp_annotations:
               summary: A write loop has not stopped.
               description: >-
-                flipper keeps writing in a flip-flop pattern to configmaps in namespace shop. Fix: Stop it. http://127.0.0.1:9781/findings/f4
+                flipper keeps writing in a flip-flop pattern to configmaps in namespace shop. Fix: Stop it. http://127.0.0.1:9781/findings/f4?controller=flipper
               runbook_url: docs/runbooks/ChurnFindingSustained.md
               ui_url: http://127.0.0.1:9781/?resource=configmaps&namespace=shop&controller=flipper
           - exp_labels: {severity: warning, group: apps, resource: deployments, namespace: shop, controller: dropper, pattern: fight}
             exp_annotations:
               summary: A write loop has not stopped.
               description: >-
-                dropper is one party to a fight over deployments.apps in namespace shop. It may only be restoring what another party undoes. Fix: Stop it. http://127.0.0.1:9781/findings/f6
+                dropper is one party to a fight over deployments.apps in namespace shop. It may only be restoring what another party undoes. Fix: Stop it. http://127.0.0.1:9781/findings/f6?controller=dropper
               runbook_url: docs/runbooks/ChurnFindingSustained.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=dropper
       - {eval_time: 14m, alertname: ChurnRolloutLoop}
@@ -200,7 +200,7 @@ tests:
             exp_annotations:
               summary: A write loop keeps starting rollouts.
               description: >-
-                shuffler keeps writing in a reorder-loop pattern to deployments.apps in namespace shop. The writes touch a pod template, which starts rollouts. Fix: Stop it. http://127.0.0.1:9781/findings/f8
+                shuffler keeps writing in a reorder-loop pattern to deployments.apps in namespace shop. The writes touch a pod template, which starts rollouts. Fix: Stop it. http://127.0.0.1:9781/findings/f8?controller=shuffler
               runbook_url: docs/runbooks/ChurnRolloutLoop.md
               ui_url: http://127.0.0.1:9781/?resource=deployments.apps&namespace=shop&controller=shuffler
 
@@ -236,7 +236,7 @@ tests:
           - exp_labels: {severity: warning, group: a.io, resource: reports, namespace: infra, controller: stamper, pattern: timestamp-loop}
             exp_annotations:
               summary: A write loop has not stopped.
-              description: "stamper keeps writing in a timestamp-loop pattern to reports.a.io in namespace infra. Field: status.at. Pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f1"
+              description: "stamper keeps writing in a timestamp-loop pattern to reports.a.io in namespace infra. Field: status.at. Pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f1?controller=stamper"
               runbook_url: docs/runbooks/ChurnFindingSustained.md
               ui_url: http://127.0.0.1:9781/?resource=reports.a.io&namespace=infra&controller=stamper
       - {eval_time: 30m, alertname: ChurnRolloutLoop}
@@ -249,99 +249,64 @@ tests:
               summary: A controller has write loops that cost little.
               description: >-
                 poller has 2 slow loops, worth a bug report and no more.
-                On services. No pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f2
-                On services. Fix: Stop it. http://127.0.0.1:9781/findings/f3
+                On services. No pods restart. Fix: Stop it. http://127.0.0.1:9781/findings/f2?controller=poller
+                On services. Fix: Stop it. http://127.0.0.1:9781/findings/f3?controller=poller
               runbook_url: docs/runbooks/ChurnInfoFindings.md
               ui_url: http://127.0.0.1:9781/?controller=poller
 
   # The first exporter goes at 41m, and its successor is up at 43m.
-  - name: a finding's alert outlives a restart for as long as it may take to be raised again
+  - name: a finding's alert outlives a restart, whether it is pending or firing
     interval: 1m
     input_series:
-      - series: churn_exporter_build_info{job="a", instance="a"}
+      # The successor finds it in the past.
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="stored", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
         values: 1+0x40 stale
-      - series: process_start_time_seconds{job="a", instance="a"}
-        values: -9000+0x40 stale
-      - series: churn_exporter_build_info{job="a", instance="b"}
-        values: _x43 1+0x90
-      - series: process_start_time_seconds{job="a", instance="b"}
-        values: _x43 2550+0x90
-      # It clears while its exporter is up.
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="cleared", id="f0", path="status.at", severity="warning", drive="self", fix="Stop it."}
-        values: 1+0x37 stale
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="cleared"}
-        values: 1+0x37 stale
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fast", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="stored", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: _x43 1+0x30
+      # It has been pending since 20m.
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="pending", id="f2", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: _x20 1+0x20 stale
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="pending", id="f2", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: _x43 1+0x30
+      # Its writes are dropped, so the successor has to see them live.
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="dropped", id="f3", path="status.at", severity="warning", drive="self", fix="Stop it."}
         values: 1+0x40 stale
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fast"}
-        values: 1+0x40 stale
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="fast", id="f1", path="status.at", severity="warning", drive="self", fix="Stop it."}
-        values: _x44 1+0x89
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="fast"}
-        values: _x44 1+0x89
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="dropped", id="f3", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: _x51 1+0x22
       # It stops during the restart.
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fixed", id="f2", path="status.at", severity="warning", drive="self", fix="Stop it."}
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fixed", id="f4", path="status.at", severity="warning", drive="self", fix="Stop it."}
         values: 1+0x40 stale
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="fixed"}
-        values: 1+0x40 stale
-      # It may take until 100m, and never comes back.
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="slow", id="f3", path="status.at", severity="warning", drive="self", fix="Stop it."}
-        values: 1+0x40 stale
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="slow"}
-        values: 1+0x40 stale
-      - series: churn_finding_redetection_timestamp_seconds{job="a", instance="a", id="f3"}
-        values: 6000+0x40 stale
-      - series: churn_finding_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="accepted", id="f4", path="status.at", severity="warning", drive="self", fix="Stop it."}
-        values: 1+0x40 stale
-      - series: churn_findings{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="accepted"}
-        values: 1+0x40 stale
-      - series: churn_accepted_loop_info{job="a", group="a.io", resource="reports", namespace="infra", pattern="timestamp-loop", instance="b", controller="accepted", id="f4", path="status.at"}
-        values: _x44 1+0x89
+      # It clears after 25m, and being held must not make it fire.
+      - series: churn_finding_info{job="a", resource="reports", namespace="infra", pattern="timestamp-loop", instance="a", controller="brief", id="f5", path="status.at", severity="warning", drive="self", fix="Stop it."}
+        values: 1+0x25 stale
     promql_expr_test:
       - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 37m
+        eval_time: 30m
         exp_samples:
-          - {labels: '{controller="cleared"}', value: 1}
-          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="stored"}', value: 1}
+          - {labels: '{controller="dropped"}', value: 1}
           - {labels: '{controller="fixed"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-          - {labels: '{controller="accepted"}', value: 1}
       - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 39m
+        eval_time: 49m
         exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="stored"}', value: 1}
+          - {labels: '{controller="dropped"}', value: 1}
           - {labels: '{controller="fixed"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-          - {labels: '{controller="accepted"}', value: 1}
       - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 42m
+        eval_time: 50m
         exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="stored"}', value: 1}
+          - {labels: '{controller="pending"}', value: 1}
+          - {labels: '{controller="dropped"}', value: 1}
           - {labels: '{controller="fixed"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-          - {labels: '{controller="accepted"}', value: 1}
       - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 45m
+        eval_time: 55m
         exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
-          - {labels: '{controller="fixed"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 52m
-        exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 105m
-        exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
-          - {labels: '{controller="slow"}', value: 1}
-      - expr: count by (controller) (ALERTS{alertname="ChurnFindingSustained", alertstate="firing"})
-        eval_time: 111m
-        exp_samples:
-          - {labels: '{controller="fast"}', value: 1}
+          - {labels: '{controller="stored"}', value: 1}
+          - {labels: '{controller="pending"}', value: 1}
+          - {labels: '{controller="dropped"}', value: 1}
 
-  - name: a rate's alert outlives a restart, and ends as soon as an entry covers enough of the writes
+  - name: a rate's alert outlives a restart, and ends if an entry covers enough of the writes
     interval: 1m
     input_series:
       - series: churn_exporter_build_info{job="a", instance="a"}
@@ -372,16 +337,10 @@ tests:
         values: _x40 0.1+0x23
     promql_expr_test:
       - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})
-        eval_time: 34m
-        exp_samples:
-          - {labels: '{controller="looper"}', value: 1}
-          - {labels: '{controller="accepted"}', value: 1}
-          - {labels: '{controller="partly"}', value: 1}
-          - {labels: '{controller="fixed"}', value: 1}
-      - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})
         eval_time: 37m
         exp_samples:
           - {labels: '{controller="looper"}', value: 1}
+          - {labels: '{controller="accepted"}', value: 1}
           - {labels: '{controller="partly"}', value: 1}
           - {labels: '{controller="fixed"}', value: 1}
       - expr: count by (controller) (ALERTS{alertname="ChurnNoOpWritesHigh", alertstate="firing"})

@@ -31,7 +31,7 @@ scrape_configs:
 
 func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 	t.Parallel()
-	rules := newShell(t, "").ruleFile(`rules: {namespaceLabel: exported_namespace, alerts: {findingSustained: {for: 3s}}}`)
+	rules := newShell(t, "").ruleFile(`rules: {namespaceLabel: exported_namespace, keepFiringFor: 0s, alerts: {findingSustained: {for: 3s}}}`)
 	cp := controlplane.New(t, controlplane.Options{})
 	api := fixture.NewAPI(t, cp.Config())
 	namespace := api.Namespace()
@@ -58,7 +58,7 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 
 	alert := p.awaitAlert("ChurnFindingSustained", "stamper", "Fix: ")
 	words := regexp.MustCompile(`^stamper .* to configmaps in namespace ` + namespace +
-		`\. Field: metadata\.annotations\.at\. No pods restart\. Fix: Set the time only when something else changed\. http://127\.0\.0\.1:9781(/findings/\w+)$`)
+		`\. Field: metadata\.annotations\.at\. No pods restart\. Fix: Set the time only when something else changed\. http://127\.0\.0\.1:9781(/findings/\w+\?controller=stamper)$`)
 	link := words.FindStringSubmatch(alert.Annotations["description"])
 	if link == nil {
 		t.Fatalf("the alert says %q", alert.Annotations["description"])

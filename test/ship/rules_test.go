@@ -56,6 +56,7 @@ rules:
   runbookBase: https://example.com/books/
   uiURL: ""
   alertLabels: {team: platform}
+  keepFiringFor: 0s
   alerts:
     timestampWritesHigh: {severity: critical, for: 5m, perSecond: 0.1, requireFinding: false}
     rolloutLoop: {enabled: false}
@@ -70,7 +71,9 @@ func TestRulesAndExporterAgreeOnTheControlPlane(t *testing.T) {
 	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/model/controlplane.go"), -1)
 	for _, word := range append(words, "aws-load-balancer", "system:unheard-of") {
 		for _, name := range []string{word, "sa:kube-system/" + word, "sa:kube-system/" + word + "-controller", "sa:shop/" + word} {
-			if got, want := inRules.MatchString(name), model.IsControlPlane(name); got != want {
+			got := inRules.MatchString(name)
+			want := model.IsControlPlane(name)
+			if got != want {
 				t.Errorf("%s is part of the control plane: the rules say %t, the exporter %t", name, got, want)
 			}
 		}
@@ -96,7 +99,8 @@ func TestEveryAlertHasARunbookAndTests(t *testing.T) {
 		}
 	}
 	fixture.Must(t, yaml.Unmarshal([]byte(readFile(t, rulesDir+"/rules_test.yaml")), &suite))
-	fires, silent := map[string]bool{}, map[string]bool{}
+	fires := map[string]bool{}
+	silent := map[string]bool{}
 	for _, test := range suite.Tests {
 		for _, c := range test.Cases {
 			fires[c.Alert] = fires[c.Alert] || len(c.Firing) > 0

@@ -58,7 +58,7 @@ ui:
   showValues: false
 
 admission:
-  # Without it, the no-op writes that the API server drops have no name on them.
+  # Without it, the no-op writes that the API server drops have no known sender.
   enabled: false
   # A private GKE control plane reaches only 443 and 10250. On EKS Fargate the kubelet has this port.
   port: 10250
@@ -68,7 +68,7 @@ admission:
   excludeOwnNamespace: true
   realUpdates: []
   annotations:
-    # Or AKS edits the namespaceSelector, and the next upgrade conflicts with it.
+    # Without it, AKS edits the namespaceSelector, and the next upgrade conflicts with it.
     admissions.enforcer/disabled: "true"
   certificate:
     # generated, certManager or existingSecret. A tool that renders the chart
@@ -109,6 +109,8 @@ rules:
   runbookBase: docs/runbooks
   uiURL: http://127.0.0.1:9781
   alertLabels: {}
+  # Keeps the alerts about writes firing across a restart of the exporter. Set 0s for a Prometheus before 2.42.
+  keepFiringFor: 10m
   alerts:
     noOpWritesHigh:
       enabled: true

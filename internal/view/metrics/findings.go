@@ -17,7 +17,7 @@ type FindingSource interface {
 type Findings struct {
 	source FindingSource
 
-	open, rollouts, info, restarts, unobserved, redetection, accepted, expected *prometheus.Desc
+	open, rollouts, info, restarts, unobserved, accepted, expected *prometheus.Desc
 }
 
 // NewFindings returns a collector that asks for the source on each scrape.
@@ -29,9 +29,8 @@ func NewFindings(source FindingSource) *Findings {
 		rollouts: desc("churn_rollout_findings", "Open findings whose writes start rollouts, counted once for each party.", "namespace", "controller", "pattern"),
 		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
 			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
-		restarts:    byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
-		unobserved:  byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
-		redetection: byID("churn_finding_redetection_timestamp_seconds", "Unix time by which a restarted exporter should detect this finding again."),
+		restarts:   byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
+		unobserved: byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
 		accepted: desc("churn_accepted_loop_info", "1 for each party of each loop that an expected entry keeps from being a finding.",
 			"namespace", "controller", "pattern", "id", "path"),
 		expected: desc("churn_expected_writes_ratio", "The fraction of a controller's recent wasted writes that the expected entries in --config cover.",
@@ -41,7 +40,7 @@ func NewFindings(source FindingSource) *Findings {
 
 // Describe implements prometheus.Collector.
 func (c *Findings) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.unobserved, c.redetection, c.accepted, c.expected} {
+	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.unobserved, c.accepted, c.expected} {
 		out <- d
 	}
 }
@@ -63,7 +62,6 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 		if f.Unobserved {
 			gauge(c.unobserved, 1, f.ID)
 		}
-		gauge(c.redetection, float64(f.LastSeen.Add(f.Redetection).Unix()), f.ID)
 		for _, controller := range f.Controllers {
 			party := partyOf(&f, controller)
 			gauge(c.info, 1, append(party[:], f.ID, firstPath(&f), string(f.Severity), string(f.Drive), f.Fix)...)

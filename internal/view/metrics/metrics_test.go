@@ -82,7 +82,6 @@ func TestExposition(t *testing.T) {
 	finding.Fix = "Stop."
 	finding.Paths = []string{"spec.a", "spec.b"}
 	finding.LastSeen = time.Unix(1000, 0)
-	finding.Redetection = time.Minute
 	rollout := finding
 	rollout.Harm = model.PodsRestart
 	rollout.ID = "2"
@@ -125,10 +124,6 @@ churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",n
 # TYPE churn_finding_restarts_pods gauge
 churn_finding_restarts_pods{id="1"} 0
 churn_finding_restarts_pods{id="2"} 1
-# HELP churn_finding_redetection_timestamp_seconds Unix time by which a restarted exporter should detect this finding again.
-# TYPE churn_finding_redetection_timestamp_seconds gauge
-churn_finding_redetection_timestamp_seconds{id="1"} 1060
-churn_finding_redetection_timestamp_seconds{id="2"} 1060
 # HELP churn_accepted_loop_info 1 for each party of each loop that an expected entry keeps from being a finding.
 # TYPE churn_accepted_loop_info gauge
 churn_accepted_loop_info{controller="a",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments"} 1

@@ -1,4 +1,4 @@
-{{/* Each source has its own Secret, so that switching never hands one to a second owner. */}}
+{{/* Each certificate source has its own Secret, so that after a switch Helm and cert-manager never both own one. */}}
 {{- define "churn-exporter.admissionSecret" -}}
 {{- with .Values.admission.certificate -}}
 {{- .existingSecret | default (printf "%s-%s" (include "churn-exporter.fullname" $) (eq .source "certManager" | ternary "admission-issued" "admission")) -}}
@@ -31,7 +31,7 @@
 {{- $terms = append $terms (dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" .) -}}
 {{- end -}}
 {{- $excluded := last . -}}
-{{- /* A selector knows no globs. The exporter ignores what it is sent from those namespaces. */ -}}
+{{- /* A label selector cannot express a glob. The exporter ignores what it is sent from those namespaces. */ -}}
 {{- range $watch.excludeNamespaces -}}
 {{- if not (regexMatch "[*?]" .) }}{{ $excluded = append $excluded . }}{{ end -}}
 {{- end -}}

@@ -3,7 +3,7 @@ The alerts. Text in backquotes is a Prometheus template that Helm passes through
 deploy/prometheus/rules.yaml is rendered from this file and _recording.tpl.
 */}}
 
-{{/* Takes (list $ NAME SETTINGS). Ends inside `annotations`, for the caller to go on. */}}
+{{/* Takes (list $ NAME SETTINGS). It ends inside `annotations`, so that the caller can add more. */}}
 {{- define "churn-exporter.alertCommon" -}}
 {{- $rules := (first .).Values.rules -}}
 for: {{ (last .).for }}
@@ -11,6 +11,18 @@ labels:
   {{- merge (dict "severity" (last .).severity) ($rules.alertLabels | default dict) | toYaml | nindent 2 }}
 annotations:
   runbook_url: {{ printf "%s/%s.md" (trimSuffix "/" $rules.runbookBase) (index . 1) | quote }}
+{{- end -}}
+
+{{/*
+Takes the same, for an alert about writes. It keeps firing while a restarted exporter's rates fill their window, and while
+it sees again the loops that the API server does not remember. Zero leaves the field out, for a Prometheus before 2.42.
+*/}}
+{{- define "churn-exporter.writeAlertCommon" -}}
+{{- $duration := (first .).Values.rules.keepFiringFor | default "10m" -}}
+{{- if regexMatch "[1-9]" $duration -}}
+keep_firing_for: {{ $duration }}
+{{ end -}}
+{{ include "churn-exporter.alertCommon" . }}
 {{- end -}}
 
 {{/* `_other` is a label value of the metrics alone, so the UI cannot filter by it. */}}
@@ -22,21 +34,21 @@ ui_url: >-
 {{- end -}}
 
 {{/*
-Takes (list $ MATCHERS ARGUMENTS LEAD), and describes up to three findings. They are looked up when the
-alert is worded, because as labels a field or an id would make a new alert each time that it changed.
+Takes (list $ MATCHERS ARGUMENTS LEAD), and describes up to three findings. They are queried when the
+annotation is rendered, because a field or an id in a label would start a new alert whenever it changed.
 */}}
 {{- define "churn-exporter.explanation" -}}
 {{- $url := (first .).Values.rules.uiURL | trimSuffix "/" -}}
 {{ printf `{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{%s}))" %s | query | sortByLabel "id" }}` (index . 1) (index . 2) }}
 {{- last . }}
 {{- `{{ with .Labels.path }} Field: {{ . }}.{{ end }}` }}
-{{- `{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3h]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }}` }}
+{{- `{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }}` }}
 {{- ` Fix: {{ .Labels.fix }}` }}
-{{- with $url }} {{ . }}/findings/{{ `{{ .Labels.id }}` }}{{ end }}
+{{- with $url }} {{ . }}/findings/{{ `{{ .Labels.id }}?controller={{ urlquery $labels.controller }}` }}{{ end }}
 {{- `{{ end }}` }}
 {{- end -}}
 
-{{/* Takes (list $ PATTERNS SEVERITIES), as template arguments that give regular expressions, and explains an alert about one writer. */}}
+{{/* Takes (list $ PATTERNS SEVERITIES), and describes the findings of the alert's writer. The last two are Prometheus template arguments that give regular expressions. */}}
 {{- define "churn-exporter.writerExplanation" -}}
 {{- $namespace := include "churn-exporter.namespaceLabel" (first .) -}}
 {{- include "churn-exporter.explanation" (list (first .)
@@ -59,31 +71,21 @@ unless
 )
 {{- end -}}
 
-{{/* Takes $. While a finding is only held, the last report says whether it starts rollouts. */}}
+{{/* Takes $. Matches the parties whose findings start rollouts, for as long as a finding is held. */}}
 {{- define "churn-exporter.rollouts" -}}
 on ({{ include "churn-exporter.writerLabels" . }}, pattern)
-(churn_rollout_findings > 0 or (last_over_time(churn_rollout_findings[3h]) unless on ({{ include "churn-exporter.writerLabels" . }}, pattern) churn_findings))
+last_over_time(churn_rollout_findings[3m]) > 0
 {{- end -}}
 
-{{/* Takes (list NAME LABELS). What comes before it counts only for an alert that was firing when the exporter restarted. */}}
-{{- define "churn-exporter.wasFiring" -}}
-and on ({{ last . }}) ALERTS{alertname="{{ first . }}", alertstate="firing"}
-and on (cluster) cluster:churn_exporter_restarting
-{{- end -}}
-
-{{/* Takes (list $ NAME CLASS PER-SECOND). Heartbeats, and what `expected:` entries cover, do not count. */}}
-{{- define "churn-exporter.wastes" -}}
+{{/* Takes (list $ CLASS PER-SECOND). Heartbeats, and what `expected:` entries cover, do not count. */}}
+{{- define "churn-exporter.wastedRate" -}}
 {{- $writer := include "churn-exporter.writerLabels" (first .) -}}
-{{- $rate := printf `controller_namespace_resource:churn_writes:rate5m{class=%q, cause!="heartbeat"}` (index . 2) -}}
-(
-  sum by ({{ $writer }}) ({{ $rate }}) > {{ last . }}
-  or
-  sum by ({{ $writer }}) (max_over_time({{ $rate }}[10m])) > {{ last . }}
-  {{- include "churn-exporter.wasFiring" (list (index . 1) $writer) | nindent 2 }}
-)
+{{- $class := index . 1 -}}
+{{- $rate := printf `controller_namespace_resource:churn_writes:rate5m{class=%q, cause!="heartbeat"}` $class -}}
+sum by ({{ $writer }}) ({{ $rate }}) > {{ last . }}
 unless
 sum by ({{ $writer }}) ({{ $rate }})
-* (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ index . 2 }}"})) <= {{ last . }}
+* (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ $class }}"})) <= {{ last . }}
 {{- end -}}
 
 {{- define "churn-exporter.alertingRules" -}}
@@ -97,7 +99,7 @@ sum by ({{ $writer }}) ({{ $rate }})
 {{- $loop := print $who `{{ if eq $labels.pattern "fight" }} is one party to a fight over {{ else }} keeps writing in a {{ $labels.pattern }} pattern to {{ end }}` (replace "namespaces past the series limit" "many more namespaces" $where) -}}
 {{- $explanation := include "churn-exporter.writerExplanation" (list . "$labels.pattern" `"warning"`) -}}
 {{- $fairness := `{{ if eq $labels.pattern "fight" }} It may only be restoring what another party undoes.{{ end }}` -}}
-{{- /* The exporter's own targets, where the chart can know them. */ -}}
+{{- /* Matchers for the exporter's own targets, if the values identify them. */ -}}
 {{- $own := "" -}}
 {{- if .Values.rules.exporterJob -}}
 {{- $own = printf "job=%q" .Values.rules.exporterJob -}}
@@ -110,14 +112,14 @@ sum by ({{ $writer }}) ({{ $rate }})
   # Kubernetes' own controllers repeat writes while they carry out other people's
   # rollouts, so they are named only for a loop of their own.
   expr: |-
-    {{- include "churn-exporter.wastes" (list $ "ChurnNoOpWritesHigh" "no-op" .perSecond) | nindent 4 }}
+    {{- include "churn-exporter.wastedRate" (list $ "no-op" .perSecond) | nindent 4 }}
     unless on ({{ $writer }})
     (
-      last_over_time(controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}[10m])
+      controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}
       unless on ({{ $writer }})
       party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
     )
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnNoOpWritesHigh" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnNoOpWritesHigh" .) | nindent 2 }}
     summary: A controller keeps sending writes that change nothing.
     description: >-
       {{ $who }} sends {{ $rate }} writes a second that change nothing to {{ $where }}.
@@ -132,12 +134,12 @@ sum by ({{ $writer }}) ({{ $rate }})
   # timestamps. The exporter raises no finding for those.
   {{- end }}
   expr: |-
-    {{- include "churn-exporter.wastes" (list $ "ChurnTimestampWritesHigh" "timestamp-only" .perSecond) | nindent 4 }}
+    {{- include "churn-exporter.wastedRate" (list $ "timestamp-only" .perSecond) | nindent 4 }}
     {{- if .requireFinding }}
     and on ({{ $writer }})
     party:churn_warning_findings:group{pattern="timestamp-loop"}
     {{- end }}
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnTimestampWritesHigh" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnTimestampWritesHigh" .) | nindent 2 }}
     summary: A controller keeps rewriting timestamps.
     description: >-
       {{ $who }} sends {{ $rate }} writes a second that change only timestamps to {{ $where }}.
@@ -152,7 +154,7 @@ sum by ({{ $writer }}) ({{ $rate }})
     {{- if $alerts.rolloutLoop.enabled }}
     unless {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
     {{- end }}
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnFindingSustained" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnFindingSustained" .) | nindent 2 }}
     summary: A write loop has not stopped.
     description: >-
       {{ $loop }}.{{ $fairness }}{{ $explanation }}
@@ -164,7 +166,7 @@ sum by ({{ $writer }}) ({{ $rate }})
   expr: |-
     {{- include "churn-exporter.parties" $ | nindent 4 }}
     and {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnRolloutLoop" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnRolloutLoop" .) | nindent 2 }}
     summary: A write loop keeps starting rollouts.
     description: >-
       {{ $loop }}. The writes touch a pod template, which starts rollouts.{{ $fairness }}{{ $explanation }}
@@ -175,7 +177,7 @@ sum by ({{ $writer }}) ({{ $rate }})
 - alert: ChurnInfoFindings
   expr: |-
     count by (cluster, controller) (group by (cluster, controller, id) (finding:churn_finding_info:held{severity="info"}))
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnInfoFindings" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnInfoFindings" .) | nindent 2 }}
     summary: A controller has write loops that cost little.
     description: >-
       {{ $who }} has {{ `{{ $value }} slow {{ if eq $value 1.0 }}loop{{ else }}loops{{ end }}` }}, worth a bug report and no more.
@@ -197,10 +199,7 @@ sum by ({{ $writer }}) ({{ $rate }})
     group_resource:churn_dropped_writes_unattributed:rate5m > 0.1 * group_resource:churn_accepted_updates:rate5m
     and
     group_resource:churn_dropped_writes_unattributed:rate5m > group_resource:churn_dropped_writes_estimate:rate5m / 3
-    or
-    (last_over_time(group_resource:churn_dropped_writes_unattributed:rate5m[10m]) unless group_resource:churn_dropped_writes_unattributed:rate5m)
-    {{- include "churn-exporter.wasFiring" (list "ChurnDroppedWritesUnattributed" "cluster, group, resource") | nindent 4 }}
-  {{- include "churn-exporter.alertCommon" (list $ "ChurnDroppedWritesUnattributed" .) | nindent 2 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnDroppedWritesUnattributed" .) | nindent 2 }}
     summary: The API server drops many no-op writes, and their sender is not known.
     description: >-
       About {{ $rate }} writes a second to {{ $what }} change nothing and have no known sender.
@@ -268,7 +267,7 @@ sum by ({{ $writer }}) ({{ $rate }})
 {{- with $alerts.exporterGroupForbidden }}{{ if .enabled }}
 - alert: ChurnExporterGroupForbidden
   {{- if not $own }}
-  # An exporter that is forbidden most resources runs under another's account, and is left alone.
+  # An exporter that is forbidden most resources is a sidecar under its operator's account, and raises no alert.
   {{- end }}
   expr: |-
     count by (cluster, job, group) (

@@ -1,6 +1,6 @@
 {{/* The chart's volumes, as a JSON array. Each is mounted at /etc/churn-exporter/NAME. */}}
 {{- define "churn-exporter.volumes" -}}
-{{- /* The configuration is mounted even when it is empty, so that the first entry restarts nothing either. */ -}}
+{{- /* The configuration is mounted even when it is empty, so that adding the first entry does not restart the Pod. */ -}}
 {{- $volumes := list (dict "name" "values-config" "configMap" (dict "name" (include "churn-exporter.fullname" .))) -}}
 {{- range $name, $secret := dict
   "metrics" .Values.metrics.webConfigSecret
@@ -25,7 +25,7 @@
 {{- with mergeOverwrite $annotations (.Values.podAnnotations | default dict) }}{{ toYaml . }}{{ end -}}
 {{- end -}}
 
-{{/* Takes (list $ PROBE PATH). A probe that brings its own handler is left as it is. */}}
+{{/* Takes (list $ PROBE PATH). A probe that has its own handler is not changed. */}}
 {{- define "churn-exporter.probe" -}}
 {{- $probe := index . 1 | default dict | deepCopy -}}
 {{- if not (pick $probe "httpGet" "tcpSocket") -}}

@@ -29,41 +29,18 @@ its successor), so every rule sums within one exporter and takes the largest.
           or
           rate(churn_writes_total[5m])
         )
-    # The exporter stores nothing, so Prometheus remembers its findings across a restart. The value is the
-    # start time of the process that reported the finding. When the report ends, the finding is held unless
-    # that same process is still up, until its successor has raised or accepted it or has had the time to.
+    # A restarted exporter has its findings back within seconds. This bridges the time in which
+    # none is scraped, so that an alert that is still pending does not start over.
     - record: finding:churn_finding_info:held
       expr: |-
         max by ({{ $finding }}) (
-          churn_finding_info * on (cluster, job, instance) group_left () {{ $started }}
-          or on (cluster, job, instance, id, controller)
-          churn_finding_info
-          or on (cluster, job, instance, id, controller)
-          (
-            finding:churn_finding_info:held
-            unless on (cluster, job, instance, id, controller)
-            finding:churn_finding_info:held == on (cluster, job, instance) group_left () {{ $started }}
-            unless on ({{ $writer }}, job, pattern, path)
-            (churn_finding_info or churn_accepted_loop_info)
-          )
-          and on (cluster, job, instance, id)
-          (
-            last_over_time(churn_finding_info[10m])
-            or
-            last_over_time(churn_finding_redetection_timestamp_seconds[3h]) > time() - 600
-          )
+          last_over_time(churn_finding_info[3m])
+          unless on (cluster, job, id)
+          churn_accepted_loop_info
         )
     - record: party:churn_warning_findings:group
       expr: |-
         group by ({{ $writer }}, pattern) (finding:churn_finding_info:held{severity="warning"})
-    # From when an exporter goes away until the rates of its successor have filled their window.
-    - record: cluster:churn_exporter_restarting
-      expr: |-
-        group by (cluster) (
-          {{ $started }} > time() - 600
-          or
-          last_over_time(churn_exporter_build_info[10m]) unless churn_exporter_build_info
-        )
     # A controller that changed nothing is taken to have made one change in the
     # window, so that the worst offender gets a number. Heartbeats are left out,
     # or the kubelet would always come first.

@@ -1,5 +1,6 @@
 {{/*
-Helm lays a user's request over the chart's own limit, and the API server refuses a request above its limit.
+The container's resources, without the default memory limit if the user's request is above it.
+Helm merges the two, and the API server refuses a request above its limit.
 */}}
 {{- define "churn-exporter.resources" -}}
 {{- $resources := deepCopy (.Values.resources | default dict) -}}

@@ -13,7 +13,7 @@ Each template yields a JSON array.
 {{- sortAlpha $names | toJson -}}
 {{- end -}}
 
-{{/* Every named group, less the denied ones and their subgroups. */}}
+{{/* Every API group but the core group, the denied ones and their subgroups. */}}
 {{- define "churn-exporter.groups" -}}
 {{- /* Every cluster serves this group, but Helm's offline list lacks it. */ -}}
 {{- $found := append (.Values.rbac.extraGroups | default list) "apiregistration.k8s.io" -}}
@@ -36,7 +36,7 @@ Each template yields a JSON array.
 {{- sortAlpha $groups | toJson -}}
 {{- end -}}
 
-{{/* apiGroups and resources pairs, without the Secrets and Events that only RBAC may add. */}}
+{{/* Pairs of apiGroups and resources. The opt-in Secrets and Events are added in rbac.yaml, so that they do not reach the webhook. */}}
 {{- define "churn-exporter.scope" -}}
 {{- if .Values.rbac.rules -}}
 {{- toJson .Values.rbac.rules -}}

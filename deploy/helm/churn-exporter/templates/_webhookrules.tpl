@@ -1,6 +1,6 @@
 {{/*
 Which resources the webhook is called for. Only discovery can resolve a short name
-such as `deploy`, so in doubt a resource is sent, and the exporter ignores it.
+such as `deploy`, so a resource that may match is sent, and the exporter ignores it if it does not.
 */}}
 
 {{/* The plural of every core resource that can be updated, as a JSON array. */}}
@@ -34,7 +34,7 @@ yes
 {{/*
 apiGroups and resources pairs, as a JSON array: admission.rules, or else what is both
 granted and watched. GKE flags a webhook on the resources that keep a cluster running,
-and Autopilot refuses a wildcard of groups, so those are left out and that is spelled out.
+so those are left out. Autopilot refuses a wildcard of groups, so the groups are listed by name.
 */}}
 {{- define "churn-exporter.webhookRules" -}}
 {{- $rules := .Values.admission.rules | default list -}}
@@ -62,7 +62,7 @@ and Autopilot refuses a wildcard of groups, so those are left out and that is sp
 {{- toJson $rules -}}
 {{- end -}}
 
-{{/* A CEL test for watch.excludeResources, or nothing. A rule cannot say "all but". */}}
+{{/* A CEL test for watch.excludeResources, or nothing. A webhook rule cannot exclude a resource. */}}
 {{- define "churn-exporter.celExcluded" -}}
 {{- $core := include "churn-exporter.corePlurals" . | fromJsonArray -}}
 {{- $patterns := list -}}

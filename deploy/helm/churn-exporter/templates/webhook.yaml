@@ -36,7 +36,7 @@ webhooks:
   - name: no-op-writes.{{ include "churn-exporter.serviceHost" . }}
     admissionReviewVersions: [v1]
     sideEffects: None
-    # Not values: an observer must never be able to refuse a write or hold it for long.
+    # These cannot be configured, because the webhook must never refuse a write or delay it for long.
     failurePolicy: Ignore
     timeoutSeconds: 1
     clientConfig:
@@ -66,7 +66,7 @@ webhooks:
     {{- if $admission.excludeOwnNamespace }}
     {{- $excluded = append $excluded .Release.Namespace }}
     {{- end }}
-    {{- /* Naming a namespace asks for its writes. Excluding the only one would match nothing. */}}
+    {{- /* A namespace in watch.namespaces is never excluded, or a release that watches only its own would be sent nothing. */}}
     {{- range .Values.watch.namespaces }}
     {{- $excluded = without $excluded . }}
     {{- end }}
