@@ -202,7 +202,9 @@ func TestRules(t *testing.T) {
 	} {
 		t.Run(c.why, func(t *testing.T) {
 			group, kind, _ := strings.Cut(c.kind, "/")
-			object, before, after := model.Object{Group: group, Kind: kind}, at(c.path, c.before), at(c.path, c.after)
+			object := model.Object{Group: group, Kind: kind}
+			before := at(c.path, c.before)
+			after := at(c.path, c.after)
 			if got := verdict(compare(t, object, before, after)); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}

@@ -60,7 +60,8 @@ func (d *differ) isReference(text string) bool {
 func (d *differ) strings(x, y string) Verdict {
 	blankX, timesX := timestamp.Blank(x)
 	blankY, timesY := timestamp.Blank(y)
-	if blankX == blankY && len(timesX) == len(timesY) && len(timesX) > 0 {
+	differsOnlyInTimestamps := blankX == blankY && len(timesX) == len(timesY) && len(timesX) > 0
+	if differsOnlyInTimestamps {
 		isWhole := timesX[0].End-timesX[0].Start == len(x)
 		if !isWhole && d.isReference(blankX) {
 			return changed

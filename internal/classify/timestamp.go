@@ -2,7 +2,6 @@ package classify
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"churn-exporter/internal/lib/timestamp"
@@ -28,8 +27,8 @@ func areEpochs(key, x, y string) bool {
 	if digits == 0 || digits != epochDigits(y) || !keySaysTime(key, digits) {
 		return false
 	}
-	p, _ := strconv.ParseInt(x[:10], 10, 64)
-	q, _ := strconv.ParseInt(y[:10], 10, 64)
+	p := epochTime(x).Unix()
+	q := epochTime(y).Unix()
 	return min(p, q) >= earliest && max(p, q) < latest && max(p, q)-min(p, q) <= threeYears
 }
 
@@ -46,7 +45,8 @@ func differsOnlyInEpochs(x, y string) bool {
 		lead := strings.TrimRight(x[:start], ` "'`)
 		label := strings.TrimRight(lead, `=: "'`)
 		label = label[strings.LastIndexAny(label, " \t\n,;&?{([\"'=:")+1:]
-		if !strings.HasSuffix(lead, "=") && !strings.HasSuffix(lead, ":") || !areEpochs(label, x[start:end], y[start:end]) {
+		isLabelled := strings.HasSuffix(lead, "=") || strings.HasSuffix(lead, ":")
+		if !isLabelled || !areEpochs(label, x[start:end], y[start:end]) {
 			return false
 		}
 		x, y = x[end:], y[end:]
@@ -57,7 +57,8 @@ func differsOnlyInEpochs(x, y string) bool {
 func epochDigits(number string) int {
 	whole, fraction, _ := strings.Cut(number, ".")
 	n := len(whole)
-	if n != 10 && n != 13 && n != 16 && n != 19 || !words.AllDigits(whole) || !words.AllDigits(fraction) {
+	isEpochSized := n == 10 || n == 13 || n == 16 || n == 19
+	if !isEpochSized || !words.AllDigits(whole) || !words.AllDigits(fraction) {
 		return 0
 	}
 	return n

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -25,8 +26,8 @@ func churn(api fixture.API, resource, path string, want counts) {
 	for i := range 4 {
 		api.As("labeller").Patch(path, `{"metadata":{"labels":{"tier":"t%d"}}}`, i)
 	}
-	for i := range 6 {
-		api.As("stamper").Patch(path, `{"metadata":{"annotations":{"example.com/synced":"2025-01-01T00:00:0%dZ"}}}`, i)
+	for range 6 {
+		api.As("stamper").Patch(path, `{"metadata":{"annotations":{"example.com/synced":%q}}}`, time.Now().Format(time.RFC3339Nano))
 	}
 	for range 2 {
 		api.As("shuffler").Patch(path+"/status", conditions, "A", "B")

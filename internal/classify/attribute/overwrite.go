@@ -37,10 +37,10 @@ func Overwrites(before, after fieldpath.Version, changes []classify.Change, at t
 			o := Overwrite{Manager: e.Manager, Path: c.Path}
 			if isShared {
 				o.Path = c.Path[:3]
-			} else if o.Path = takenByApply(e, after, c.Path, writer); o.Path == nil {
-				continue
+			} else {
+				o.Path = takenByApply(e, after, c.Path, writer)
 			}
-			if !owns(e, o.Path) || slices.ContainsFunc(found, o.repeats) {
+			if o.Path == nil || !owns(e, o.Path) || slices.ContainsFunc(found, o.repeats) {
 				continue
 			}
 			if !isKnown && !c.New.Exists() && writesTo(e, c.Path, before.Entries) {
@@ -83,9 +83,10 @@ func takenByApply(e fieldpath.Entry, after fieldpath.Version, path fieldpath.Pat
 	}
 	reach := e.Reach(path)
 	field := path[:reach.Depth]
-	if !reach.Leaf || owns(later, field) || !slices.ContainsFunc(after.Entries, func(taker fieldpath.Entry) bool {
+	tookIt := func(taker fieldpath.Entry) bool {
 		return taker.IsApply() && slices.Contains(writer, taker.Manager) && owns(taker, field)
-	}) {
+	}
+	if !reach.Leaf || owns(later, field) || !slices.ContainsFunc(after.Entries, tookIt) {
 		return nil
 	}
 	return field

@@ -22,7 +22,11 @@ func commonOwner(before, after fieldpath.Version, changes []classify.Change, mov
 			if len(moved) > 0 {
 				believable = slices.Contains(moved, e.Manager)
 			}
-			return believable && e.Reach(c.Path).Depth == depth && (depth == len(c.Path) || e.Reach(c.Path).Leaf)
+			if !believable {
+				return false
+			}
+			reach := e.Reach(c.Path)
+			return reach.Depth == depth && (depth == len(c.Path) || reach.Leaf)
 		})
 		if candidates != nil {
 			owners = slices.DeleteFunc(owners, func(name string) bool { return !slices.Contains(candidates, name) })
@@ -51,8 +55,7 @@ func ownedDepth(before, after []fieldpath.Entry, c classify.Change) int {
 	case !reach.Leaf, deepest(before, c.Path).Depth > reach.Depth:
 		// Not an atomic value, but a container that has lost the field.
 		return 0
-	case slices.ContainsFunc(c.Path[reach.Depth:], func(s fieldpath.Step) bool { return s.Item.Exists() }) && reach.Depth > 1,
-		c.Path[reach.Depth].Item.Exists():
+	case reach.Depth > 1 && c.Path[reach.Depth:].InList(), c.Path[reach.Depth].Item.Exists():
 		// Any change inside an atomic list hands over the whole list.
 	case !c.New.Exists(), reach.Depth == 1, c.Path.Under("metadata") && reach.Depth == 2:
 		// The creator keeps "f:spec: {}" whoever fills it.

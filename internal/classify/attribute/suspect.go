@@ -80,16 +80,19 @@ func likelihoodOf(e fieldpath.Entry, before, after fieldpath.Version, changes []
 		// A manager that owned nothing else had added its field to another's object, as a CA injector does,
 		// and the other has written the whole anew. But labels and finalizers come and go with their own managers.
 		wasGuest := !slices.ContainsFunc(after.Entries, e.Continues) && !c.Path.Under("metadata") && !c.Path.Under("status")
-		if wasGuest || !writesTo(e, c.Path, before.Entries) || e.IsApply() && e.Time < fieldpath.Newest(after.Entries) {
+		// An apply that removes a field moves its entry's time.
+		isIdleApplier := e.IsApply() && e.Time < fieldpath.Newest(after.Entries)
+		if wasGuest || isIdleApplier || !writesTo(e, c.Path, before.Entries) {
 			return lostItsField
 		}
 		return removedItsOwn
 	}
-	if onlyCreated(e, before) && !slices.ContainsFunc(changes, func(c classify.Change) bool { return ownsBeside(e, c.Path) }) {
+	isNeighbour := slices.ContainsFunc(changes, func(c classify.Change) bool { return ownsBeside(e, c.Path) })
+	if onlyCreated(e, before) && !isNeighbour {
 		return ruledOut
 	}
-	if len(changes) == 0 || startsDeletion(before, after) ||
-		slices.ContainsFunc(changes, func(c classify.Change) bool { return writesTo(e, c.Path, before.Entries) }) {
+	usesThatEndpoint := slices.ContainsFunc(changes, func(c classify.Change) bool { return writesTo(e, c.Path, before.Entries) })
+	if usesThatEndpoint || len(changes) == 0 || startsDeletion(before, after) {
 		return writesThere
 	}
 	return ruledOut

@@ -50,13 +50,13 @@ func (m *Masker) Change(before, after rawjson.Value, c classify.Change) Values {
 		return Values{Old: c.Old.Raw(), New: c.New.Raw()}
 	}
 	p := min(placeOf(before, c.Old), placeOf(after, c.New))
+	w := writer{marks: m.marks, object: after}
 	areTexts := c.Old.Kind() == rawjson.String && c.New.Kind() == rawjson.String
 	if areTexts && (!p.shows(c.Old) || !p.shows(c.New)) {
-		if was, is, ok := differingParts(c, p); ok {
+		if was, is, ok := differingParts(c, p, w.mark); ok {
 			return Values{Old: words.QuoteJSON(was), New: words.QuoteJSON(is), Masked: true}
 		}
 	}
-	w := writer{marks: m.marks, object: after}
 	was := w.format(c.Old, p)
 	is := w.format(c.New, p)
 	return Values{Old: was, New: is, Masked: w.masked}
@@ -139,7 +139,7 @@ func (w *writer) write(out *strings.Builder, v rawjson.Value, p place) {
 	case p.shows(v):
 		out.WriteString(v.Raw())
 	default:
-		w.writeMark(out, w.marks.ofValue(namespaceOf(w.object), v.Text()))
+		w.writeMark(out, w.mark(v.Text()))
 	}
 }
 
@@ -168,6 +168,8 @@ func (w *writer) writeKey(out *strings.Builder, member rawjson.Value, p place) {
 	}
 	out.WriteByte(':')
 }
+
+func (w *writer) mark(text string) string { return w.marks.ofValue(namespaceOf(w.object), text) }
 
 func (w *writer) writeMark(out *strings.Builder, mark string) {
 	out.WriteString(`"` + mark + `"`)

@@ -163,6 +163,7 @@ func TestTextsShowTheSafePartsInWhichTheyDiffer(t *testing.T) {
 		{"but its order may be shown", "spec", "zone,tier,team", "tier,zone,team", `"zone,tier…" > "tier,zone…"`},
 		{"what lies between differences may be unsafe", "spec", "1 hunter2 3", "2 hunter2 4", `"1…3" > "2…4"`},
 		{"an unsafe part differs too", "status", "hunter2 in 29s", "hunter3 in 28s", `"•••#1" > "•••#2"`},
+		{"an id is known by its label", "status", "denied for hunter2, request id: 7be04c", "denied for hunter2, request id: c41f7a", `"…request id… •••#1" > "…request id… •••#2"`},
 		{"a number beside a credential's name", "status", "the pin is 1234", "the pin is 5678", `"•••#1" > "•••#2"`},
 		{"a duration is none", "status", "token expires in 29s", "token expires in 28s", `"…29s" > "…28s"`},
 		{"data shows timestamps", "data", "hunter2 at " + t1, "hunter2 at " + t2, `"…` + t1 + `" > "…` + t2 + `"`},

@@ -13,13 +13,16 @@ const (
 	// maxText is more than any message needs. A longer text is masked unread.
 	maxText  = 16 << 10
 	ellipsis = "…"
+	// labelWords is the length of "request id".
+	labelWords = 2
 )
 
 // part is a word, a figure or any other run of characters in a text, with the punctuation before it.
 type part struct{ lead, text string }
 
 // differingParts returns "…29s…" and "…28s…" for two texts that differ only in parts of a safe shape.
-func differingParts(c classify.Change, p place) (was, is string, ok bool) {
+// For texts that differ in a request's id, it returns the id's label, and mark stands for the rest.
+func differingParts(c classify.Change, p place, mark func(text string) string) (was, is string, ok bool) {
 	oldText, newText := c.Old.Text(), c.New.Text()
 	if len(oldText) > maxText || len(newText) > maxText {
 		return "", "", false
@@ -27,9 +30,18 @@ func differingParts(c classify.Change, p place) (was, is string, ok bool) {
 	isSafe := safeParts(c, p)
 	oldParts, newParts := split(oldText), split(newText)
 	start, tail := commonEnds(oldParts, newParts)
+	if c.Cause == model.Volatile {
+		start = max(0, start-labelWords)
+	}
 	was, oldHidden := excerpt(oldParts, start, len(oldParts)-tail, isSafe)
 	is, newHidden := excerpt(newParts, start, len(newParts)-tail, isSafe)
-	return was, is, was != is && slices.Equal(oldHidden, newHidden)
+	if slices.Equal(oldHidden, newHidden) {
+		return was, is, was != is
+	}
+	if c.Cause == model.Volatile && was != ellipsis {
+		return was + " " + mark(oldText), is + " " + mark(newText), true
+	}
+	return "", "", false
 }
 
 // safeParts returns the test for the parts of a change's texts that may be shown.

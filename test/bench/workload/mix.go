@@ -35,7 +35,8 @@ type change struct {
 }
 
 func changeOf(template, round int) change {
-	now := epoch().Add(time.Duration(round+1) * time.Minute).Format(time.RFC3339)
+	// Only a stamp that keeps step with the clock is timestamp-only.
+	now := time.Now().UTC().Format(time.RFC3339Nano)
 	switch classOf(template, round) {
 	case model.TimestampOnly:
 		return change{"sync-operator", "", fmt.Sprintf(`[{"op":"replace","path":"/metadata/annotations/example.com~1last-sync","value":%q}]`, now)}
