@@ -31,6 +31,7 @@ func browsing(t *testing.T, input string, wantCode int, flags ...string) (get fu
 	for lines := bufio.NewScanner(messages); address == "" && lines.Scan(); {
 		address = regexp.MustCompile(`http://127\S+`).FindString(lines.Text())
 	}
+	go io.Copy(io.Discard, messages) //nolint:errcheck // It only keeps later messages from blocking.
 	return func(path string) string {
 		t.Helper()
 		reply, err := http.Get(address + path)
@@ -73,7 +74,7 @@ func TestThePagesOfANarrowedOrTimelessInput(t *testing.T) {
 		t.Error(page)
 	}
 	const dumps = `{"kind":"Pod","metadata":{"name":"p"},"spec":1}{"kind":"Pod","metadata":{"name":"p"},"spec":2}`
-	if page := browsing(t, dumps, 0)("/"); !strings.Contains(page, "Covers no known period") {
+	if page := browsing(t, dumps, exitError)("/"); !strings.Contains(page, "Covers no known period") || !strings.Contains(page, "<h1>Inconclusive") {
 		t.Error(page)
 	}
 }

@@ -27,6 +27,9 @@ func MayOwn(group string) bool { return group != "" }
 // Event is one thing that happened to an object, as a source saw it.
 type Event struct {
 	Time time.Time
+	// Untimed is true if the source does not know when it happened. Time is then only a placeholder that
+	// keeps the order, and may be the same for many events: judge them by counts, never by rates or periods.
+	Untimed bool
 	Object
 	ResourceVersion string
 	// JSON is the whole object without whitespace, Secrets already hashed. Items of

@@ -17,7 +17,7 @@ import (
 	"churn-exporter/internal/view/terminal"
 )
 
-// analyzeHeapBytes keeps the collector from doubling a heap that replay's own limits have filled.
+// analyzeHeapBytes keeps the collector from doubling a heap that the file source's own limits have filled.
 const analyzeHeapBytes = 440 << 20
 
 // AnalyzeOptions say what to read.
@@ -59,9 +59,10 @@ func NewAnalysis(common Options, opts AnalyzeOptions) (*Analysis, error) {
 func (a *Analysis) Run(ctx context.Context) error {
 	var server *listen.Server
 	if a.options.Browse {
-		// Bound first, so that a clash does not waste a long run.
+		// Listen first, so that a port in use does not waste a long run.
 		var err error
-		if server, err = listen.Bind(ctx, listen.Options{Address: a.options.Address, Log: a.Log}); err != nil {
+		server, err = listen.Bind(ctx, listen.Options{Address: a.options.Address, Log: a.Log})
+		if err != nil {
 			return fmt.Errorf("--ui.listen-address: %w", err)
 		}
 	}
@@ -73,11 +74,20 @@ func (a *Analysis) Run(ctx context.Context) error {
 		return err
 	}
 	covered := a.report.Cover(result.From, result.To, result.Unclassified, result.FilteredOut)
-	verdict := a.finish(result.Notes)
-	if server == nil || verdict != nil && !errors.Is(verdict, ErrFindings) {
-		return verdict
+	if result.Inconclusive != nil {
+		covered = a.report.MarkInconclusive()
 	}
-	return cmp.Or(a.browse(ctx, server, &ui.Saved{Covered: covered, Notes: result.Notes}, result.IsAuditLog), verdict)
+	outcome := a.finish(result.Notes)
+	if outcome != nil && !errors.Is(outcome, ErrFindings) {
+		return outcome
+	}
+	if outcome == nil && result.Inconclusive != nil {
+		outcome = fmt.Errorf("inconclusive: %w", result.Inconclusive)
+	}
+	if server == nil {
+		return outcome
+	}
+	return cmp.Or(a.browse(ctx, server, &ui.Saved{Covered: covered, Notes: result.Notes}, result.IsAuditLog), outcome)
 }
 
 func (a *Analysis) read(ctx context.Context) (file.Result, error) {
@@ -86,7 +96,8 @@ func (a *Analysis) read(ctx context.Context) (file.Result, error) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	opts := a.options.Replay
-	opts.Progress, opts.Listed = a.inputs.setJudged, a.pipeline.Listed
+	opts.Progress = a.inputs.setJudged
+	opts.Listed = a.pipeline.Listed
 	a.inputs.beforeRead = a.report.Flush
 	defer terminal.ShowProgress(a.Messages, 0, func() string { return a.inputs.progress() + ": " + a.status() })()
 	result, err := file.Run(ctx, a.inputs.files, opts, a.pipeline)

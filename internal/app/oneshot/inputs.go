@@ -15,17 +15,17 @@ import (
 // inputs are the files of one analyze, and how far it has come with them.
 type inputs struct {
 	files []file.Input
-	// size is no guide if one of them is a pipe.
+	// size is their total, which is unknown if one of them is a pipe.
 	size   int64
 	isPipe bool
 	read   atomic.Int64
 	// beforeRead is called whenever a read may have to wait.
 	beforeRead func()
-	// judged is in percent, plus one once the judging of an audit log has begun.
+	// judged is zero until an audit log has been sorted. Then it is one more than the percentage that has been judged.
 	judged atomic.Int64
 }
 
-// findInputs puts a directory's files in its place.
+// findInputs replaces each directory with the files in it.
 func findInputs(names []string, stdin io.Reader) (*inputs, error) {
 	in := &inputs{}
 	for _, name := range names {
@@ -40,7 +40,8 @@ func findInputs(names []string, stdin io.Reader) (*inputs, error) {
 			continue
 		}
 		before := len(in.files)
-		if in.addDirectory(name); len(in.files) == before {
+		in.addDirectory(name)
+		if len(in.files) == before {
 			return nil, fmt.Errorf("%s: the directory holds no file", name)
 		}
 	}
@@ -73,7 +74,8 @@ func (in *inputs) addDirectory(root string) {
 
 func (in *inputs) addFile(name string, info fs.FileInfo, found bool) {
 	if info != nil {
-		in.size, in.isPipe = in.size+info.Size(), in.isPipe || !info.Mode().IsRegular()
+		in.size += info.Size()
+		in.isPipe = in.isPipe || !info.Mode().IsRegular()
 	}
 	in.add(name, found, func() (io.ReadCloser, error) { return os.Open(name) })
 }

@@ -1,10 +1,10 @@
 package auditlog
 
 import (
-	"encoding/binary"
 	"time"
 
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/source/auditlog/spool"
 	"churn-exporter/internal/source/request"
 	"churn-exporter/internal/source/request/latest"
 )
@@ -52,9 +52,9 @@ func (r *record) flags() []*bool {
 // encode appends the record in a form whose bytes sort by time and then by version.
 // The order of the input then leaves no trace, even among events of the same instant.
 func (r *record) encode(to []byte, codec *latest.Codec) []byte {
-	to = appendTime(to, r.Time)
-	to = binary.BigEndian.AppendUint64(to, max(model.VersionNumber(r.ResourceVersion), model.VersionNumber(r.BasedOn)))
-	to = appendTime(to, r.Received)
+	to = spool.AppendTime(to, r.Time)
+	to = spool.AppendNumber(to, max(model.VersionNumber(r.ResourceVersion), model.VersionNumber(r.BasedOn)))
+	to = spool.AppendTime(to, r.Received)
 	var flags byte
 	for i, flag := range r.flags() {
 		if *flag {
@@ -62,11 +62,10 @@ func (r *record) encode(to []byte, codec *latest.Codec) []byte {
 		}
 	}
 	to = append(to, flags)
-	to = binary.AppendUvarint(to, r.selector)
-	to = binary.AppendUvarint(to, uint64(r.duration))
+	to = spool.AppendNumber(to, r.selector)
+	to = spool.AppendNumber(to, uint64(r.duration))
 	for _, text := range r.texts() {
-		to = binary.AppendUvarint(to, uint64(len(*text)))
-		to = append(to, *text...)
+		to = spool.AppendText(to, *text)
 	}
 	if r.JSON == "" {
 		return to
@@ -75,20 +74,20 @@ func (r *record) encode(to []byte, codec *latest.Codec) []byte {
 }
 
 // decode reads what encode wrote, and leaves the JSON packed.
-func decode(from encoded) *record {
+func decode(from spool.Fields) *record {
 	r := &record{}
 	r.By = &model.Requester{}
-	r.Time = from.time()
-	from.next(versionBytes) // The version is there only to sort by.
-	r.Received = from.time()
-	flags := from.next(1)[0]
+	r.Time = from.Time()
+	from.Number() // The version is there only to sort by.
+	r.Received = from.Time()
+	flags := from.Byte()
 	for i, flag := range r.flags() {
 		*flag = flags&(1<<i) != 0
 	}
-	r.selector = from.number()
-	r.duration = time.Duration(from.number())
+	r.selector = from.Number()
+	r.duration = time.Duration(from.Number())
 	for _, text := range r.texts() {
-		*text = string(from.next(int(from.number())))
+		*text = string(from.Text())
 	}
 	r.packed = from
 	return r
@@ -98,33 +97,4 @@ func decode(from encoded) *record {
 func (r *record) unpack(codec *latest.Codec) {
 	r.JSON = codec.Unpack(r.packed)
 	r.packed = nil
-}
-
-const versionBytes = 8
-
-// appendTime counts seconds from the zero Time, so that they are never negative.
-func appendTime(to []byte, t time.Time) []byte {
-	to = binary.BigEndian.AppendUint64(to, uint64(t.Unix()-time.Time{}.Unix()))
-	return binary.BigEndian.AppendUint32(to, uint32(t.Nanosecond()))
-}
-
-// encoded is the unread rest of an encoded record.
-type encoded []byte
-
-func (e *encoded) next(size int) []byte {
-	part := (*e)[:size]
-	*e = (*e)[size:]
-	return part
-}
-
-func (e *encoded) number() uint64 {
-	number, size := binary.Uvarint(*e)
-	e.next(size)
-	return number
-}
-
-func (e *encoded) time() time.Time {
-	seconds := int64(binary.BigEndian.Uint64(e.next(8)))
-	nanoseconds := int64(binary.BigEndian.Uint32(e.next(4)))
-	return time.Unix(seconds+time.Time{}.Unix(), nanoseconds).UTC()
 }

@@ -10,53 +10,55 @@ import (
 	"churn-exporter/internal/lib/rawjson"
 )
 
-// document is one watch event, object or audit event. Its value is good until the next is read.
+// document is one watch event, object or audit event.
 type document struct {
+	json string
+	// value is the index of json, and is valid until the next document is read.
 	value  rawjson.Value
 	line   int
 	isYAML bool
-	// listed is true for an item of a List. Those of a typed list take its kind and apiVersion.
-	listed           bool
-	kind, apiVersion string
+
+	isListItem bool
+	// kind and apiVersion are those that the items of a typed list, such as a PodList, take from it.
+	kind       string
+	apiVersion string
 }
 
-// text is a document before it is indexed.
-type text struct {
-	json string
-	document
-}
-
-// placedError is a fault in a file's text.
-type placedError struct {
+// lineError is a fault at a line of a file.
+type lineError struct {
 	line int
 	err  error
 }
 
-func (e *placedError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
-func (e *placedError) Unwrap() error { return e.err }
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
 
 var errCutOff = errors.New("the file ends in the middle of a document")
 
 // scan hands over the documents of a text in JSON or YAML.
 func scan(source io.Reader, take func(document) error) error {
-	var index rawjson.Doc
-	reader, scanner := bufio.NewReaderSize(source, 64<<10), scanJSON
+	reader := bufio.NewReaderSize(source, bufferBytes)
 	isYAML := !isJSON(reader)
+	split := scanJSON
 	if isYAML {
-		scanner = scanYAML
+		split = scanYAML
 	}
-	return scanner(reader, func(t text) (err error) {
-		if t.value, err = index.Parse(t.json); err != nil {
-			return &placedError{t.line, fmt.Errorf("the document is %w", err)}
+	var index rawjson.Doc
+	return split(reader, func(doc document) error {
+		var err error
+		doc.value, err = index.Parse(doc.json)
+		if err != nil {
+			return &lineError{doc.line, fmt.Errorf("the document is %w", err)}
 		}
-		t.isYAML = isYAML
-		if err := take(t.document); err != nil {
-			return &placedError{t.line, err}
+		doc.isYAML = isYAML
+		if err := take(doc); err != nil {
+			return &lineError{doc.line, err}
 		}
 		return nil
 	})
 }
 
+// isJSON looks at the first byte that is not whitespace, and waits for no more than that.
 func isJSON(reader *bufio.Reader) bool {
 	for n := 1; n <= reader.Size(); n++ {
 		head, _ := reader.Peek(n)
@@ -69,3 +71,11 @@ func isJSON(reader *bufio.Reader) bool {
 	}
 	return false
 }
+
+// isListItem tells the items of a List from those of a custom resource's own field called items.
+func isListItem(json string) bool {
+	return rawjson.Find(json, "metadata").Exists() || rawjson.Find(json, "auditID").Exists()
+}
+
+// mayBeList is true for the kind of a list, and for a kind that is not known yet.
+func mayBeList(kind string) bool { return kind == "" || strings.HasSuffix(kind, "List") }

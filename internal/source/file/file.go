@@ -2,6 +2,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ type Input struct {
 type Options struct {
 	Filter       Filter
 	Since, Until Bound
-	// Progress, if set, is told how far an audit log's sorted requests have been judged.
+	// Progress, if set, is told how many of an audit log's sorted requests have been judged.
 	Progress func(done, total int)
 	// Listed, if set, is given the first version of each object in a watch recording.
 	Listed func(model.Event)
@@ -60,6 +61,8 @@ type Result struct {
 	IsAuditLog bool
 	// Notes are what the reader should know about the input.
 	Notes []string
+	// Inconclusive, if set, says why a lack of findings would prove nothing, and what to do about it.
+	Inconclusive error
 }
 
 // run is the state of one Run.
@@ -69,25 +72,32 @@ type run struct {
 	notes   *notes
 	watches *watchReader
 	log     *auditlog.Log
-	// events and skipped count the audit events that could be read, and those that could not.
-	events, skipped int
-	// Of the files that gave nothing, firstReason is about any, and unreadable about one that was named and is not empty.
-	firstReason, unreadable, firstDamage error
+	// merger is nil if there is only one file.
+	merger *fileMerger
+
+	auditEvents        int
+	skippedAuditEvents int
+	inconclusive       error
+
+	// These say why a file gave nothing. Whether that is an error depends on what the other files hold.
+
+	// firstReason is about any file, and firstUnreadable about one that was named and is not empty.
+	firstReason     error
+	firstUnreadable error
+	// firstDamage is about an audit event that was skipped.
+	firstDamage error
 }
 
-// Run reads the inputs into sink. Watch recordings and dumps are passed on as they
-// are read. Audit events are sorted first, so they reach sink once all has been read.
+// Run reads the inputs into sink. A single recording is passed on as it is read. Several recordings,
+// and audit events, are first sorted by time, so they reach sink once all has been read.
 func Run(ctx context.Context, inputs []Input, opts Options, sink Sink) (Result, error) {
-	r := &run{opts: opts, notes: &notes{}, sink: &period{sink: sink, since: opts.Since.Time, until: opts.Until.Time}}
-	r.watches = &watchReader{listed: opts.Listed,
-		filter: &r.opts.Filter, sink: r.sink, notes: r.notes, hasher: redact.NewHasher(), objects: latest.NewStore[origin](maxStoreBytes),
-	}
-	r.log = auditlog.New(auditlog.Filter{
-		Writes: func(o model.Object) bool { return r.opts.Filter.takes(o, r.notes) },
-		// A query shows no value, so those for Secrets and Events count like the rest.
-		Queries: r.opts.Filter.TakesFromTap,
-	})
+	r := newRun(opts, sink)
 	defer r.log.Close()
+	if len(inputs) > 1 {
+		r.merger = newFileMerger()
+		defer r.merger.close()
+		r.watches.emit = r.merger.add
+	}
 	for _, input := range inputs {
 		if err := r.open(ctx, input); err != nil {
 			return Result{}, err
@@ -97,24 +107,75 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink Sink) (Result, 
 		return Result{}, err
 	}
 	r.opts.Filter.explain(r.notes)
-	from, to := r.sink.explain(r.notes)
+	r.sink.explain(r.notes)
+	from, to := r.sink.covered()
 	return Result{
-		From: from, To: to, Unclassified: r.sink.noEarlier + r.sink.noBody,
-		FilteredOut: r.opts.Filter.LeavesOutAll(), IsAuditLog: r.events > 0, Notes: r.notes.lines(),
+		From:         from,
+		To:           to,
+		Unclassified: r.sink.noEarlier + r.sink.noBody,
+		FilteredOut:  r.opts.Filter.LeavesOutAll(),
+		IsAuditLog:   r.auditEvents > 0,
+		Notes:        r.notes.lines(),
+		Inconclusive: r.inconclusive,
 	}, nil
+}
+
+func newRun(opts Options, sink Sink) *run {
+	r := &run{
+		opts:  opts,
+		notes: &notes{},
+		sink:  &period{sink: sink, since: opts.Since.Time, until: opts.Until.Time},
+	}
+	r.watches = &watchReader{
+		filter:  &r.opts.Filter,
+		emit:    func(c *change, _ time.Time) { c.sendTo(r.sink) },
+		listed:  opts.Listed,
+		notes:   r.notes,
+		hasher:  redact.NewHasher(),
+		objects: latest.NewStore[objectState](maxStoreBytes),
+	}
+	r.log = auditlog.New(auditlog.Filter{
+		Writes: func(o model.Object) bool { return r.opts.Filter.takes(o, r.notes) },
+		// A query shows no value, so those for Secrets and Events count like the rest.
+		Queries: r.opts.Filter.TakesFromTap,
+	})
+	return r
+}
+
+// recordCommand makes a recording in which every write has a writer and a time.
+const recordCommand = `kubectl get RESOURCE -A -w -o json --show-managed-fields --output-watch-events | jq -c --unbuffered '.time = (now | todate)' > watch.json`
+
+// endRecording passes on the rest of a file's changes, and says what was wrong with their times.
+func (r *run) endRecording(f file) {
+	t := r.watches.timeline
+	t.finish()
+	r.notes.add(untimedUpdates, t.untimedUpdates)
+	r.notes.add(ignoredTimes, t.ignoredTimes)
+	var problem error
+	switch {
+	case t.lacksTimes():
+		problem = fmt.Errorf("%s does not say when its writes were made, so most loops cannot be seen in it. Record it with:\n  %s", f.name, recordCommand)
+	case t.wentBack && r.merger == nil:
+		r.notes.sayOfFile("%s goes back in time, so rates may be wrong.", f.name)
+		problem = fmt.Errorf("%s goes back in time, so a loop may have been missed. If it is several recordings joined, give them as separate files", f.name)
+	}
+	r.inconclusive = cmp.Or(r.inconclusive, problem)
 }
 
 func (r *run) finish(ctx context.Context, first Input) error {
 	switch {
-	case r.firstDamage != nil && !r.log.HasWrites:
+	case r.firstDamage != nil && !r.log.HasWrites && r.log.Kept == 0:
 		return r.firstDamage
-	case r.events > 0:
-		return r.judgeLog(ctx)
-	case r.unreadable != nil:
-		return r.unreadable
+	case r.auditEvents > 0:
+		return r.replayAuditLog(ctx)
+	case r.firstUnreadable != nil:
+		return r.firstUnreadable
 	case r.watches.files > 0:
 		r.watches.finish()
-		return nil
+		if r.merger == nil {
+			return nil
+		}
+		return r.merger.replay(ctx, r.sink)
 	case r.firstReason != nil:
 		return r.firstReason
 	default:
@@ -122,37 +183,39 @@ func (r *run) finish(ctx context.Context, first Input) error {
 	}
 }
 
-func (r *run) judgeLog(ctx context.Context) error {
-	log := r.log
-	// Some exports keep no more than milliseconds, and a rate is not to depend on the export.
+func (r *run) replayAuditLog(ctx context.Context) error {
+	// Some exports keep only milliseconds, and a rate must not depend on the export.
 	r.sink.precision = time.Millisecond
-	first, last := log.First.Truncate(time.Millisecond), log.Last.Truncate(time.Millisecond)
-	r.sink.since, r.sink.until = r.opts.Since.resolve(last), r.opts.Until.resolve(last)
+	first := r.log.First.Truncate(time.Millisecond)
+	last := r.log.Last.Truncate(time.Millisecond)
+	r.sink.since = r.opts.Since.resolve(last)
+	r.sink.until = r.opts.Until.resolve(last)
 	if err := checkOrder(r.sink.since, r.sink.until); err != nil {
 		return err
 	}
-	r.sink.cover(first)
-	r.sink.cover(last)
+	r.sink.extend(first)
+	r.sink.extend(last)
+
 	relay := startRelay(r.sink)
 	merger := newQueryMerger(relay)
-	err := log.Replay(ctx, auditlog.Receiver{Request: merger.addRequest, Query: merger.addQuery, Progress: r.opts.Progress})
+	err := r.log.Replay(ctx, auditlog.Receiver{Request: merger.addRequest, Query: merger.addQuery, Progress: r.opts.Progress})
 	merger.flush()
 	relay.finish()
 	if err != nil {
 		return err
 	}
 
-	if !log.HasWrites {
-		r.notes.say(fmt.Sprintf("None of the audit events is a finished write to an object: %d. Does the policy or the query leave writes out?", r.events))
+	if !r.log.HasWrites {
+		r.notes.say(fmt.Sprintf("None of the audit events is a finished write to an object: %d. Does the policy or the query leave writes out?", r.auditEvents))
 	}
-	if log.LacksParameters {
+	if r.log.LacksParameters {
 		r.notes.say("GKE does not log a request's fieldManager. Writers are named from managedFields where those tell, and otherwise by their User-Agent.")
 	}
-	if r.skipped > 1 {
-		r.notes.add(skippedAuditEvents, r.skipped)
+	if r.skippedAuditEvents > 1 {
+		r.notes.add(skippedAuditEvents, r.skippedAuditEvents)
 	}
-	r.notes.add(lostBodies, log.LostBodies)
-	r.notes.add(lostMetadata, log.LostMetadata)
-	r.notes.add(forgotten, merger.sequencer.Forgotten())
+	r.notes.add(lostBodies, r.log.LostBodies)
+	r.notes.add(lostMetadata, r.log.LostMetadata)
+	r.notes.add(evictedObjects, merger.sequencer.Forgotten())
 	return nil
 }

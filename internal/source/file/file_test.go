@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/file"
 )
@@ -30,7 +30,7 @@ func (t *transcript) add(what string, e model.Event) {
 }
 
 func (t *transcript) Updated(u model.Update) {
-	t.add(fmt.Sprintf("%s %s>%s", u.Resource, gjson.Get(u.OldJSON, "spec.replicas"), gjson.Get(u.JSON, "spec.replicas")), u.Event)
+	t.add(fmt.Sprintf("%s %s>%s", u.Resource, rawjson.Find(u.OldJSON, "spec", "replicas"), rawjson.Find(u.JSON, "spec", "replicas")), u.Event)
 }
 func (t *transcript) Created(e model.Event)   { t.add("created", e) }
 func (t *transcript) Deleted(e model.Event)   { t.add("deleted", e) }
@@ -44,13 +44,19 @@ func (t *transcript) Queried(q model.Query) {
 // Unclassified shows in the notes.
 func (t *transcript) Unclassified(model.Event) {}
 
-func read(filter *file.Filter, files ...string) (said, notes string, err error) {
+func inputsOf(files ...string) []file.Input {
 	var inputs []file.Input
 	for i, text := range files {
-		inputs = append(inputs, file.Input{Name: fmt.Sprint("file", i), Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }})
+		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+		inputs = append(inputs, file.Input{Name: fmt.Sprint("file", i), Open: open})
 	}
+	return inputs
+}
+
+// read returns what the sink was told, and the notes.
+func read(filter *file.Filter, files ...string) (said, notes string, err error) {
 	var sink transcript
-	result, err := file.Run(context.Background(), inputs, file.Options{Filter: *filter}, &sink)
+	result, err := file.Run(context.Background(), inputsOf(files...), file.Options{Filter: *filter}, &sink)
 	return strings.Join(sink.lines, ", "), strings.Join(result.Notes, "\n"), err
 }
 
@@ -105,36 +111,37 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 	}
 	bare := strings.ReplaceAll(strings.Join(objects, ","), `"apiVersion":"apps/v1","kind":"Deployment",`, "")
 	forms := map[string][]string{
-		"event lines":      {strings.Join(events, "\n")},
-		"indented events":  {each(indented, "", events...)},
-		"indented objects": {each(indented, "", objects...)},
-		"YAML events":      {each(asYAML, "---\n", events...)},
-		"YAML objects":     {"# saved\n---\n" + each(asYAML, "---\n", objects...) + "---\n"},
-		"no last newline":  {strings.TrimSpace(each(asYAML, "---\n", objects...))},
-		"appended dumps":   {each(asYAML, "", objects...)},
-		"dumps":            {asYAML(objects[0]), indented(objects[1]), asYAML(list(objects[2]))},
-		"overlapping":      {strings.Join(events[:2], ""), event("ADDED", objects[1]) + events[2]},
-		"a List":           {indented(list(objects...))},
-		"a typed list":     {`{"kind":"DeploymentList","apiVersion":"apps/v1","items":[` + bare + `]}`},
-		"a YAML List":      {asYAML(list(objects...))},
-		"an indented one":  {"kind: List\nitems:\n  " + strings.TrimSpace(strings.ReplaceAll(asYAML("["+strings.Join(objects, ",")+"]"), "\n", "\n  "))},
-		"one with anchors": {strings.Replace(strings.ReplaceAll(asYAML(list(objects...)), "uid: u", "uid: *id"), "*id", "&id u", 1)},
-		"^C after JSON":    {each(indented, "", events...) + "^C"},
-		"^C after YAML":    {each(asYAML, "---\n", events...) + "^C\n"},
-		"^C after a value": {strings.TrimSpace(each(asYAML, "---\n", objects...)) + "^C\n"},
-		"an array":         {"[" + strings.Join(events, ",") + "]"},
+		"event lines":          {strings.Join(events, "\n")},
+		"indented events":      {each(indented, "", events...)},
+		"indented objects":     {each(indented, "", objects...)},
+		"YAML events":          {each(asYAML, "---\n", events...)},
+		"YAML objects":         {"# saved\n---\n" + each(asYAML, "---\n", objects...) + "---\n"},
+		"no last newline":      {strings.TrimSpace(each(asYAML, "---\n", objects...))},
+		"lines that end in CR": {strings.ReplaceAll(each(asYAML, "---\n", events...), "\n", "\r")},
+		"appended dumps":       {each(asYAML, "", objects...)},
+		"dumps":                {asYAML(objects[0]), indented(objects[1]), asYAML(list(objects[2]))},
+		"overlapping":          {strings.Join(events[:2], ""), event("ADDED", objects[1]) + events[2]},
+		"a List":               {indented(list(objects...))},
+		"a typed list":         {`{"kind":"DeploymentList","apiVersion":"apps/v1","items":[` + bare + `]}`},
+		"a YAML List":          {asYAML(list(objects...))},
+		"an indented one":      {"kind: List\nitems:\n  " + strings.TrimSpace(strings.ReplaceAll(asYAML("["+strings.Join(objects, ",")+"]"), "\n", "\n  "))},
+		"one with anchors":     {strings.Replace(strings.ReplaceAll(asYAML(list(objects...)), "uid: u", "uid: *id"), "*id", "&id u", 1)},
+		"^C after JSON":        {each(indented, "", events...) + "^C"},
+		"^C after YAML":        {each(asYAML, "---\n", events...) + "^C\n"},
+		"^C after a value":     {strings.TrimSpace(each(asYAML, "---\n", objects...)) + "^C\n"},
+		"an array":             {"[" + strings.Join(events, ",") + "]"},
 	}
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
+	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
-			text, _ = unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+			text, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 			return text
 		}
 	}
 	for encoding, encode := range map[string]func(string) string{
 		"plain": strings.Clone, "gzip": zipped,
-		"CRLF and BOM": func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
-		"PowerShell":   utf16(unicode.LittleEndian, unicode.UseBOM),
-		"bare UTF-16":  utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"CRLF and BOM":      func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+		"PowerShell":        utf16(unicode.LittleEndian),
+		"big-endian UTF-16": utf16(unicode.BigEndian),
 	} {
 		for form, files := range forms {
 			encoded := make([]string, len(files))
@@ -208,7 +215,6 @@ func TestUnreadableInputNamesFilePositionAndCause(t *testing.T) {
 		indented(objects[0]) + "{\n\"a\": oops}":                      "file0: line 23: invalid JSON",
 		events[0] + "\n\n" + `{"hello":1}`:                            "file0: line 3: this is no watch event",
 		event("CHANGED", objects[0]):                                  `line 1: the watch event's type is "CHANGED"`,
-		`{"time":"noon",` + events[0][1:]:                             "time is not RFC 3339",
 		"NAME  READY\nweb   1/1\n":                                    "-o json or -o yaml",
 		"---\na: 1\nb: [\nc: d: e\n---\n":                             "neither JSON nor valid YAML",
 		"PK\x03\x04":                                                  "zip file",

@@ -18,9 +18,11 @@ type Filter struct {
 	Resources, ExcludeResources   []string
 
 	// matched holds the patterns that have matched something, by flag.
-	matched           map[[2]string]bool
+	matched           map[flagPattern]bool
 	hasSeen, hasTaken bool
 }
+
+type flagPattern struct{ flag, pattern string }
 
 // Validate reports every malformed glob.
 func (f *Filter) Validate() error {
@@ -41,36 +43,63 @@ func (f *Filter) matching(flag string, patterns []string, test func(pattern stri
 	for _, pattern := range patterns {
 		if test(pattern) {
 			if f.matched == nil {
-				f.matched = map[[2]string]bool{}
+				f.matched = map[flagPattern]bool{}
 			}
-			f.matched[[2]string{flag, pattern}], passed = true, append(passed, pattern)
+			f.matched[flagPattern{flag, pattern}] = true
+			passed = append(passed, pattern)
 		}
 	}
 	return passed
 }
 
+// takes reports whether the filter lets an object through. Secrets and Events must be asked for by name, and are counted in notes otherwise.
 func (f *Filter) takes(o model.Object, notes *notes) bool {
-	isNamespace := func(pattern string) bool { return o.Namespace != "" && matches(pattern, o.Namespace) }
-	resource := scope.Resource{Group: o.Group, Plural: o.Resource, Kind: o.Kind}
-	inNamespace := f.matching("--namespaces", f.Namespaces, isNamespace) != nil || len(f.Namespaces) == 0
-	excluded := slices.Concat(f.matching("--exclude-namespaces", f.ExcludeNamespaces, isNamespace), f.matching("--exclude-resources", f.ExcludeResources, resource.Matches))
-	chosen := f.matching("--resources", f.Resources, resource.Matches)
-	isNamed := slices.ContainsFunc(chosen, resource.IsNamedBy)
-
-	isTaken := false
+	isSelected, isNamed := f.selects(o)
 	switch {
-	case len(excluded) > 0, chosen == nil && len(f.Resources) > 0, !inNamespace && o.Namespace != "":
-	case isNamed:
-		isTaken = true
-	case model.IsSecret(o.Group, o.Resource):
+	case !isSelected:
+		return false
+	case !isNamed && model.IsSecret(o.Group, o.Resource):
 		notes.count(skippedSecrets)
-	case o.IsEvent():
+		return false
+	case !isNamed && o.IsEvent():
 		notes.count(skippedEvents)
-	default:
-		isTaken = inNamespace
+		return false
 	}
-	f.hasSeen, f.hasTaken = true, f.hasTaken || isTaken
-	return isTaken
+	f.hasTaken = true
+	return true
+}
+
+// TakesFromTap applies the filter to requests among which those for Secrets and Events count like the rest.
+func (f *Filter) TakesFromTap(o model.Object) bool {
+	isSelected, _ := f.selects(o)
+	f.hasTaken = f.hasTaken || isSelected
+	return isSelected
+}
+
+// selects reports whether the flags select an object, and whether --resources gives its resource by name.
+func (f *Filter) selects(o model.Object) (isSelected, isNamed bool) {
+	f.hasSeen = true
+	resource := scope.Resource{Group: o.Group, Plural: o.Resource, Kind: o.Kind}
+	isNamespace := func(pattern string) bool { return o.Namespace != "" && matches(pattern, o.Namespace) }
+	// Every flag is tried, so that each pattern that matches is remembered.
+	namespaces := f.matching("--namespaces", f.Namespaces, isNamespace)
+	excludedNamespaces := f.matching("--exclude-namespaces", f.ExcludeNamespaces, isNamespace)
+	resources := f.matching("--resources", f.Resources, resource.Matches)
+	excludedResources := f.matching("--exclude-resources", f.ExcludeResources, resource.Matches)
+
+	isNamed = slices.ContainsFunc(resources, resource.IsNamedBy)
+	isExcluded := len(excludedNamespaces) > 0 || len(excludedResources) > 0
+	isInResources := len(f.Resources) == 0 || len(resources) > 0
+	// With --namespaces, a cluster-scoped resource is selected only by name.
+	isInNamespaces := len(f.Namespaces) == 0 || len(namespaces) > 0 || o.Namespace == "" && isNamed
+	return !isExcluded && isInResources && isInNamespaces, isNamed
+}
+
+// Notes names the patterns that have matched nothing.
+func (f *Filter) Notes() []string {
+	var n notes
+	f.explain(&n)
+	return n.lines()
 }
 
 // LeavesOutAll reports whether there was input, and none of it was taken.
@@ -83,11 +112,13 @@ func (f *Filter) explain(notes *notes) {
 		patterns []string
 		hint     string
 	}{
-		{"--namespaces", f.Namespaces, ""}, {"--exclude-namespaces", f.ExcludeNamespaces, ""},
-		{"--resources", f.Resources, shortNames}, {"--exclude-resources", f.ExcludeResources, shortNames},
+		{"--namespaces", f.Namespaces, ""},
+		{"--exclude-namespaces", f.ExcludeNamespaces, ""},
+		{"--resources", f.Resources, shortNames},
+		{"--exclude-resources", f.ExcludeResources, shortNames},
 	} {
 		for _, pattern := range flag.patterns {
-			if !f.matched[[2]string{flag.name, pattern}] {
+			if !f.matched[flagPattern{flag.name, pattern}] {
 				notes.say(fmt.Sprintf("%s %q matched nothing in the input.%s", flag.name, pattern, flag.hint))
 			}
 		}

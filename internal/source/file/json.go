@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"churn-exporter/internal/lib/rawjson"
 )
@@ -22,12 +21,12 @@ const maxIndentedBytes = 4 * rawjson.MaxBytes
 type jsonScanner struct {
 	lines   *lineCounter
 	decoder *jsontext.Decoder
-	emit    func(text) error
+	emit    func(document) error
 	// line is where the document being read began.
 	line int
 }
 
-func scanJSON(reader io.Reader, emit func(text) error) error {
+func scanJSON(reader io.Reader, emit func(document) error) error {
 	s := &jsonScanner{lines: &lineCounter{reader: reader, line: 1}, emit: emit}
 	s.decoder = jsontext.NewDecoder(s.lines, jsontext.AllowDuplicateNames(true))
 	for {
@@ -41,45 +40,45 @@ func scanJSON(reader io.Reader, emit func(text) error) error {
 }
 
 func (s *jsonScanner) topLevel() error {
-	s.decoder.PeekKind()
-	s.begin()
-	token, err := s.decoder.ReadToken()
-	if err != nil {
+	kind := s.decoder.PeekKind()
+	s.beginDocument()
+	if kind == '[' {
+		_, err := s.array(document{}, func(string) bool { return true })
 		return err
 	}
-	switch token.Kind() {
-	case '{':
-		return s.object()
-	case '[':
-		_, err := s.items(document{}, func(string) bool { return true })
+	if _, err := s.decoder.ReadToken(); err != nil {
 		return err
-	default:
-		return &placedError{s.line, errors.New("expected a JSON object")}
 	}
+	if kind != '{' {
+		return &lineError{s.line, errors.New("expected a JSON object")}
+	}
+	return s.object()
 }
 
-// begin notes that a document starts at the token which has just been peeked at.
-func (s *jsonScanner) begin() {
+// beginDocument notes that a document starts at the token which has just been peeked at.
+func (s *jsonScanner) beginDocument() {
 	ahead := s.decoder.UnreadBuffer()
 	gap := len(ahead) - len(bytes.TrimLeft(ahead, ", \t\r\n"))
 	s.line = s.lines.begin(s.decoder.InputOffset() + int64(gap))
 }
 
+// object reads the rest of a top-level object. It emits the object, or its items if it is a List.
 func (s *jsonScanner) object() error {
-	out, list := []byte{'{'}, document{listed: true}
-	var hasItems, hasEmitted bool
+	out := []byte{'{'}
 	line := s.line
+	list := document{isListItem: true}
+	hasItems := false
+	hasEmittedItems := false
 	for s.decoder.PeekKind() != '}' {
 		name, err := s.value()
 		if err != nil {
 			return err
 		}
 		var value string
-		if name == `"items"` && s.decoder.PeekKind() == '[' && (list.kind == "" || strings.HasSuffix(list.kind, "List")) {
-			if _, err = s.decoder.ReadToken(); err == nil {
-				value, err = s.items(list, isDocument)
-			}
-			hasItems, hasEmitted = true, value == ""
+		if name == `"items"` && s.decoder.PeekKind() == '[' && mayBeList(list.kind) {
+			value, err = s.array(list, isListItem)
+			hasItems = true
+			hasEmittedItems = value == ""
 		} else {
 			value, err = s.value()
 		}
@@ -88,51 +87,59 @@ func (s *jsonScanner) object() error {
 		}
 		switch name {
 		case `"kind"`:
-			list.kind = gjson.Parse(value).Str
+			list.kind = rawjson.Fragment(value).Text()
 		case `"apiVersion"`:
-			list.apiVersion = gjson.Parse(value).Str
+			list.apiVersion = rawjson.Fragment(value).Text()
 		}
-		out = append(append(append(append(out, name...), ':'), value...), ',')
+		out = append(out, name...)
+		out = append(out, ':')
+		out = append(out, value...)
+		out = append(out, ',')
 	}
-	if _, err := s.decoder.ReadToken(); err != nil || hasEmitted || hasItems && strings.HasSuffix(list.kind, "List") {
+	if _, err := s.decoder.ReadToken(); err != nil {
 		return err
 	}
-	return s.emit(text{json: strings.TrimSuffix(string(out), ",") + "}", document: document{line: line}})
+	if hasEmittedItems || hasItems && strings.HasSuffix(list.kind, "List") {
+		return nil
+	}
+	return s.emit(document{json: string(bytes.TrimSuffix(out, []byte(","))) + "}", line: line})
 }
 
-// isDocument tells a List's items from those of a custom resource's own field called items.
-func isDocument(json string) bool {
-	return gjson.Get(json, "metadata").Exists() || gjson.Get(json, "auditID").Exists()
-}
-
-// items emits the rest of an array. If it is empty or its first item is not accepted, it returns the array instead.
-func (s *jsonScanner) items(list document, accept func(string) bool) (string, error) {
-	list.kind = strings.TrimSuffix(list.kind, "List")
+// array emits the items of an array, each as a copy of item, and returns "".
+// If the array is empty or its first item is no document, it returns the array instead.
+func (s *jsonScanner) array(item document, isDocument func(string) bool) (string, error) {
+	if _, err := s.decoder.ReadToken(); err != nil {
+		return "", err
+	}
+	item.kind = strings.TrimSuffix(item.kind, "List")
 	var kept []string
-	first := true
-	for ; s.decoder.PeekKind() != ']'; first = false {
+	hasEmitted := false
+	for s.decoder.PeekKind() != ']' {
 		if kept == nil {
-			s.begin()
+			s.beginDocument()
 		}
-		item, err := s.value()
+		json, err := s.value()
 		if err != nil {
 			return "", err
 		}
-		if kept != nil || first && !accept(item) {
-			kept = append(kept, item)
+		if kept != nil || !hasEmitted && !isDocument(json) {
+			kept = append(kept, json)
 			continue
 		}
-		list.line = s.line
-		if err := s.emit(text{json: item, document: list}); err != nil {
+		item.json = json
+		item.line = s.line
+		hasEmitted = true
+		if err := s.emit(item); err != nil {
 			return "", err
 		}
 	}
-	if _, err := s.decoder.ReadToken(); err != nil || kept == nil && !first {
+	if _, err := s.decoder.ReadToken(); err != nil || hasEmitted {
 		return "", err
 	}
 	return "[" + strings.Join(kept, ",") + "]", nil
 }
 
+// value reads one value, and returns it without whitespace.
 func (s *jsonScanner) value() (string, error) {
 	value, err := s.decoder.ReadValue()
 	if err != nil {
@@ -146,20 +153,20 @@ func (s *jsonScanner) value() (string, error) {
 }
 
 func (s *jsonScanner) explain(err error) error {
-	if _, placed := errors.AsType[*placedError](err); placed {
+	if _, hasLine := errors.AsType[*lineError](err); hasLine {
 		return err
 	}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF), isSyntax && s.onlySpaceFrom(syntax.ByteOffset):
-		return &placedError{s.line, errCutOff}
+		return &lineError{s.line, errCutOff}
 	case errors.Is(err, rawjson.ErrTooLarge):
-		return &placedError{s.line, fmt.Errorf("the document is %w", rawjson.ErrTooLarge)}
+		return &lineError{s.line, fmt.Errorf("the document is %w", rawjson.ErrTooLarge)}
 	case isSyntax:
 		// The rest of the library's message quotes the document.
-		return &placedError{s.lines.lineAt(syntax.ByteOffset), fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)}
+		return &lineError{s.lines.lineAt(syntax.ByteOffset), fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)}
 	default:
-		return &placedError{s.line, err}
+		return &lineError{s.line, err}
 	}
 }
 
@@ -170,15 +177,16 @@ func (s *jsonScanner) onlySpaceFrom(offset int64) bool {
 	if at < 0 || at > int64(len(ahead)) {
 		return false
 	}
-	const enough = 64
-	rest, _ := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(ahead[at:]), s.lines), enough))
+	const lookahead = 64
+	rest, _ := io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(ahead[at:]), s.lines), lookahead))
 	tail := string(bytes.TrimSpace(rest))
-	return len(rest) < enough && (tail == "" || tail == "^C")
+	return len(rest) < lookahead && (tail == "" || tail == "^C")
 }
 
-// lineCounter turns offsets into line numbers, and refuses a document without end.
+// lineCounter turns offsets into line numbers, and refuses a document that never ends.
 type lineCounter struct {
-	reader      io.Reader
+	reader io.Reader
+	// read counts the bytes so far, and start is the offset of the current document.
 	read, start int64
 	// line is that of start, and newlines holds the offsets of those after it.
 	line     int
@@ -186,7 +194,7 @@ type lineCounter struct {
 }
 
 func (l *lineCounter) Read(buffer []byte) (int, error) {
-	// A run of empty lines is no document, and must not be remembered without end either.
+	// A run of empty lines is no document, and its offsets must be bounded too.
 	if l.read-l.start > maxIndentedBytes || len(l.newlines) > maxIndentedBytes/16 {
 		return 0, rawjson.ErrTooLarge
 	}
@@ -204,8 +212,11 @@ func (l *lineCounter) lineAt(offset int64) int {
 	return l.line + sort.Search(len(l.newlines), func(i int) bool { return l.newlines[i] >= offset })
 }
 
+// begin notes that a document starts at an offset, and returns its line.
 func (l *lineCounter) begin(offset int64) int {
 	line := l.lineAt(offset)
-	l.newlines, l.line, l.start = l.newlines[line-l.line:], line, offset
+	l.newlines = l.newlines[line-l.line:]
+	l.line = line
+	l.start = offset
 	return line
 }

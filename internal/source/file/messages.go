@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// prose is a line that neither JSON nor YAML from kubectl can begin with, unless it is a key.
+	// prose matches the start of a line that kubectl's JSON never has, and its YAML has only for a key.
 	prose    = regexp.MustCompile(`^(?:[\w$\x1b]\S* +\S|\^C)`)
 	yamlKey  = regexp.MustCompile(`^[\w./-]+:\s`)
 	severity = regexp.MustCompile(`^(?i:warning|error|nohup): `)
@@ -17,44 +17,77 @@ var (
 // messageFilter blanks the lines that a terminal or 2>&1 has put among kubectl's output.
 type messageFilter struct {
 	reader *bufio.Reader
-	// rest is what has been read of a line and not handed on, and err what came after it.
+	// rest is what has been read of a line and not yet handed on, and err is what came after it.
 	rest []byte
 	err  error
-	// inLine and inMessage are about a line that is longer than the reader's buffer.
-	inLine, inMessage bool
-	line              int
-	// count leaves out a ^C, and first is the line of the first.
-	count, first int
+	// inLongLine is true while a line that is longer than the reader's buffer goes on.
+	inLongLine bool
+	inMessage  bool
+	line       int
+
+	// count is the number of messages, not counting a ^C, and firstLine is where the first was.
+	count     int
+	firstLine int
 }
 
-// Read never waits for more than one line, so that a pipe's events are taken as they come.
+// Read waits for no more than one line, so that a pipe's events are taken as they come.
 func (m *messageFilter) Read(buffer []byte) (int, error) {
-	for len(m.rest) == 0 {
-		if m.err != nil {
-			return 0, m.err
+	filled := 0
+	for filled < len(buffer) {
+		if len(m.rest) == 0 {
+			if m.err != nil || filled > 0 && !m.hasBufferedLine() {
+				break
+			}
+			m.readLine()
 		}
-		m.rest, m.err = m.reader.ReadSlice('\n')
-		if !m.inLine {
-			m.begin(m.rest)
-		}
-		if m.inLine = errors.Is(m.err, bufio.ErrBufferFull); m.inLine {
-			m.err = nil
-		}
-		if m.inMessage {
-			m.rest = m.rest[len(bytes.TrimSuffix(m.rest, []byte("\n"))):]
-		}
+		n := copy(buffer[filled:], m.rest)
+		m.rest = m.rest[n:]
+		filled += n
 	}
-	n := copy(buffer, m.rest)
-	m.rest = m.rest[n:]
-	return n, nil
+	if filled == 0 {
+		return 0, m.err
+	}
+	return filled, nil
 }
 
-func (m *messageFilter) begin(line []byte) {
-	m.line++
-	m.inMessage = len(line) > 0 && line[0] != ' ' && prose.Match(line) && (!yamlKey.Match(line) || severity.Match(line))
-	if m.inMessage && line[0] != '^' {
-		if m.count++; m.count == 1 {
-			m.first = m.line
-		}
+func (m *messageFilter) hasBufferedLine() bool {
+	buffered, _ := m.reader.Peek(m.reader.Buffered())
+	return bytes.IndexByte(buffered, '\n') >= 0
+}
+
+func (m *messageFilter) readLine() {
+	m.rest, m.err = m.reader.ReadSlice('\n')
+	if !m.inLongLine {
+		m.beginLine(m.rest)
 	}
+	m.inLongLine = errors.Is(m.err, bufio.ErrBufferFull)
+	if m.inLongLine {
+		m.err = nil
+	}
+	if m.inMessage {
+		// The newline stays, so that the lines keep their numbers.
+		m.rest = m.rest[len(bytes.TrimSuffix(m.rest, []byte("\n"))):]
+	}
+}
+
+func (m *messageFilter) beginLine(line []byte) {
+	m.line++
+	m.inMessage = isMessage(line)
+	if !m.inMessage || line[0] == '^' {
+		return
+	}
+	m.count++
+	if m.count == 1 {
+		m.firstLine = m.line
+	}
+}
+
+func isMessage(line []byte) bool {
+	if len(line) == 0 || line[0] == ' ' || line[0] == '{' {
+		return false
+	}
+	if yamlKey.Match(line) {
+		return severity.Match(line)
+	}
+	return prose.Match(line)
 }

@@ -5,65 +5,71 @@ import (
 	"slices"
 )
 
-// remark is something about the input that is said once, with how often it happened.
-type remark string
+// countedNote is something about the input that is said once, with how often it happened.
+type countedNote string
 
 const (
-	noManagedFields remark = "Updates without managedFields: %d. Their writers are unknown; add --show-managed-fields to kubectl get."
-	noTime          remark = "Updates that carry no time, not even in managedFields: %d. Loops among them may be missed."
-	noEarlier       remark = "Updates not classified, as the version before them is not in the input: %d."
-	olderVersion    remark = "Versions not compared, as a newer one came before them: %d. Give files oldest first."
-	watchErrors     remark = "ERROR events: %d. The watch broke off, and writes may be missing."
-	forgotten       remark = "Objects forgotten for lack of memory: %d. The next update of each is not classified."
-	lostBodies      remark = "Audit events whose bodies were cut or replaced for their size, and skipped: %d. Those writes are counted, and not classified."
-	lostMetadata    remark = "Responses without metadata, which Elastic Agent removes: %d. Only the rest of each is compared, so a change " +
+	noManagedFields countedNote = "Updates without managedFields: %d. Their writers are unknown; add --show-managed-fields to kubectl get."
+	untimedUpdates  countedNote = "Updates whose time is unknown: %d. They are judged by how often they repeat, and their rates and periods are unknown."
+	unreadableTimes countedNote = `Watch events whose time is not RFC 3339, such as "2026-03-01T10:00:00Z": %d. That time was ignored.`
+	ignoredTimes    countedNote = "Writes whose time is out of order with those around them: %d. They were dated by the write before."
+	noEarlier       countedNote = "Updates not classified, as the version before them is not in the input: %d."
+	olderVersion    countedNote = "Versions not compared, as a newer one came before them: %d. Give files oldest first."
+	watchErrors     countedNote = "ERROR events: %d. The watch broke off, and writes may be missing."
+	evictedObjects  countedNote = "Objects evicted for lack of memory: %d. The next update of each is not classified."
+	lostBodies      countedNote = "Audit events whose bodies were cut or replaced for their size, and skipped: %d. Those writes are counted, and not classified."
+	lostMetadata    countedNote = "Responses without metadata, which Elastic Agent removes: %d. Only the rest of each is compared, so a change " +
 		"of labels or annotations is not seen, and may be part of a write that is called wasted. Export the original events to see all."
-	otherText          remark = "Lines or entries that hold no audit event, as from other log streams, and were skipped: %d."
-	skippedAuditEvents remark = "Audit events skipped in all: %d."
-	otherFiles         remark = "Files in directories or archives that hold no audit event, and were skipped: %d."
-	unsaid             remark = "More warnings about single files: %d."
-	skippedEvents      remark = "Records of Events left out: %d. Add --resources '*,events' to include them."
-	skippedSecrets     remark = "Records of Secrets left out: %d. Add --resources '*,secrets' to include them, with their values hashed."
+	otherText          countedNote = "Lines or entries that hold no audit event, as from other log streams, and were skipped: %d."
+	skippedAuditEvents countedNote = "Audit events skipped in all: %d."
+	otherFiles         countedNote = "Files in directories or archives that hold no audit event, and were skipped: %d."
+	moreFileNotes      countedNote = "More warnings about single files: %d."
+	skippedEvents      countedNote = "Records of Events left out: %d. Add --resources '*,events' to include them."
+	skippedSecrets     countedNote = "Records of Secrets left out: %d. Add --resources '*,secrets' to include them, with their values hashed."
 )
 
-// notes collects what the reader should know.
+// maxFileNotes bounds the notes about single files, of which there may be any number.
+const maxFileNotes = 10
+
+// notes collects what the reader should know about the input.
 type notes struct {
-	said       []string
-	aboutFiles int
-	order      []remark
-	counts     map[remark]int
+	said      []string
+	fileNotes int
+	// order holds the counted notes in the order of their first occurrence.
+	order  []countedNote
+	counts map[countedNote]int
 }
 
 func (n *notes) say(line string) { n.said = append(n.said, line) }
 
-// sayOfFile says the first few, as there may be any number of files.
 func (n *notes) sayOfFile(format string, args ...any) {
-	const most = 10
-	if n.aboutFiles++; n.aboutFiles > most {
-		n.count(unsaid)
+	n.fileNotes++
+	if n.fileNotes > maxFileNotes {
+		n.count(moreFileNotes)
 		return
 	}
 	n.say(fmt.Sprintf(format, args...))
 }
 
-func (n *notes) count(r remark) { n.add(r, 1) }
+func (n *notes) count(note countedNote) { n.add(note, 1) }
 
-func (n *notes) add(r remark, times int) {
+func (n *notes) add(note countedNote, times int) {
 	if times == 0 {
 		return
 	}
 	if n.counts == nil {
-		n.counts = map[remark]int{}
+		n.counts = map[countedNote]int{}
 	}
-	if n.counts[r] += times; n.counts[r] == times {
-		n.order = append(n.order, r)
+	if n.counts[note] == 0 {
+		n.order = append(n.order, note)
 	}
+	n.counts[note] += times
 }
 
 func (n *notes) lines() []string {
 	lines := slices.Clone(n.said)
-	for _, r := range n.order {
-		lines = append(lines, fmt.Sprintf(string(r), n.counts[r]))
+	for _, note := range n.order {
+		lines = append(lines, fmt.Sprintf(string(note), n.counts[note]))
 	}
 	return lines
 }

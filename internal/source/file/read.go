@@ -12,100 +12,108 @@ import (
 )
 
 var (
-	errMixed   = errors.New("audit events are mixed with watch events or objects, which would count a write twice; analyze them apart")
-	errNoEvent = errors.New("it holds no watch event, object or audit event; save kubectl's output with -o json or -o yaml")
-	errEmpty   = errors.New("empty: it holds no watch event, object or audit event")
-	errFound   = errors.New("it holds objects or watch events, whose order matters; name such files one by one, oldest first")
+	errMixed          = errors.New("audit events are mixed with watch events or objects, which would count a write twice; analyze them apart")
+	errNoEvent        = errors.New("it holds no watch event, object or audit event; save kubectl's output with -o json or -o yaml")
+	errEmpty          = errors.New("empty: it holds no watch event, object or audit event")
+	errFoundRecording = errors.New("it holds objects or watch events, whose order matters; name such files one by one, oldest first")
 )
 
 // read takes a text for a recording if it begins with an object or a watch event.
-// Any other is searched for audit events, from its beginning.
+// Any other text is searched for audit events, from its beginning.
 func (r *run) read(f file, text io.Reader) error {
-	tape := &tape{reader: text}
-	filter := &messageFilter{reader: bufio.NewReaderSize(tape, bufferBytes)}
+	source := &rewinder{reader: text}
+	messages := &messageFilter{reader: bufio.NewReaderSize(source, bufferBytes)}
+	filesBefore := r.watches.files
 	var take func(document) error
 	var yamlLog auditlog.Summary
-	err := scan(filter, func(doc document) (err error) {
-		if take == nil {
-			// Another log stream may print an object among the lines that hold events.
-			if filter.count > 0 && !auditlog.IsEvent(doc.value) && auditlog.HoldsEvent(string(tape.recorded)) {
-				return errNoEvent
-			}
-			if take, err = r.readerFor(f, doc, &yamlLog); err != nil {
-				return err
-			}
-			tape.stop()
+	err := scan(messages, func(doc document) error {
+		if take != nil {
+			return take(doc)
 		}
+		// Another log stream may print an object among the lines that hold events.
+		if messages.count > 0 && !auditlog.IsEvent(doc.value) && auditlog.HoldsEvent(string(source.kept)) {
+			return errNoEvent
+		}
+		var err error
+		take, err = r.readerFor(f, doc, &yamlLog)
+		if err != nil {
+			return err
+		}
+		source.stopKeeping()
 		return take(doc)
 	})
-	var placed *placedError
+	if r.watches.files > filesBefore {
+		r.endRecording(f)
+	}
+
+	var cut *lineError
 	switch {
-	case take == nil && errors.Is(err, errFound):
-		r.holdsNothing(f, errFound)
+	case take == nil && errors.Is(err, errFoundRecording):
+		r.noteUnusable(f, errFoundRecording)
 		return nil
 	case take == nil:
-		if errors.Is(err, errNoEvent) || err == nil && filter.count > 0 {
+		if errors.Is(err, errNoEvent) || err == nil && messages.count > 0 {
 			err = errNoEvent
 		}
-		return r.search(f, tape.rewound(), err)
-	case errors.Is(err, errCutOff) && errors.As(err, &placed):
-		r.notes.sayOfFile("%s: the last document, at line %d, is cut off and was left out.", f.name, placed.line)
+		return r.search(f, source.rewind(), err)
+	case errors.Is(err, errCutOff) && errors.As(err, &cut):
+		r.notes.sayOfFile("%s: the last document, at line %d, is cut off and was left out.", f.name, cut.line)
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	if filter.count > 0 {
-		r.notes.sayOfFile("%s: lines of other text, such as kubectl's warnings, were skipped: %d, the first at line %d.", f.name, filter.count, filter.first)
+	if messages.count > 0 {
+		r.notes.sayOfFile("%s: lines of other text, such as kubectl's warnings, were skipped: %d, the first at line %d.", f.name, messages.count, messages.firstLine)
 	}
-	return r.tally(f, yamlLog)
+	return r.noteAuditEvents(f, yamlLog)
 }
 
-// readerFor returns what takes a file's documents, given the first.
+// readerFor returns the function that takes a file's documents, given the first.
 func (r *run) readerFor(f file, first document, yamlLog *auditlog.Summary) (func(document) error, error) {
 	if first.isYAML && auditlog.IsEvent(first.value) {
 		return func(doc document) error { return r.log.ReadValue(doc.value.Raw(), doc.line, yamlLog) }, nil
 	}
-	_, err := sight(first)
+	_, err := readVersion(first)
 	switch {
 	case err != nil:
 		return nil, err
 	case f.isFound:
-		return nil, errFound
+		return nil, errFoundRecording
 	case r.opts.Since.Ago > 0 || r.opts.Until.Ago > 0:
 		return func(document) error { return errAgoInRecording }, nil
 	}
-	r.watches.files++
+	r.watches.beginFile()
 	return func(doc document) error {
-		s, err := sight(doc)
+		v, err := readVersion(doc)
 		if err == nil {
-			r.watches.take(s)
+			r.watches.take(v)
 		}
 		return err
 	}, nil
 }
 
-// search reads a text that is no recording, for the reason given.
+// search looks for audit events in a text that is no recording, for the reason given.
 func (r *run) search(f file, text io.Reader, reason error) error {
-	tally, err := r.log.Read(text)
+	found, err := r.log.Read(text)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%s: %w", f.name, err)
-	case errors.Is(tally.ReadError, context.Canceled):
-		return tally.ReadError
-	case tally.Events+tally.Skipped > 0:
-		return r.tally(f, tally)
-	case tally.ReadError != nil && !errors.Is(reason, errCutOff):
-		return r.cannotRead(f, tally.ReadError)
+	case errors.Is(found.ReadError, context.Canceled):
+		return found.ReadError
+	case found.Events+found.Skipped > 0:
+		return r.noteAuditEvents(f, found)
+	case found.ReadError != nil && !errors.Is(reason, errCutOff):
+		return r.cannotRead(f, found.ReadError)
 	case reason == nil:
 		reason = errEmpty
 	case !errors.Is(reason, errNoEvent):
 		reason = fmt.Errorf("%w (a search for audit events found none)", reason)
 	}
-	r.holdsNothing(f, reason)
+	r.noteUnusable(f, reason)
 	return nil
 }
 
-// holdsNothing is an error or a warning, which depends on what the other files hold.
-func (r *run) holdsNothing(f file, reason error) {
+// noteUnusable warns of a file that gave nothing, and keeps the reason in case no file gives anything.
+func (r *run) noteUnusable(f file, reason error) {
 	err := fmt.Errorf("%s: %w", f.name, reason)
 	switch {
 	case f.isFound:
@@ -114,61 +122,71 @@ func (r *run) holdsNothing(f file, reason error) {
 		r.notes.sayOfFile("%s is empty.", f.name)
 	default:
 		r.notes.sayOfFile("%s holds no audit event, and was skipped.", f.name)
-		if r.unreadable == nil {
-			r.unreadable = err
+		if r.firstUnreadable == nil {
+			r.firstUnreadable = err
 		}
 	}
-	if r.firstReason == nil || errors.Is(reason, errFound) && !errors.Is(r.firstReason, errFound) {
+	isFirstRecording := errors.Is(reason, errFoundRecording) && !errors.Is(r.firstReason, errFoundRecording)
+	if r.firstReason == nil || isFirstRecording {
 		r.firstReason = err
 	}
 }
 
-func (r *run) tally(f file, t auditlog.Summary) error {
-	for _, damage := range t.Damage {
+func (r *run) noteAuditEvents(f file, found auditlog.Summary) error {
+	for _, damage := range found.Damage {
 		r.notes.sayOfFile("%s: %s, and was skipped.", f.name, damage)
 		if r.firstDamage == nil {
 			r.firstDamage = fmt.Errorf("%s: %s, and the input holds no write that can be read", f.name, damage)
 		}
 	}
-	if t.ReadError != nil {
-		r.notes.sayOfFile("%s is cut off or damaged, and its rest was skipped: %v.", f.name, t.ReadError)
+	if found.ReadError != nil {
+		r.notes.sayOfFile("%s is cut off or damaged, and its rest was skipped: %v.", f.name, found.ReadError)
 	}
-	r.notes.add(otherText, t.Other)
-	r.skipped += t.Skipped
-	if r.events += t.Events; r.events > 0 && r.watches.files > 0 {
+	r.notes.add(otherText, found.Other)
+	r.skippedAuditEvents += found.Skipped
+	r.auditEvents += found.Events
+	if r.auditEvents > 0 && r.watches.files > 0 {
 		return fmt.Errorf("%s: %w", f.name, errMixed)
 	}
 	return nil
 }
 
-// tape records what is read, until it is known that it need not be read again.
-type tape struct {
-	reader             io.Reader
-	recorded           []byte
-	isStopped, isTried bool
+// sampleBytes of a first document are enough to tell whether it wraps audit events.
+const sampleBytes = 256 << 10
+
+// rewinder keeps what is read until the first document has shown that the text need not be read again.
+type rewinder struct {
+	reader    io.Reader
+	kept      []byte
+	isStopped bool
+	isSampled bool
 }
 
-func (t *tape) Read(buffer []byte) (int, error) {
-	// An export may be one huge document, whose end is not worth waiting for.
-	const sample = 256 << 10
-	if len(t.recorded) > maxIndentedBytes+2*sample {
+func (r *rewinder) Read(buffer []byte) (int, error) {
+	if len(r.kept) > maxIndentedBytes+2*sampleBytes {
 		return 0, errNoEvent
 	}
-	if len(t.recorded) >= sample && !t.isTried {
-		if t.isTried = true; auditlog.HoldsEvent(string(t.recorded)) {
+	// An export of audit events may be one huge document, whose end is not worth waiting for.
+	if len(r.kept) >= sampleBytes && !r.isSampled {
+		r.isSampled = true
+		if auditlog.HoldsEvent(string(r.kept)) {
 			return 0, errNoEvent
 		}
 	}
-	n, err := t.reader.Read(buffer)
-	if !t.isStopped {
-		t.recorded = append(t.recorded, buffer[:n]...)
+	n, err := r.reader.Read(buffer)
+	if !r.isStopped {
+		r.kept = append(r.kept, buffer[:n]...)
 	}
 	return n, err
 }
 
-func (t *tape) stop() { t.recorded, t.isStopped = nil, true }
+func (r *rewinder) stopKeeping() {
+	r.kept = nil
+	r.isStopped = true
+}
 
-func (t *tape) rewound() io.Reader {
-	defer t.stop()
-	return io.MultiReader(bytes.NewReader(t.recorded), t.reader)
+// rewind returns the whole text, from its beginning.
+func (r *rewinder) rewind() io.Reader {
+	defer r.stopKeeping()
+	return io.MultiReader(bytes.NewReader(r.kept), r.reader)
 }

@@ -32,10 +32,12 @@ func startRelay(sink *period) *relay {
 }
 
 func (r *relay) send(e model.Event, call func()) {
-	r.batch, r.bytes = append(r.batch, call), r.bytes+len(e.JSON)
+	r.batch = append(r.batch, call)
+	r.bytes += len(e.JSON)
 	if len(r.batch) >= batchCalls || r.bytes >= batchBytes {
 		r.batches <- r.batch
-		r.batch, r.bytes = nil, 0
+		r.batch = nil
+		r.bytes = 0
 	}
 }
 

@@ -17,33 +17,52 @@ import (
 
 const (
 	bufferBytes = 64 << 10
-	// maxPackings bounds archives within archives, as one can be made to hold itself.
-	maxPackings = 8
-	// tarMagicAt is where a tar header says "ustar".
-	tarMagicAt = 257
+	// maxLayers bounds archives within archives, since one can be made to hold itself.
+	maxLayers = 8
+	// maxExpansion is a little more than one layer of gzip can reach, which is 1,032 times.
+	maxExpansion = 1100
+	// tarMagicOffset is where a tar header says "ustar".
+	tarMagicOffset = 257
 )
 
-// file is a text, or what holds some.
+var errExpandsTooFar = fmt.Errorf("it unpacks to more than %d times its size, as a gzip inside a gzip can; if that is meant, unpack one layer first", maxExpansion)
+
+// unsupportedFormats names archives by their first four bytes.
+var unsupportedFormats = map[string]string{
+	"PK\x03\x04":       "zip",
+	"\x28\xb5\x2f\xfd": "zstd",
+	"\xfd7zX":          "xz",
+	"BZh9":             "bzip2",
+}
+
+// file is an input, or a member of an archive.
 type file struct {
 	name string
-	// isFound is true of one in a directory or an archive, which nobody has chosen.
-	isFound  bool
-	packings int
+	// isFound is true of one in a directory or an archive, which nobody has chosen by name.
+	isFound bool
+	// layers counts the gzip and tar layers around it.
+	layers int
+	meter  *unpackMeter
 }
 
 func (r *run) open(ctx context.Context, input Input) error {
-	f := file{name: input.Name, isFound: input.Found}
+	f := file{name: input.Name, isFound: input.Found, meter: &unpackMeter{}}
 	source, err := input.Open()
 	if err != nil {
 		return r.cannotRead(f, err)
 	}
 	defer source.Close()
-	return r.unpack(ctx, f, source)
+	err = r.unpack(ctx, f, source)
+	// The readers above take any error for damage to one member, but this one ends the run.
+	if f.meter.isExceeded {
+		return fmt.Errorf("%s: %w", f.name, errExpandsTooFar)
+	}
+	return err
 }
 
 // cannotRead ends the run only for a file that was asked for by name.
 func (r *run) cannotRead(f file, err error) error {
-	// The file's name is not to be said twice.
+	// A PathError would repeat the file's name.
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
@@ -56,17 +75,18 @@ func (r *run) cannotRead(f file, err error) error {
 
 // unpack undoes gzip and tar, whatever the file is called.
 func (r *run) unpack(ctx context.Context, f file, source io.Reader) error {
-	reader := bufio.NewReaderSize(stoppable{ctx, source}, bufferBytes)
+	if f.layers >= maxLayers {
+		return r.cannotRead(f, fmt.Errorf("it is packed %d times or more", maxLayers))
+	}
+	reader := bufio.NewReaderSize(layerReader{ctx: ctx, reader: source, file: f}, bufferBytes)
 	head, err := reader.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return r.cannotRead(f, err)
 	}
-	if f.packings++; f.packings > maxPackings {
-		return r.cannotRead(f, fmt.Errorf("it is packed more than %d times", maxPackings))
-	}
-	if format := unreadFormats[string(head)]; format != "" {
+	if format := unsupportedFormats[string(head)]; format != "" {
 		return r.cannotRead(f, fmt.Errorf("it is a %s file; unpack it first, as only gzip and tar are read", format))
 	}
+	f.layers++
 	switch {
 	case strings.HasPrefix(string(head), "\x1f\x8b"):
 		unzipped, err := gzip.NewReader(reader)
@@ -77,19 +97,18 @@ func (r *run) unpack(ctx context.Context, f file, source io.Reader) error {
 	case isTar(reader):
 		return r.untar(ctx, f, tar.NewReader(reader))
 	default:
-		return r.read(f, decoded(reader))
+		// A byte order mark selects UTF-16, and is dropped.
+		return r.read(f, transform.NewReader(reader, unicode.BOMOverride(transform.Nop)))
 	}
 }
 
-var unreadFormats = map[string]string{"PK\x03\x04": "zip", "\x28\xb5\x2f\xfd": "zstd", "\xfd7zX": "xz", "BZh9": "bzip2"}
-
 func isTar(reader *bufio.Reader) bool {
-	// A pipe's first event may be shorter than a header, and is not to wait for one.
+	// A pipe's first event may be shorter than a tar header, and must not wait for one.
 	if head, _ := reader.Peek(1); string(head) == "{" {
 		return false
 	}
-	head, _ := reader.Peek(tarMagicAt + len("ustar\x00"))
-	magic := string(head[min(len(head), tarMagicAt):])
+	head, _ := reader.Peek(tarMagicOffset + len("ustar\x00"))
+	magic := string(head[min(len(head), tarMagicOffset):])
 	return magic == "ustar\x00" || magic == "ustar " && strings.Contains(string(head), "\x00")
 }
 
@@ -104,8 +123,10 @@ func (r *run) untar(ctx context.Context, f file, archive *tar.Reader) error {
 		case err != nil:
 			r.notes.sayOfFile("%s: the rest of the archive was skipped: %v.", f.name, err)
 			return nil
-		case header.FileInfo().Mode().IsRegular() && header.Typeflag != tar.TypeLink && header.Typeflag != tar.TypeXGlobalHeader:
-			member := file{name: fmt.Sprintf("%s: %.200s", f.name, header.Name), isFound: true, packings: f.packings}
+		case hasContents(header):
+			member := f
+			member.name = fmt.Sprintf("%s: %.200s", f.name, header.Name)
+			member.isFound = true
 			if err := r.unpack(ctx, member, archive); err != nil {
 				return err
 			}
@@ -113,28 +134,33 @@ func (r *run) untar(ctx context.Context, f file, archive *tar.Reader) error {
 	}
 }
 
-// decoded undoes UTF-16, and drops a byte order mark.
-func decoded(reader *bufio.Reader) io.Reader {
-	head, _ := reader.Peek(2)
-	// Without a mark, UTF-16 shows in the zero half of its first character.
-	var fallback transform.Transformer = transform.Nop
-	if len(head) >= 2 && head[0] != 0 && head[1] == 0 {
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	} else if len(head) >= 2 && head[0] == 0 && head[1] != 0 {
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.NewReader(reader, unicode.BOMOverride(fallback))
+func hasContents(header *tar.Header) bool {
+	return header.FileInfo().Mode().IsRegular() && header.Typeflag != tar.TypeLink && header.Typeflag != tar.TypeXGlobalHeader
 }
 
-// stoppable ends a long read when its context does.
-type stoppable struct {
+// unpackMeter counts the bytes that one input has given at each layer, of which the first is the input itself.
+type unpackMeter struct {
+	bytes      [maxLayers]int64
+	isExceeded bool
+}
+
+// layerReader ends a read when its context ends, or when the input has expanded too far.
+type layerReader struct {
 	ctx    context.Context
 	reader io.Reader
+	file   file
 }
 
-func (s stoppable) Read(buffer []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
+func (l layerReader) Read(buffer []byte) (int, error) {
+	if err := l.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return s.reader.Read(buffer)
+	meter := l.file.meter
+	meter.isExceeded = meter.isExceeded || meter.bytes[l.file.layers] > maxExpansion*meter.bytes[0]
+	if meter.isExceeded {
+		return 0, errExpandsTooFar
+	}
+	n, err := l.reader.Read(buffer)
+	meter.bytes[l.file.layers] += int64(n)
+	return n, err
 }

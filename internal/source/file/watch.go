@@ -1,206 +1,187 @@
 package file
 
 import (
-	"errors"
-	"fmt"
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/classify/redact"
-	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
-	"churn-exporter/internal/source/auditlog"
 	"churn-exporter/internal/source/request/latest"
 )
 
-// watchReader pairs successive versions of objects, with or without the events around them.
+// watchReader pairs successive versions of objects, with or without watch events around them.
 type watchReader struct {
-	filter  *Filter
-	sink    *period
-	listed  func(model.Event)
-	notes   *notes
-	hasher  *redact.Hasher
-	objects *latest.Store[origin]
-	files   int
-	// clock and newestVersion are the highest seen so far.
-	clock         time.Time
+	filter *Filter
+	emit   func(c *change, sortTime time.Time)
+	listed func(model.Event)
+	notes  *notes
+	hasher *redact.Hasher
+	// objects is shared by all files, so that two dumps can be compared.
+	objects *latest.Store[objectState]
+
+	// files counts the files so far. The rest is about the current one.
+	files         int
+	timeline      *timeline
 	newestVersion uint64
 }
 
-type known = latest.Version[origin]
+type storedVersion = latest.Version[objectState]
 
-// origin says how an object's latest version was seen.
-type origin struct {
+// objectState is what is remembered of an object's latest version, beside its body.
+type objectState struct {
 	// file numbers the input that the version came from.
-	file int
-	// maybeDeleted is a version that is either a write or the object's last appearance.
-	maybeDeleted *model.Update
+	file             int
+	hasManagedFields bool
+	entryTimes       []time.Time
+	// maybeDeleted is set while the version may be either an update or the object's deletion.
+	maybeDeleted *pending
 }
 
-// sighting is one version of an object.
-type sighting struct {
-	model.Event
-	version fieldpath.Version
-	// eventType is empty for a bare object.
-	eventType string
-	hasTime   bool
-	listed    bool
+func (w *watchReader) beginFile() {
+	w.files++
+	w.timeline = &timeline{emit: w.emit}
+	w.newestVersion = 0
 }
 
-func isEventType(name string) bool {
-	return slices.Contains([]string{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"}, name)
-}
-
-// sight returns a sighting of nothing for an event that is about the watch itself.
-func sight(doc document) (sighting, error) {
-	if auditlog.IsEvent(doc.value) {
-		return sighting{}, errMixed
-	}
-	s, object := sighting{listed: doc.listed}, doc.value
-	if inner := object.Get("object"); inner.Exists() && !object.Get("metadata").Exists() {
-		s.eventType = object.CloneText("type")
-		switch {
-		case !isEventType(s.eventType):
-			return s, fmt.Errorf("the watch event's type is %.40q, not ADDED, MODIFIED or DELETED", s.eventType)
-		case s.eventType == "ERROR", s.eventType == "BOOKMARK":
-			return s, nil
-		}
-		if stamp := object.Get("time"); stamp.Kind() > rawjson.Null {
-			if s.Time, s.hasTime = timestamp.Zoned(stamp.Text()), true; s.Time.IsZero() {
-				return s, errors.New(`the watch event's time is not RFC 3339, such as "2026-03-01T10:00:00Z"`)
-			}
-		}
-		object = inner
-	}
-	var err error
-	s.Object, err = identify(object, doc)
-	s.version = fieldpath.NewVersion(object)
-	return s, err
-}
-
-func (w *watchReader) take(s sighting) {
-	if s.eventType == "ERROR" {
+func (w *watchReader) take(v version) {
+	if v.eventType == "ERROR" {
 		w.notes.count(watchErrors)
 	}
-	if s.Name == "" || !w.filter.takes(s.Object, w.notes) {
+	if v.Name == "" || !w.filter.takes(v.Object, w.notes) {
 		return
 	}
-	s.ResourceVersion, s.JSON = s.version.Object.Get("metadata").CloneText("resourceVersion"), s.version.Object.Raw()
-	if model.IsSecret(s.Group, s.Resource) {
-		s.JSON = w.hasher.Secret(s.JSON)
+	if v.hasUnreadableTime {
+		w.notes.count(unreadableTimes)
 	}
-	w.see(s)
-	w.newestVersion = max(w.newestVersion, model.VersionNumber(s.ResourceVersion))
+	if model.IsSecret(v.Group, v.Resource) {
+		v.JSON = w.hasher.Secret(v.JSON)
+	}
+	w.compare(&v)
+	w.newestVersion = max(w.newestVersion, model.VersionNumber(v.ResourceVersion))
 }
 
-func (w *watchReader) see(s sighting) {
-	before := w.objects.Get(s.Object)
-	if before != nil && model.IsOlder(s.ResourceVersion, before.ResourceVersion) {
+// compare finds what has happened to an object since its last version.
+func (w *watchReader) compare(v *version) {
+	before := w.objects.Get(v.Object)
+	if before != nil && model.IsOlder(v.ResourceVersion, before.ResourceVersion) {
 		w.notes.count(olderVersion)
 		return
 	}
-	replaced := before != nil && before.UID != s.UID
-	if before != nil && !replaced && s.eventType != "DELETED" && s.ResourceVersion != "" && s.ResourceVersion == before.ResourceVersion {
+	isSameObject := before != nil && before.UID == v.UID
+	isRepeat := isSameObject && v.ResourceVersion != "" && v.ResourceVersion == before.ResourceVersion
+	if isRepeat && v.eventType != "DELETED" {
 		return
 	}
 	if before != nil && before.State.maybeDeleted != nil {
-		w.decide(before.State.maybeDeleted, replaced)
+		w.resolve(before.State.maybeDeleted, !isSameObject)
 	}
-	w.date(&s, before)
 
-	var maybeDeleted *model.Update
+	state := objectState{file: w.files, hasManagedFields: v.hasManagedFields, entryTimes: v.entryTimes}
 	switch {
-	case s.eventType == "DELETED":
-		w.objects.Remove(s.Object)
-		w.sink.Deleted(s.Event)
+	case v.eventType == "DELETED":
+		w.objects.Remove(v.Object)
+		w.add(newPending(deleted, v))
 		return
-	case before == nil || replaced:
-		w.first(s)
-	case s.eventType == "ADDED":
-		// A watch began again, and any number of writes may lie between.
-		w.sink.missed(s.Event)
+	case !isSameObject:
+		w.firstVersion(v)
+	case v.eventType == "ADDED":
+		// The watch began again, and any number of writes may lie in between.
+		w.add(newPending(missed, v))
 	default:
-		update := model.Update{Event: s.Event, OldResourceVersion: before.ResourceVersion, OldJSON: before.JSON()}
-		if s.eventType == "" && !s.listed && before.State.file == w.files && differsOnlyInVersion(update) {
-			maybeDeleted = &update
-		} else if update.OldJSON != update.JSON {
-			w.updated(update)
-		}
+		state.maybeDeleted = w.nextVersion(v, before)
 	}
-	k := w.objects.Put(s.Event)
-	k.State.file, k.State.maybeDeleted = w.files, maybeDeleted
+	stored := w.objects.Put(v.Event)
+	stored.Time = v.newestTime()
+	stored.State = state
 }
 
-// date lets managedFields stand in for a missing time. A write that leaves no
-// time there takes the latest of the stream.
-func (w *watchReader) date(s *sighting, before *known) {
-	if !s.hasTime {
-		s.Time = timestamp.Later(newestEntry(s.version), timestamp.Zoned(s.version.Metadata("creationTimestamp").Text()))
-		if before != nil && !s.Time.After(before.Time) {
-			s.Time = timestamp.Later(before.Time, w.clock)
-		}
+func newPending(kind changeKind, v *version) *pending {
+	return &pending{
+		change:           change{kind: kind, Update: model.Update{Event: v.Event}},
+		hasManagedFields: v.hasManagedFields,
 	}
-	w.clock = timestamp.Later(w.clock, s.Time)
 }
 
-// first tells a new object from one that was there when the watch began.
-func (w *watchReader) first(s sighting) {
+// firstVersion tells a new object from one that was there when the watch began.
+func (w *watchReader) firstVersion(v *version) {
 	if w.listed != nil {
-		w.listed(s.Event)
+		w.listed(v.Event)
 	}
-	if s.eventType == "MODIFIED" {
-		w.sink.missed(s.Event)
+	if v.eventType == "MODIFIED" {
+		w.add(newPending(missed, v))
 		return
 	}
-	// The recorder's clock need not be the server's.
-	const fresh = 2 * time.Minute
-	isFresh := s.Time.Sub(timestamp.Zoned(s.version.Metadata("creationTimestamp").Text())).Abs() <= fresh
+	creation := newPending(created, v)
+	creation.Time = cmp.Or(v.Time, v.newestTime())
+	// The recorder's clock need not agree with the server's.
+	const maxAge = 2 * time.Minute
+	isYoung := creation.Time.Sub(v.creationTime).Abs() <= maxAge
 	// Without a time of receipt, only its place in the stream shows that it is new.
-	isNewest := w.newestVersion > 0 && model.VersionNumber(s.ResourceVersion) > w.newestVersion
-	if isFresh && !s.listed && (s.hasTime || isNewest) {
-		w.sink.Created(s.Event)
+	isNewest := w.newestVersion > 0 && model.VersionNumber(v.ResourceVersion) > w.newestVersion
+	if isYoung && !v.isListItem && (!v.Time.IsZero() || isNewest) {
+		w.add(creation)
 	}
 }
 
-func (w *watchReader) updated(u model.Update) {
-	if !hasManagedFields(u.JSON) && !hasManagedFields(u.OldJSON) {
-		w.notes.count(noManagedFields)
-		if u.Time.IsZero() {
-			w.notes.count(noTime)
+// nextVersion passes on an update. One that may be a deletion instead is returned, to be resolved later.
+func (w *watchReader) nextVersion(v *version, before *storedVersion) (maybeDeleted *pending) {
+	update := newPending(updated, v)
+	update.OldResourceVersion = before.ResourceVersion
+	update.OldJSON = before.JSON()
+	update.Time = cmp.Or(v.Time, v.writeTime(before.State.entryTimes))
+	update.previous = before.Time
+	update.hasManagedFields = v.hasManagedFields || before.State.hasManagedFields
+	update.spansFiles = before.State.file != w.files
+	isBare := v.eventType == ""
+	switch {
+	case update.OldJSON == update.JSON:
+		return nil
+	case isBare && (v.isListItem || update.spansFiles):
+		update.isSnapshot = true
+		if v.hasManagedFields {
+			update.Time = cmp.Or(update.Time, timestamp.Later(before.Time, v.newestTime()))
 		}
+	case isBare && differsOnlyInVersion(update.Update):
+		// By the time that it is resolved, its place in the stream is lost.
+		update.isSnapshot = true
+		update.Time = w.timeline.latestTime()
+		return update
 	}
-	w.sink.Updated(u)
+	w.add(update)
+	return nil
 }
 
-func hasManagedFields(json string) bool { return gjson.Get(json, "metadata.managedFields").Exists() }
-
-// differsOnlyInVersion is how kubectl shows a deletion when it does not print events.
+// differsOnlyInVersion is how kubectl shows a deletion when it does not print watch events.
 func differsOnlyInVersion(u model.Update) bool {
 	member := func(version string) string { return `"resourceVersion":"` + version + `"` }
 	return u.ResourceVersion != u.OldResourceVersion &&
 		strings.Replace(u.OldJSON, member(u.OldResourceVersion), member(u.ResourceVersion), 1) == u.JSON
 }
 
-func (w *watchReader) decide(u *model.Update, isGone bool) {
+func (w *watchReader) resolve(p *pending, isGone bool) {
 	if isGone {
-		w.sink.Deleted(u.Event)
-	} else {
-		w.updated(*u)
+		p.kind = deleted
 	}
+	w.add(p)
 }
 
-// finish settles the versions that nothing followed. A stored write nearly always
-// moves generation or managedFields, so where those are shown, it was a deletion.
+func (w *watchReader) add(p *pending) {
+	if p.kind == updated && !p.hasManagedFields {
+		w.notes.count(noManagedFields)
+	}
+	w.timeline.add(p)
+}
+
+// finish resolves the versions that nothing followed. A stored write nearly always moves
+// generation or managedFields, so where managedFields are shown, such a version was a deletion.
 func (w *watchReader) finish() {
-	w.notes.add(forgotten, w.objects.Forgotten())
-	for _, k := range w.objects.All() {
-		if u := k.State.maybeDeleted; u != nil {
-			w.decide(u, hasManagedFields(u.JSON) || gjson.Get(u.JSON, "metadata.deletionTimestamp").Exists())
+	w.notes.add(evictedObjects, w.objects.Forgotten())
+	for _, stored := range w.objects.All() {
+		if p := stored.State.maybeDeleted; p != nil {
+			w.resolve(p, p.hasManagedFields || rawjson.Find(p.JSON, "metadata", "deletionTimestamp").Exists())
 		}
 	}
 }

@@ -17,13 +17,15 @@ type Covered struct {
 	Classified int `json:"classified"`
 	// FilteredOut is true if the filters left nothing to look at.
 	FilteredOut bool `json:"filteredOut,omitempty"`
+	// Inconclusive is true if a lack of findings proves nothing, because the input's times are missing or unusable.
+	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
 // String is a report's opening line.
 func (c Covered) String() string {
 	counts := fmt.Sprintf("%d of %s classified.", c.Classified, words.Count(c.Writes, "update"))
 	if c.From.IsZero() {
-		return "Covers no known period: " + counts
+		return "Covers no known period: " + counts + " Rates and periods are unknown."
 	}
 	return fmt.Sprintf("Covers %s, from %s to %s: %s", c.To.Sub(c.From).Round(time.Second),
 		c.From.UTC().Format(time.RFC3339), c.To.UTC().Format(time.RFC3339), counts)
@@ -35,6 +37,14 @@ func (r *Report) Cover(from, to time.Time, unclassified int, filteredOut bool) C
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.covered = &Covered{From: from.UTC(), To: to.UTC(), Writes: r.updates + unclassified, Classified: r.updates, FilteredOut: filteredOut}
+	return *r.covered
+}
+
+// MarkInconclusive sets Inconclusive in what Cover returned, and returns that again.
+func (r *Report) MarkInconclusive() Covered {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.covered.Inconclusive = true
 	return *r.covered
 }
 

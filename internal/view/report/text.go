@@ -55,6 +55,10 @@ func Judgement(f *model.Finding) string {
 }
 
 func extent(f *model.Finding) string {
+	// Untimed writes all have one placeholder for a time.
+	if f.FirstSeen.Equal(f.LastSeen) {
+		return fmt.Sprintf("On %s, at an unknown rate", words.Count(f.Objects, "object"))
+	}
 	text := fmt.Sprintf("%s a minute on %s, for %s from %s", words.Rate(f.WritesPerMinute), words.Count(f.Objects, "object"),
 		f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
 	if f.Pattern == model.ReadLoop {
@@ -136,6 +140,9 @@ func closing(s summary) string {
 	updates := words.Count(s.updates, "update")
 	if s.covered != nil && s.covered.Classified < s.covered.Writes {
 		updates = fmt.Sprintf("%s (%d more could not be classified)", updates, s.covered.Writes-s.covered.Classified)
+	}
+	if len(s.findings) == 0 && s.covered != nil && s.covered.Inconclusive {
+		return "Inconclusive: " + updates + ", whose times are missing or unusable."
 	}
 	if len(s.findings) == 0 {
 		return "No findings in " + updates + "."

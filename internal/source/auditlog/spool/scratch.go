@@ -41,7 +41,7 @@ func newScratch() (*scratch, error) {
 	return &scratch{file: file, block: block, isUnlinked: os.Remove(file.Name()) == nil}, nil
 }
 
-// stream never repeats, as the counter's upper half is where the run starts.
+// stream returns a run's key stream. No two runs share one, since the counter's upper half is where the run starts.
 func (s *scratch) stream(r run) cipher.Stream {
 	var counter [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(counter[:], uint64(r.start))
@@ -59,7 +59,8 @@ func (s *scratch) appendRun(records [][]byte) error {
 		_, _ = out.Write(record)
 		r.size += int64(len(size) + len(record))
 	}
-	s.runs, s.size = append(s.runs, r), s.size+r.size
+	s.runs = append(s.runs, r)
+	s.size += r.size
 	return out.Flush()
 }
 
@@ -67,7 +68,7 @@ func (s *scratch) open(r run) io.Reader {
 	return cipher.StreamReader{S: s.stream(r), R: io.NewSectionReader(s.file, r.start, r.size)}
 }
 
-// close has nothing to lose by an error: what might be left cannot be read.
+// close ignores errors, because nobody can decrypt what might be left.
 func (s *scratch) close() {
 	s.file.Close()
 	if !s.isUnlinked {

@@ -28,7 +28,8 @@ func New(maxBytes int) *Spool { return &Spool{maxBytes: maxBytes} }
 // Add copies a record.
 func (s *Spool) Add(record []byte) error {
 	s.records = append(s.records, bytes.Clone(record))
-	if s.bytes += len(record) + recordBytes; s.bytes > s.maxBytes {
+	s.bytes += len(record) + recordBytes
+	if s.bytes > s.maxBytes {
 		return s.spill()
 	}
 	return nil
@@ -45,11 +46,12 @@ func (s *Spool) spill() (err error) {
 	if err != nil {
 		return fmt.Errorf("sorting in a temporary file (set TMPDIR to a folder with room): %w", err)
 	}
-	s.records, s.bytes = nil, 0
+	s.records = nil
+	s.bytes = 0
 	return nil
 }
 
-// Sorted yields all records in the order of their bytes. Each is good until the next. It may be run again.
+// Sorted yields all records in the order of their bytes. Each is valid until the next. It may be run again.
 func (s *Spool) Sorted() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		if s.file != nil {
@@ -68,7 +70,7 @@ func (s *Spool) Sorted() iter.Seq2[[]byte, error] {
 }
 
 func (s *Spool) merge(yield func([]byte, error) bool) error {
-	// Whoever takes the records has a better use for the memory.
+	// The last records are spilled too, which frees their memory for the caller.
 	if len(s.records) > 0 {
 		if err := s.spill(); err != nil {
 			return err
@@ -116,7 +118,8 @@ func (c *cursor) advance() error {
 		c.record = slices.Grow(c.record[:0], int(size))[:size]
 		_, err = io.ReadFull(c.reader, c.record)
 	}
-	if c.left--; err != nil {
+	c.left--
+	if err != nil {
 		return fmt.Errorf("reading the temporary file back: %w", err)
 	}
 	return nil

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestARecordingWithoutTimesIsNoAllClear(t *testing.T) {
+	const timed = `{"type":"ADDED","time":"2026-03-01T10:00:00Z","object":{"kind":"Pod","metadata":{"name":"p"},"spec":1}}
+{"type":"MODIFIED","time":"2026-03-01T10:00:01Z","object":{"kind":"Pod","metadata":{"name":"p"},"spec":2}}`
+	if got := execute(t, timed, "analyze", "-"); got.code != 0 {
+		t.Errorf("with times: %+v", got)
+	}
+	got := execute(t, strings.ReplaceAll(timed, `"time"`, `"other"`), "analyze", "-")
+	if got.code != exitError || !strings.Contains(got.stdout, "Rates and periods are unknown") || !strings.Contains(got.stdout, "Inconclusive: 1 update") {
+		t.Errorf("without times: %+v", got)
+	}
+	if !strings.Contains(got.stderr, "kubectl get RESOURCE -A -w -o json --show-managed-fields") {
+		t.Errorf("the command that records it properly is missing: %s", got.stderr)
+	}
+}
