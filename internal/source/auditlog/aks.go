@@ -65,7 +65,7 @@ func readAKSRow(cell func(column string) string) event {
 	return e
 }
 
-// tableTime takes the portal's dates only where their form settles which number is the month.
+// tableTime reads a timestamp, or one of the Azure portal's local formats if that shows which number is the month.
 func tableTime(cell string) time.Time {
 	for m := range timestamp.All(cell) {
 		return m.Time
@@ -83,13 +83,13 @@ func tableTime(cell string) time.Time {
 // aksHeader captures the separator beside the column AuditId, on a line that holds no JSON.
 var aksHeader = regexp.MustCompile(`(?i)^[^{]*?(?:([,;\t|])"?AuditId\b|\bAuditId"?([,;\t|]))[^{]*$`)
 
-// aksTable reads those tables as CSV, where an event is a row and not one cell.
+// aksTable reads AKS's tables as CSV, where an event is a row and not one cell.
 type aksTable struct {
 	separator rune
 	columns   []string
 }
 
-// readHeader is false for any other line. Joined files have a header each.
+// readHeader takes the columns from a header, and is false for any other line. Files that were joined each have a header.
 func (t *aksTable) readHeader(line string) bool {
 	if strings.Contains(line, "{") {
 		return false
@@ -120,10 +120,10 @@ func (t *aksTable) cells(line string) []string {
 	return cells
 }
 
-// beginsAKSTable allows for a title above the header.
+// beginsAKSTable reports whether a text begins with the header of such a table, perhaps below a title.
 func beginsAKSTable(head string) bool {
-	const enough = 4 << 10
-	head, _, _ = strings.Cut(head[:min(len(head), enough)], "{")
+	const lookahead = 4 << 10
+	head, _, _ = strings.Cut(head[:min(len(head), lookahead)], "{")
 	for line := range strings.Lines(head) {
 		if new(aksTable).readHeader(line) {
 			return true
@@ -135,35 +135,43 @@ func beginsAKSTable(head string) bool {
 func readAKSTable(w *window, found *collector) {
 	var table aksTable
 	lineEnd := func(text string) int { return strings.IndexByte(text, '\n') }
-	for found.err == nil && (w.text != "" || w.extend()) {
+	for found.err == nil && w.hasText() {
 		end, isWhole := w.until(table.rowEnd)
 		if !isWhole && w.reader != nil {
 			found.skip(w.line+1, "is "+rawjson.ErrTooLarge.Error())
 			for ; !isWhole && end > 0; end, isWhole = w.until(lineEnd) {
 				w.skip(end)
 			}
-		} else if line := w.text[:end]; strings.Trim(line, ",;\t|\r \"") != "" && !table.readHeader(line) {
-			table.readRow(line, w.line+1, found)
+		} else {
+			table.readLine(w.text[:end], w.line+1, found)
 		}
 		w.skip(min(end+1, len(w.text)))
 	}
 }
 
-// rowEnd goes past the newlines in a cell, but not into the next row, as a cut also leaves a quote open.
+// rowEnd returns the offset of the newline that ends a row, or -1. It passes the newlines in a quoted cell.
+// A cut also leaves a quote open, so it stops before a line that is a whole row by itself.
 func (t *aksTable) rowEnd(text string) int {
-	end, quotes := 0, 0
+	end := 0
+	quotes := 0
 	for line := range strings.Lines(text) {
 		if end > 0 && len(t.cells(line)) >= len(t.columns) {
 			return end - 1
 		}
-		if end, quotes = end+len(line), quotes+strings.Count(line, `"`); quotes%2 == 0 && strings.HasSuffix(line, "\n") {
+		end += len(line)
+		quotes += strings.Count(line, `"`)
+		if quotes%2 == 0 && strings.HasSuffix(line, "\n") {
 			return end - 1
 		}
 	}
 	return -1
 }
 
-func (t *aksTable) readRow(line string, number int, found *collector) {
+func (t *aksTable) readLine(line string, number int, found *collector) {
+	isEmptyRow := strings.Trim(line, ",;\t|\r \"") == ""
+	if isEmptyRow || t.readHeader(line) {
+		return
+	}
 	switch cells := t.cells(line); {
 	case t.columns != nil && len(cells) >= len(t.columns):
 		found.take(readAKSRow(func(column string) string {

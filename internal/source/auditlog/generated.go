@@ -10,54 +10,63 @@ import (
 	"churn-exporter/internal/source/request/latest"
 )
 
-// The pairs of resource and namespace that are followed, and the nameless objects in each.
-const maxCollections, maxNameless = 1000, 500
+const (
+	// maxCollections bounds the pairs of resource and namespace that are tracked.
+	maxCollections = 1000
+	// maxNameless bounds the objects without a known name in each.
+	maxNameless = 500
+)
 
-// generatedNames makes up for the name that a creation with generateName has only in its response.
-// Each gets a stand-in, which also goes to a later deletion of an object that was not seen to
-// come. Without that, objects that come and go would seem to pile up.
+// generatedNames makes up for a log without bodies, which lacks the name of an object that was created with generateName.
+// Such an object gets a placeholder name. The later deletion of an object whose creation was not seen gets the same
+// placeholder, since objects that come and go would otherwise seem to pile up.
 type generatedNames struct {
+	// alive holds the nameless objects of each collection, oldest first.
 	alive *simplelru.LRU[string, []nameless]
 	// accounted holds the objects whose deletion is not that of a nameless one: they came with a name, or are gone.
 	accounted *simplelru.LRU[string, struct{}]
 }
 
-type nameless struct{ standIn, creator string }
+type nameless struct{ placeholder, creator string }
 
 func newGeneratedNames() *generatedNames {
 	return &generatedNames{
-		alive: bounded.NewLRU[string, []nameless](maxCollections, nil), accounted: bounded.NewLRU[string, struct{}](followedObjects, nil),
+		alive:     bounded.NewLRU[string, []nameless](maxCollections, nil),
+		accounted: bounded.NewLRU[string, struct{}](maxTrackedObjects, nil),
 	}
 }
 
-// resolve hands on q or, for the deletion of a collection, the deletions that it may stand for.
-func (g *generatedNames) resolve(q *record, take func(*record)) {
-	isDeletion := q.Verb == "delete" && !q.Terminating
-	if q.Refusal != "" || !q.Created && !isDeletion && q.Verb != deleteCollection {
-		take(q)
+// resolve hands on r or, for the deletion of a collection, the deletions that it may stand for.
+func (g *generatedNames) resolve(r *record, take func(*record)) {
+	isDeletion := r.Verb == "delete" && !r.Terminating
+	createsOrDeletes := r.Created || isDeletion || r.Verb == deleteCollection
+	if r.Refusal != "" || !createsOrDeletes {
+		take(r)
 		return
 	}
-	collection := latest.Key(model.Object{Group: q.Group, Resource: q.Resource, Namespace: q.Namespace})
+	collection := latest.Key(model.Object{Group: r.Group, Resource: r.Resource, Namespace: r.Namespace})
 	alive, _ := g.alive.Get(collection)
-	switch key := latest.Key(q.Object); {
-	case q.Verb == deleteCollection:
+	switch key := latest.Key(r.Object); {
+	case r.Verb == deleteCollection:
 		g.alive.Remove(collection)
 		for _, object := range alive {
-			deletion := *q
-			deletion.Verb, deletion.Name = "delete", object.standIn
+			deletion := *r
+			deletion.Verb = "delete"
+			deletion.Name = object.placeholder
 			take(&deletion)
 		}
 		return
-	case q.Created && q.Name == "":
-		q.Name = "(generated " + q.id[:min(len(q.id), 8)] + ")"
-		g.alive.Add(collection, bounded.Append(alive, nameless{q.Name, q.By.Controller}, maxNameless))
+	case r.Created && r.Name == "":
+		r.Name = "(generated " + r.id[:min(len(r.id), 8)] + ")"
+		g.alive.Add(collection, bounded.Append(alive, nameless{r.Name, r.By.Controller}, maxNameless))
 	case isDeletion && len(alive) > 0 && !g.accounted.Contains(key):
 		g.accounted.Add(key, struct{}{})
-		i := max(0, slices.IndexFunc(alive, func(n nameless) bool { return n.creator == q.By.Controller }))
-		q.Name = alive[i].standIn
+		// The deleter's own oldest object is the best guess, and otherwise the oldest of all.
+		i := max(0, slices.IndexFunc(alive, func(n nameless) bool { return n.creator == r.By.Controller }))
+		r.Name = alive[i].placeholder
 		g.alive.Add(collection, slices.Delete(alive, i, i+1))
 	default:
 		g.accounted.Add(key, struct{}{})
 	}
-	take(q)
+	take(r)
 }

@@ -44,6 +44,7 @@ func event(verb, name, data string) string {
 
 func write(name string) string { return event("patch", name, "{}") }
 
+// inMessages wraps events as CloudWatch Logs prints them.
 func inMessages(events ...string) string {
 	for i, e := range events {
 		events[i] = "{\n  \"message\": " + strconv.Quote(e) + "\n}"

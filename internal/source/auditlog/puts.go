@@ -11,60 +11,61 @@ import (
 )
 
 const (
-	// followedObjects bounds those whose last PUTs are remembered.
-	followedObjects = 100_000
-	// putsAtOnce bounds those of one object that overlap.
-	putsAtOnce = 8
+	// maxTrackedObjects bounds the objects whose last PUTs, or whose names, are remembered.
+	maxTrackedObjects = 100_000
+	// maxOverlappingPuts bounds the PUTs that are remembered of one object.
+	maxOverlappingPuts = 8
 )
 
 // isBarePut is true for an accepted PUT of which the log has the version sent, and not the version returned.
-func (q *record) isBarePut() bool {
-	return q.BasedOn != "" && q.Refusal == "" && q.ResourceVersion == "" && !q.Created
+func (r *record) isBarePut() bool {
+	return r.BasedOn != "" && r.Refusal == "" && r.ResourceVersion == "" && !r.Created
 }
 
 // repeatedPuts proves that a PUT was dropped without its response: a later one
 // succeeded on the same resourceVersion, so that version outlived it.
 type repeatedPuts struct {
-	open *simplelru.LRU[string, []put]
-	// dropped has a bit for each place in the log.
+	// unproved holds the PUTs of each object that no later one has shown to be dropped.
+	unproved *simplelru.LRU[string, []put]
+	// dropped has a bit for each position in the log.
 	dropped []byte
 }
 
 type put struct {
 	basedOn, controller string
 	ended               time.Time
-	place               int
+	position            int
 }
 
 func newRepeatedPuts() *repeatedPuts {
-	return &repeatedPuts{open: bounded.NewLRU[string, []put](followedObjects, nil)}
+	return &repeatedPuts{unproved: bounded.NewLRU[string, []put](maxTrackedObjects, nil)}
 }
 
-func (r *repeatedPuts) see(q *record, place int) {
-	if q.BasedOn == "" || q.Refusal != "" {
+func (p *repeatedPuts) see(r *record, position int) {
+	if r.BasedOn == "" || r.Refusal != "" {
 		return
 	}
-	key := latest.Key(q.Object)
-	puts, _ := r.open.Get(key)
+	key := latest.Key(r.Object)
+	puts, _ := p.unproved.Get(key)
 	puts = slices.DeleteFunc(puts, func(earlier put) bool {
-		if earlier.basedOn != q.BasedOn {
+		if earlier.basedOn != r.BasedOn {
 			return true
 		}
 		// Of two that overlap, either may have been the one that was stored.
-		isProved := !q.Received.Before(earlier.ended) || q.Received.IsZero() || earlier.controller == q.By.Controller
+		isProved := !r.Received.Before(earlier.ended) || r.Received.IsZero() || earlier.controller == r.By.Controller
 		if isProved {
-			r.dropped = append(r.dropped, make([]byte, max(0, earlier.place/8+1-len(r.dropped)))...)
-			r.dropped[earlier.place/8] |= 1 << (earlier.place % 8)
+			p.dropped = append(p.dropped, make([]byte, max(0, earlier.position/8+1-len(p.dropped)))...)
+			p.dropped[earlier.position/8] |= 1 << (earlier.position % 8)
 		}
 		return isProved
 	})
-	if q.isBarePut() {
-		r.open.Add(key, bounded.Append(puts, put{q.BasedOn, q.By.Controller, q.Time, place}, putsAtOnce))
+	if r.isBarePut() {
+		p.unproved.Add(key, bounded.Append(puts, put{r.BasedOn, r.By.Controller, r.Time, position}, maxOverlappingPuts))
 	} else {
-		r.open.Remove(key)
+		p.unproved.Remove(key)
 	}
 }
 
-func (r *repeatedPuts) wasDropped(place int) bool {
-	return place/8 < len(r.dropped) && r.dropped[place/8]&(1<<(place%8)) != 0
+func (p *repeatedPuts) wasDropped(position int) bool {
+	return position/8 < len(p.dropped) && p.dropped[position/8]&(1<<(position%8)) != 0
 }

@@ -129,6 +129,7 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 		"^C after JSON":        {each(indented, "", events...) + "^C"},
 		"^C after YAML":        {each(asYAML, "---\n", events...) + "^C\n"},
 		"^C after a value":     {strings.TrimSpace(each(asYAML, "---\n", objects...)) + "^C\n"},
+		"JSON below a comment": {"# saved today\n" + strings.Join(events, "\n")},
 		"an array":             {"[" + strings.Join(events, ",") + "]"},
 	}
 	utf16 := func(order unicode.Endianness) func(string) string {
@@ -158,6 +159,7 @@ func TestEveryWayOfSavingGivesOneResult(t *testing.T) {
 func TestKubectlsMessagesAreSkipped(t *testing.T) {
 	const warning, klog, failure = "Warning: v1 Endpoints is deprecated\n", "W0301 10:00:00.000000 1 reflector.go:1] watch ended\n", "error: stream error"
 	for form, text := range map[string]string{
+		"in Markdown": "```json\n// saved today\n" + each(indented, "", events...) + "```\n",
 		"under nohup": "nohup: ignoring input\n" + warning + each(indented, "", events...) + failure,
 		"JSON":        warning + indented(events[0]) + klog + each(indented, "", events[1:]...) + failure,
 		"YAML":        warning + asYAML(objects[0]) + klog + "---\n" + each(asYAML, "---\n", objects[1:]...) + failure,

@@ -9,12 +9,12 @@ import (
 
 var (
 	// prose matches the start of a line that kubectl's JSON never has, and its YAML has only for a key.
-	prose    = regexp.MustCompile(`^(?:[\w$\x1b]\S* +\S|\^C)`)
+	prose    = regexp.MustCompile(`^(?:[\w$\x1b]\S* +\S|\^C|//|\x60{3})`)
 	yamlKey  = regexp.MustCompile(`^[\w./-]+:\s`)
 	severity = regexp.MustCompile(`^(?i:warning|error|nohup): `)
 )
 
-// messageFilter blanks the lines that a terminal or 2>&1 has put among kubectl's output.
+// messageFilter blanks the lines that a terminal or 2>&1 has put among kubectl's output, and the fences of Markdown.
 type messageFilter struct {
 	reader *bufio.Reader
 	// rest is what has been read of a line and not yet handed on, and err is what came after it.
@@ -23,6 +23,8 @@ type messageFilter struct {
 	// inLongLine is true while a line that is longer than the reader's buffer goes on.
 	inLongLine bool
 	inMessage  bool
+	// hasContent is true after the first line that is neither empty nor blanked.
+	hasContent bool
 	line       int
 
 	// count is the number of messages, not counting a ^C, and firstLine is where the first was.
@@ -72,8 +74,11 @@ func (m *messageFilter) readLine() {
 
 func (m *messageFilter) beginLine(line []byte) {
 	m.line++
-	m.inMessage = isMessage(line)
-	if !m.inMessage || line[0] == '^' {
+	// A comment above JSON would make it read as YAML.
+	isHeading := !m.hasContent && bytes.HasPrefix(line, []byte("#"))
+	m.inMessage = isHeading || isMessage(line)
+	m.hasContent = m.hasContent || !m.inMessage && len(bytes.TrimSpace(line)) > 0
+	if !m.inMessage || isHeading || line[0] == '^' {
 		return
 	}
 	m.count++
