@@ -5,9 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
 )
@@ -46,12 +45,12 @@ func marked(labels []string, changed []bool) []span {
 
 // spell keeps the quotes of a string, which tell "1" from 1, except where both sides are text of several lines.
 func spell(value, other json.RawMessage) string {
-	parsed, counterpart := gjson.ParseBytes(value), gjson.ParseBytes(other)
-	if parsed.Type == gjson.String {
-		if strings.Contains(parsed.Str, "\n") && strings.Contains(counterpart.Str, "\n") {
-			return parsed.Str
+	if bytes.HasPrefix(value, []byte(`"`)) {
+		text := rawjson.Fragment(value).Text()
+		if strings.Contains(text, "\n") && strings.Contains(rawjson.Fragment(other).Text(), "\n") {
+			return text
 		}
-		return `"` + strings.ReplaceAll(parsed.Str, "\n", `\n`) + `"`
+		return `"` + strings.ReplaceAll(text, "\n", `\n`) + `"`
 	}
 	// Indenting deep nesting multiplies its size.
 	const oneLine, maxIndented = 80, 8192

@@ -1,10 +1,10 @@
 package informer
 
 import (
-	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"churn-exporter/internal/informer/pack"
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
@@ -38,7 +38,7 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 func (f *informer) normalize(v value) string {
 	json := view(v.raw)
 	if v.spaced {
-		json = gjson.Get(json, "@ugly").Raw
+		json = rawjson.Compact(json)
 	}
 	if model.IsSecret(f.resource.Group, f.resource.Resource) {
 		json = f.hasher.Secret(json)

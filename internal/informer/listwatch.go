@@ -11,11 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"churn-exporter/internal/lib/rawjson"
 )
 
 const pageSize = 500
@@ -132,8 +133,8 @@ func (l *listWatch) readPage(ctx context.Context, list *internalversion.List, li
 			// An empty list may have no items at all, as those of admission policies on 1.30.
 			isList = isList || strings.HasSuffix(unquote(v.raw), "List")
 		case "metadata":
-			list.ResourceVersion = gjson.GetBytes(v.raw, "resourceVersion").Str
-			list.Continue = gjson.GetBytes(v.raw, "continue").Str
+			list.ResourceVersion = rawjson.Find(string(v.raw), "resourceVersion").Text()
+			list.Continue = rawjson.Find(string(v.raw), "continue").Text()
 		}
 		return err
 	})

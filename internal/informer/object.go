@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"churn-exporter/internal/informer/pack"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // object is all that an informer holds of an API object. There may be hundreds of thousands.
@@ -106,25 +106,24 @@ func identify(json string) (o *object, family uint64) {
 // readMetadata reads the fields that are present, even if the JSON is truncated.
 func readMetadata(json string) (o *object, family uint64) {
 	var namespace, name, uid, version, owner, prefix, labels string
-	gjson.Get(json, "metadata").ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
+	for key, value := range rawjson.Find(json, "metadata").Members() {
+		switch key {
 		case "namespace":
-			namespace = value.Str
+			namespace = value.Text()
 		case "name":
-			name = value.Str
+			name = value.Text()
 		case "uid":
-			uid = value.Str
+			uid = value.Text()
 		case "resourceVersion":
-			version = value.Str
+			version = value.Text()
 		case "ownerReferences":
-			owner = value.Raw
+			owner = string(value)
 		case "generateName":
-			prefix = value.Str
+			prefix = value.Text()
 		case "labels":
-			labels = value.Raw
+			labels = string(value)
 		}
-		return true
-	})
+	}
 	family = xxhash.Sum64String(cmp.Or(owner, prefix, labels, strings.TrimRight(name, "0123456789")))
 	return newObject(namespace, name, uid, version), family
 }

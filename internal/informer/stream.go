@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // stream is one watch request, as the reflector consumes it.
@@ -154,9 +155,9 @@ func (s *stream) interpret(kind watch.EventType, v value) (*object, *liveEvent, 
 		o, text := s.decode(v, kind)
 		return o, s.eventPool.get(kind, text), nil
 	case watch.Bookmark:
-		meta := gjson.GetBytes(v.raw, "metadata")
-		o := newObject("", "", "", meta.Get("resourceVersion").Str)
-		o.endsList = meta.Get("annotations."+gjson.Escape(metav1.InitialEventsAnnotationKey)).Str == "true"
+		meta := rawjson.Find(string(v.raw), "metadata")
+		o := newObject("", "", "", meta.Get("resourceVersion").Text())
+		o.endsList = meta.Get("annotations", metav1.InitialEventsAnnotationKey).Text() == "true"
 		return o, nil, nil
 	}
 	return nil, nil, eventError(kind, v)

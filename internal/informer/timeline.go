@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"churn-exporter/internal/lib/rawjson"
 )
 
 // After a stall, a minute's writes arrive in a moment, and would pass for a storm. So the
@@ -121,10 +121,12 @@ func newStamp(oldJSON, json string) string {
 }
 
 func newestStamp(json string) (newest string) {
-	for _, stamp := range gjson.Get(json, "metadata").Get("managedFields.#.time").Array() {
-		newest = max(newest, stamp.Str)
+	for entry := range rawjson.Find(json, "metadata", "managedFields").Items() {
+		newest = max(newest, entry.Get("time").Text())
 	}
 	return newest
 }
 
-func creationStamp(json string) string { return gjson.Get(json, "metadata.creationTimestamp").Str }
+func creationStamp(json string) string {
+	return rawjson.Find(json, "metadata", "creationTimestamp").Text()
+}

@@ -11,8 +11,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
@@ -121,7 +119,7 @@ func (s *Source) enqueue(doc *rawjson.Doc, body string) {
 }
 
 // uidIn also reads a truncated review. The API server sends the uid first, so the search stops early.
-func uidIn(review string) string { return gjson.Get(review, "request.uid").Str }
+func uidIn(review string) string { return rawjson.Find(review, "request", "uid").Text() }
 
 func allow(w http.ResponseWriter, uid string) {
 	if uid == "" || len(uid) > maxUID {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
@@ -35,24 +35,24 @@ type proposal struct {
 }
 
 func digest(object string) proposal {
-	meta := gjson.Get(object, "metadata")
-	version := meta.Get("resourceVersion")
-	if !version.Exists() {
-		version.Index = meta.Index
-	}
-	// hash leaves out the resourceVersion, which only storage assigns.
-	hash := func(from, to int) uint64 {
-		var d xxhash.Digest
-		d.Reset()
-		_, _ = d.WriteString(object[from:version.Index])
-		_, _ = d.WriteString(object[version.Index+len(version.Raw) : to])
-		return d.Sum64()
-	}
+	metadata := rawjson.Find(object, "metadata")
+	beforeMetadata, afterMetadata, _ := strings.Cut(object, string(metadata))
+	// The hashes leave out the resourceVersion, which only storage assigns.
+	beforeVersion, afterVersion, _ := strings.Cut(string(metadata), `"resourceVersion":`+string(metadata.Get("resourceVersion")))
 	return proposal{
-		apiVersion: xxhash.Sum64String(gjson.Get(object, "apiVersion").Str),
-		whole:      hash(0, len(object)),
-		metadata:   hash(meta.Index, meta.Index+len(meta.Raw)),
+		apiVersion: hashOf(rawjson.Find(object, "apiVersion").Text()),
+		whole:      hashOf(beforeMetadata, beforeVersion, afterVersion, afterMetadata),
+		metadata:   hashOf(beforeVersion, afterVersion),
 	}
+}
+
+func hashOf(parts ...string) uint64 {
+	var d xxhash.Digest
+	d.Reset()
+	for _, part := range parts {
+		_, _ = d.WriteString(part)
+	}
+	return d.Sum64()
 }
 
 func (s *Source) propose(r *review) {
@@ -116,10 +116,15 @@ func scaledTo(u *model.Update, replicas int64) bool {
 	if u.OldUnknown {
 		return false
 	}
-	now := gjson.Get(u.JSON, "spec.replicas")
-	if !now.Exists() || now.Int() != replicas || now.Raw == gjson.Get(u.OldJSON, "spec.replicas").Raw {
+	now := rawjson.Find(u.JSON, "spec", "replicas")
+	if !now.Exists() || now.Int() != replicas || now == rawjson.Find(u.OldJSON, "spec", "replicas") {
 		return false
 	}
 	// Had the change come through the main resource, it would have taken the field from these entries.
-	return strings.Contains(gjson.Get(u.JSON, `metadata.managedFields.#(subresource=="scale")#.fieldsV1`).Raw, `"f:replicas"`)
+	for entry := range rawjson.Find(u.JSON, "metadata", "managedFields").Items() {
+		if entry.Get("subresource").Text() == "scale" && strings.Contains(string(entry.Get("fieldsV1")), `"f:replicas"`) {
+			return true
+		}
+	}
+	return false
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
@@ -73,7 +71,7 @@ func readReview(request rawjson.Value) (*review, error) {
 	switch {
 	case r.unchanged:
 	case r.scale:
-		r.wanted.replicas = gjson.Get(object.Raw(), "spec.replicas").Int()
+		r.wanted.replicas = rawjson.Find(object.Raw(), "spec", "replicas").Int()
 	default:
 		r.wanted = digest(object.Raw())
 	}

@@ -3,8 +3,7 @@ package admission
 import (
 	"slices"
 
-	"github.com/tidwall/gjson"
-
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
@@ -35,8 +34,8 @@ func successorOf(u *model.Update) *successor {
 type stamp struct{ manager, time string }
 
 func stamps(object string) (all []stamp) {
-	for _, entry := range gjson.Get(object, "metadata.managedFields").Array() {
-		all = append(all, stamp{entry.Get("manager").Str, entry.Get("time").Str})
+	for entry := range rawjson.Find(object, "metadata", "managedFields").Items() {
+		all = append(all, stamp{entry.Get("manager").Text(), entry.Get("time").Text()})
 	}
 	return all
 }
