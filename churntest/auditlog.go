@@ -74,7 +74,7 @@ func (e entry) auditEvent(id string) auditEvent {
 	}
 	if e.Dropped {
 		// The log holds no reads, so analyze may not have the earlier version to prove this with.
-		event.Annotations = map[string]string{"churn-exporter/no-op": "true"}
+		event.Annotations = map[string]string{"churn-exporter/no-op": "confirmed"}
 	}
 	return event
 }

@@ -13,12 +13,29 @@ spec:
       volumes:
         - name: churn-tap
           emptyDir: {medium: Memory, sizeLimit: 1Mi}
+        - name: churn-tap-token
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - downwardAPI:
+                  items:
+                    - {path: namespace, fieldRef: {fieldPath: metadata.namespace}}
       containers:
         - name: manager
+          # These point the Pod's in-cluster settings at the tap. Most clients would prefer a KUBECONFIG to them.
           env:
-            - {name: KUBECONFIG, value: /var/run/churn-tap/kubeconfig}
+            - {name: KUBERNETES_SERVICE_HOST, value: 127.0.0.1}
+            - {name: KUBERNETES_SERVICE_PORT, value: "9782"}
+            - {name: KUBECONFIG, $patch: delete}
           volumeMounts:
-            - {name: churn-tap, mountPath: /var/run/churn-tap, readOnly: true}
+            # The sidecar writes a ca.crt here that also holds its own certificate, and links to the token below.
+            - name: churn-tap
+              subPath: kubeconfig.serviceaccount
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+              readOnly: true
+            - name: churn-tap-token
+              mountPath: /var/run/secrets/kubernetes.io/serviceaccount/pod
+              readOnly: true
       # A native sidecar, which needs Kubernetes 1.29, starts before the operator and stops after it.
       initContainers:
         - name: churn-exporter
@@ -45,16 +62,19 @@ spec:
               containerPort: 9780
           volumeMounts:
             - {name: churn-tap, mountPath: /var/run/churn-tap}
-          # This holds the operator back until the kubeconfig is there. No other probe: a restart would cut the operator off.
+          # This holds the operator back until the certificate is there. No other probe: a restart would cut the operator off.
           startupProbe:
             httpGet: {path: /readyz, port: churn-metrics}
             periodSeconds: 1
             failureThreshold: 300
           # No CPU limit: throttling would slow each of the operator's requests.
+          # Near the memory limit the informers evict objects. Raise it if ChurnExporterMemoryShort fires.
           resources:
             requests:
               cpu: 100m
               memory: 192Mi
+            limits:
+              memory: 512Mi
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false

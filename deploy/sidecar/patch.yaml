@@ -36,6 +36,9 @@
       requests:
         cpu: 50m
         memory: 128Mi
+      # Near this limit the informers evict objects. Raise it if ChurnExporterMemoryShort fires.
+      limits:
+        memory: 512Mi
     securityContext:
       runAsNonRoot: true
       allowPrivilegeEscalation: false

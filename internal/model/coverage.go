@@ -48,11 +48,13 @@ const (
 	ShedAdmissionBody ShedReason = "admission_body"
 	// ShedTapQueue is a body or a watch event that the tap forwarded, and had no room to analyse.
 	ShedTapQueue ShedReason = "tap_queue"
+	// ShedTapStalled is a response that the tap ended because its client had stopped reading.
+	ShedTapStalled ShedReason = "tap_stalled"
 	// ShedWakeKinds is an event of one more kind than the analysis of wakes has room for.
 	ShedWakeKinds ShedReason = "wake_kinds"
 )
 
 // ShedReasons lists every reason, so that each series can start at zero.
 func ShedReasons() []ShedReason {
-	return []ShedReason{ShedOversize, ShedAdmissionQueue, ShedAdmissionBody, ShedTapQueue, ShedWakeKinds}
+	return []ShedReason{ShedOversize, ShedAdmissionQueue, ShedAdmissionBody, ShedTapQueue, ShedTapStalled, ShedWakeKinds}
 }

@@ -1,10 +1,15 @@
 package ship
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/client-go/tools/clientcmd"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/daemon"
@@ -23,19 +28,37 @@ func testTappedSidecar(c cluster) {
 	expect(c.t, "watched", p.resourcesIn("watching"), "configmaps", "deployments.apps")
 	countsWrites(c, p, elsewhere, "neighbour")
 
-	// The operator's container finds the kubeconfig where its environment says. The token stands in for the Pod's file.
-	operator := get[appsv1.Deployment](c, namespace, "deployment", "operator").Spec.Template.Spec.Containers[0]
-	expect(c.t, "the operator's mounts", []string{operator.VolumeMounts[0].MountPath}, filepath.Dir(operator.Env[0].Value))
-	kubeconfig, err := clientcmd.LoadFromFile(filepath.Join(p.root, operator.Env[0].Value))
-	fixture.Must(c.t, err)
-	context := kubeconfig.Contexts[kubeconfig.CurrentContext]
-	expect(c.t, "the token file", []string{kubeconfig.AuthInfos[context.AuthInfo].TokenFile}, "/var/run/secrets/kubernetes.io/serviceaccount/token")
-	config, err := c.cp.ServiceAccountConfig(c.t.Context(), namespace, "operator")
-	fixture.Must(c.t, err)
-	config.Host = kubeconfig.Clusters[context.Cluster].Server
-	config.CAData = kubeconfig.Clusters[context.Cluster].CertificateAuthorityData
+	config := inClusterConfig(c, p, namespace)
 	file, err := controlplane.WriteKubeconfig(c.t.TempDir(), config)
 	fixture.Must(c.t, err)
 	newShell(c.t, file).run("kubectl", "--namespace", elsewhere, "patch", "configmap", "neighbour", "--patch={}", "--field-manager=operator")
 	p.await("churn_writes_total", daemon.Labels{"controller": "operator", "cause": "identical"}, 1)
+}
+
+// inClusterConfig does the kubelet's part for the operator's container, and then reads the settings as rest.InClusterConfig does.
+func inClusterConfig(c cluster, p *pod, namespace string) *rest.Config {
+	const serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount"
+	spec := get[appsv1.Deployment](c, namespace, "deployment", "operator").Spec.Template.Spec
+	env := map[string]string{}
+	for _, variable := range spec.Containers[0].Env {
+		env[variable.Name] = variable.Value
+	}
+	expect(c.t, "the operator's variables", slices.Sorted(maps.Keys(env)), "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT")
+
+	shared := spec.Containers[0].VolumeMounts[0]
+	expect(c.t, "the shared mount", []string{shared.Name, shared.MountPath}, p.container.VolumeMounts[0].Name, serviceAccount)
+	dir := filepath.Join(p.root, p.container.VolumeMounts[0].MountPath, shared.SubPath)
+	projected := spec.Containers[0].VolumeMounts[1]
+	volume := spec.Volumes[slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == projected.Name })]
+	token, err := c.cp.Token(c.t.Context(), namespace, "operator")
+	fixture.Must(c.t, err)
+	// The mount point must exist, as it lies in a read-only mount.
+	mountPoint := strings.Replace(projected.MountPath, serviceAccount, dir, 1)
+	fixture.Must(c.t, os.WriteFile(filepath.Join(mountPoint, volume.Projected.Sources[0].ServiceAccountToken.Path), []byte(token), 0o600))
+
+	return &rest.Config{
+		Host:            "https://" + p.addresses[env["KUBERNETES_SERVICE_PORT"]],
+		BearerTokenFile: filepath.Join(dir, "token"),
+		TLSClientConfig: rest.TLSClientConfig{CAData: []byte(readFile(c.t, filepath.Join(dir, "ca.crt")))},
+	}
 }

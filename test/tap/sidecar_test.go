@@ -32,7 +32,13 @@ type sidecar struct {
 func newSidecar(t *testing.T, options daemon.Options) *sidecar {
 	t.Helper()
 	cp, _ := cluster.Use(t)
-	folder, config := t.TempDir(), cp.TokenConfig("")
+	return newSidecarOn(t, cp, options)
+}
+
+func newSidecarOn(t *testing.T, cp *controlplane.ControlPlane, options daemon.Options) *sidecar {
+	t.Helper()
+	folder := t.TempDir()
+	config := cp.TokenConfig("")
 	config.BearerTokenFile = filepath.Join(folder, "token")
 	fixture.Must(t, os.WriteFile(config.BearerTokenFile, []byte(cp.Config().BearerToken), 0o600))
 	address, err := process.FreeAddress()

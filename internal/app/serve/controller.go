@@ -80,6 +80,13 @@ func (s *Sources) startController(ctx context.Context, group *errgroup.Group) er
 	if err := s.Tap.WriteKubeconfig(s.options.Controller.KubeconfigOut, contextName, namespace); err != nil {
 		return fmt.Errorf("--tap.kubeconfig-out: %w", err)
 	}
+	if err := s.Tap.WriteServiceAccount(s.options.Controller.KubeconfigOut + ".serviceaccount"); err != nil {
+		return fmt.Errorf("--tap.kubeconfig-out: %w", err)
+	}
+	group.Go(func() error {
+		s.Tap.WarnWhileUnused(ctx)
+		return nil
+	})
 	s.log.Info().Str("address", s.Tap.Address()).Msg("serving the tap")
 	return nil
 }

@@ -92,8 +92,7 @@ func (e *event) writeRecord() *record {
 	if e.verb == "update" && sentVersion != "0" {
 		r.BasedOn = sentVersion
 	}
-	mark := e.annotations.Get(noOpAnnotation)
-	r.MarkedNoOp = mark.Exists() && mark.Text() != "false"
+	r.MarkedNoOp = r.IsNoOpMark(text(e.annotations, noOpAnnotation))
 	// Of all patches, only an apply has to say what kind of object it is.
 	r.isApply = e.verb == "patch" && e.requestBody.Get("kind").Exists() && e.requestBody.Get("apiVersion").Exists()
 

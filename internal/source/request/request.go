@@ -26,7 +26,7 @@ type Request struct {
 	Received time.Time
 	// BasedOn is the resourceVersion that a PUT sent, if that is known.
 	BasedOn string
-	// MarkedNoOp is true if an admission policy annotated the update as one that changes nothing.
+	// MarkedNoOp is true if the log shows, other than by the response, that the update was dropped.
 	MarkedNoOp bool
 
 	// Refusal, Cause, Field and Created are set by SetStatus.

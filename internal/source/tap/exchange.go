@@ -49,7 +49,12 @@ func newExchange(r *http.Request) *exchange {
 		initial:    initialEventsOf(parameters),
 	}
 	x.analysed = x.concernsObjects() && parameters.Get("dryRun") == ""
-	if x.analysed {
+	switch {
+	case !x.analysed:
+	case isWebSocket(r.Header):
+		// The tap cannot read compressed messages. Accept stays, as no Content-Type would tell the client of a change.
+		r.Header.Del("Sec-WebSocket-Extensions")
+	default:
 		r.Header.Set("Accept", acceptJSON(strings.Join(r.Header.Values("Accept"), ",")))
 		// The transport then asks for gzip by itself, and undoes it.
 		r.Header.Del("Accept-Encoding")
@@ -60,6 +65,11 @@ func newExchange(r *http.Request) *exchange {
 	}
 	x.sent = time.Now()
 	return x
+}
+
+// resumesWatch reports whether the request is a watch from a resourceVersion.
+func (x *exchange) resumesWatch() bool {
+	return x.verb == "watch" && initialEventsOf(x.parameters) == noInitialEvents
 }
 
 // peekBody returns a request's body, and leaves it to be sent as it came.
@@ -98,6 +108,7 @@ type recorder struct {
 }
 
 func (t *Tap) record(r *http.Request) *recorder {
+	t.isUsed.Store(true)
 	x := newExchange(r)
 	x.controller = x.manager
 	if t.opts.NameByUserAgent {
@@ -119,6 +130,9 @@ func (r *recorder) readResponse(response *http.Response) {
 	succeeded := r.code < http.StatusMultipleChoices
 	isJSON := strings.HasPrefix(response.Header.Get("Content-Type"), jsonType)
 	switch {
+	case r.analysed && r.verb == "watch" && r.code == http.StatusSwitchingProtocols && isWebSocket(response.Header):
+		r.end()
+		response.Body = teeWebSocket(response.Body, r.splitter(0, r.offerItem))
 	case !r.analysed, !isJSON, r.isRead() && !succeeded:
 		r.end()
 	case r.verb == "watch":

@@ -70,9 +70,5 @@ func (t *Tap) WriteKubeconfig(file, context, namespace string) error {
 	if err != nil {
 		return err
 	}
-	// A reader that is waiting for the file must not find half of it.
-	if err := os.WriteFile(file+".new", text, mode); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return replaceFile(file, text, mode)
 }

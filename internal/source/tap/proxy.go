@@ -8,25 +8,21 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 type recorderKey struct{}
 
 func (t *Tap) handler(errorLog *stdlog.Logger) http.Handler {
 	proxy := &httputil.ReverseProxy{
-		Transport:    t.upstream,
+		Transport:    roundTripperFunc(t.roundTrip),
 		ErrorLog:     errorLog,
 		BufferPool:   &bufferPool{},
 		Rewrite:      t.rewrite,
-		ErrorHandler: t.unreachable,
-		ModifyResponse: func(response *http.Response) error {
-			if recorder, ok := response.Request.Context().Value(recorderKey{}).(*recorder); ok {
-				recorder.readResponse(response)
-			}
-			return nil
-		},
+		ErrorHandler: answerUnreachable,
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if t.opts.InjectCredentials && !t.hasToken(r) {
@@ -35,7 +31,7 @@ func (t *Tap) handler(errorLog *stdlog.Logger) http.Handler {
 		}
 		recorder := t.record(r)
 		defer recorder.end()
-		proxy.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), recorderKey{}, recorder)))
+		proxy.ServeHTTP(stallGuard{w, t}, r.WithContext(context.WithValue(r.Context(), recorderKey{}, recorder)))
 	})
 }
 
@@ -52,12 +48,40 @@ func (t *Tap) rewrite(r *httputil.ProxyRequest) {
 	}
 }
 
-func (t *Tap) unreachable(w http.ResponseWriter, r *http.Request, err error) {
-	if r.Context().Err() != nil {
-		return
+type roundTripperFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripperFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// roundTrip forwards a request, and records its response.
+//
+// A watch that resumes waits here for as long as the API server is out of reach. Without the tap, its client would
+// find the connection refused, and try again from the same version. An error from the tap would make it list everything anew.
+func (t *Tap) roundTrip(r *http.Request) (*http.Response, error) {
+	const retryEvery = time.Second
+	recorder, _ := r.Context().Value(recorderKey{}).(*recorder)
+	for {
+		response, err := t.upstream.RoundTrip(r)
+		if err == nil {
+			recorder.readResponse(response)
+			return response, nil
+		}
+		if r.Context().Err() != nil {
+			return nil, err
+		}
+		t.lastErr.Store(&err)
+		t.opts.Log.Debug().Err(err).Msg("the tap cannot reach the API server")
+		if !recorder.resumesWatch() {
+			return nil, err
+		}
+		select {
+		case <-r.Context().Done():
+			return nil, err
+		case <-time.After(wait.Jitter(retryEvery, 1)):
+		}
 	}
-	t.lastErr.Store(&err)
-	t.opts.Log.Debug().Err(err).Msg("the tap cannot reach the API server")
+}
+
+func answerUnreachable(w http.ResponseWriter, _ *http.Request, err error) {
 	writeStatus(w, http.StatusBadGateway, metav1.StatusReasonServiceUnavailable, "churn-exporter's tap cannot reach the API server: "+err.Error())
 }
 

@@ -73,6 +73,8 @@ type Tap struct {
 	analysis *analysis
 
 	inFlight atomic.Int64
+	stalled  atomic.Int64
+	isUsed   atomic.Bool
 	lastErr  atomic.Pointer[error]
 }
 
@@ -125,6 +127,7 @@ func (t *Tap) Run(ctx context.Context) error {
 		// Close does not reach upgraded connections, but the end of their context does.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    errorLog,
+		ConnState:   limitSendBuffer,
 		Protocols:   new(http.Protocols),
 	}
 	// On loopback, connections are cheap. HTTP/2 would only pass each request through more goroutines.
@@ -136,6 +139,22 @@ func (t *Tap) Run(ctx context.Context) error {
 		return fmt.Errorf("serving the tap on %s: %w", t.Address(), err)
 	}
 	return nil
+}
+
+// WarnWhileUnused logs a warning from time to time, until a request has reached the tap or ctx ends.
+func (t *Tap) WarnWhileUnused(ctx context.Context) {
+	for wait := time.Minute; ; wait = time.Hour {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if t.isUsed.Load() {
+			return
+		}
+		t.opts.Log.Warn().Str("address", t.opts.Address).Msg("the tap has seen no request, so the controller's dropped writes, " +
+			"refusals and reads go unseen; check that it takes its API server from KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT, or from KUBECONFIG")
+	}
 }
 
 // Busy reports whether a read or a write is waiting for its response.

@@ -1,10 +1,14 @@
 package tap
 
 import (
+	"net"
 	"net/http"
 	"net/url"
+	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 )
 
 // upstream reaches the API server as client-go would.
@@ -26,6 +30,9 @@ func newUpstream(config *rest.Config, withCredentials bool) (*upstream, error) {
 	}
 	// The API server names a writer by its User-Agent, so a client without one must not get ours.
 	config.UserAgent = ""
+	// client-go shares one transport among equal configurations, unless they have a dialer of their own.
+	config.Dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
+	config.WrapTransport = transport.Wrappers(limitReceiveWindow, config.WrapTransport)
 	u := &upstream{url: base}
 	u.plain, err = rest.TransportFor(config)
 	if err != nil {
@@ -34,6 +41,17 @@ func newUpstream(config *rest.Config, withCredentials bool) (*upstream, error) {
 	config.NextProtos = []string{"http/1.1"}
 	u.upgrading, err = rest.TransportFor(config)
 	return u, err
+}
+
+// limitReceiveWindow sets an option that rest.Config lacks, on the http.Transport under client-go's wrappers.
+func limitReceiveWindow(outer http.RoundTripper) http.RoundTripper {
+	switch inner := outer.(type) {
+	case *http.Transport:
+		inner.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: receiveWindowBytes}
+	case utilnet.RoundTripperWrapper:
+		limitReceiveWindow(inner.WrappedRoundTripper())
+	}
+	return outer
 }
 
 // RoundTrip implements http.RoundTripper.

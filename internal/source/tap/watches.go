@@ -39,7 +39,7 @@ func initialEventsOf(parameters url.Values) initialEvents {
 func (a *analysis) watch(x *exchange) {
 	a.countQuery(x)
 	a.observe(x.summary(model.Cached))
-	if x.code != http.StatusOK {
+	if x.code != http.StatusOK && x.code != http.StatusSwitchingProtocols {
 		return
 	}
 	state := a.resource(x.target)
