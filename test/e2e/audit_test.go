@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/test/controlplane"
 	"churn-exporter/test/fixture"
 )
@@ -21,6 +22,7 @@ apiVersion: audit.k8s.io/v1
 kind: Policy
 rules:
   - {level: RequestResponse, namespaces: [bodies], resources: [{resources: [configmaps]}]}
+  - {level: RequestResponse, namespaces: [pods], resources: [{resources: [pods, pods/*]}]}
   - {level: Metadata, namespaces: [metadata], resources: [{resources: [configmaps]}]}
 `
 
@@ -72,7 +74,18 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 			}
 		}
 	}
+	scheduleAndStartPod(api)
 	cp.KillAPIServer()
+
+	pods := command(t, "analyze", "--output", "json", "--writes", extract(t, log, "pods"))()
+	var podWrites []string
+	for w := range rawjson.Find(pods.stdout, "writes").Items() {
+		for change := range w.Get("changes").Items() {
+			podWrites = append(podWrites, w.Get("controller").Text()+" "+change.Get("path").Text())
+		}
+	}
+	// The node, the annotation and PodScheduled come from the binding, and are not the kubelet's changes.
+	fixture.Equal(t, "the writes to a Pod", []string{"kubelet status.phase"}, podWrites)
 
 	for ns, want := range map[string]counts{
 		"bodies": {
@@ -96,6 +109,17 @@ func TestAnalyzeReadsARealAuditLog(t *testing.T) {
 			t.Errorf("the findings in %s are %+v", ns, r.Findings)
 		}
 	}
+}
+
+// scheduleAndStartPod makes the requests of a scheduler and a kubelet.
+func scheduleAndStartPod(api fixture.API) {
+	const pods = "/api/v1/namespaces/pods/pods"
+	api.Create("/api/v1/namespaces", `{"metadata":{"name":"pods"}}`)
+	api.Create("/api/v1/namespaces/pods/serviceaccounts", `{"metadata":{"name":"web"}}`)
+	api.Create("/api/v1/nodes", `{"metadata":{"name":"n","labels":{"topology.kubernetes.io/zone":"a"}}}`)
+	api.As("setup").Create(pods, `{"metadata":{"name":"p"},"spec":{"serviceAccountName":"web","containers":[{"name":"c","image":"web"}]}}`)
+	api.As("scheduler").Create(pods+"/p/binding", `{"metadata":{"name":"p","annotations":{"scheduled-by":"test"}},"target":{"name":"n"}}`)
+	api.As("kubelet").Patch(pods+"/p/status", `{"status":{"phase":"Running"}}`)
 }
 
 // extract copies one namespace's lines of an audit log to a new file as a log store would: newest first, each after a prefix.

@@ -54,19 +54,25 @@ func scanYAML(reader io.Reader, emit func(document) error) error {
 
 // lineSplitter ends a line at LF, CRLF or CR, as YAML does.
 type lineSplitter struct {
+	// searched is how much of a long line is known to hold no end, so that it is not searched again after each read.
+	searched int
 	buffer []byte
 }
 
 // split is a bufio.SplitFunc. Each line that it returns ends in LF, unless the text ends first.
 // A ^C at the very end of the text is the terminal's, and is dropped.
 func (s *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	end := bytes.IndexAny(data, "\r\n")
-	switch {
-	case len(data) == 0, end < 0 && !atEOF:
+	end := bytes.IndexAny(data[s.searched:], "\r\n")
+	if len(data) == 0 || end < 0 && !atEOF {
+		s.searched = len(data)
 		return 0, nil, nil
-	case end < 0:
+	}
+	if end < 0 {
+		s.searched = 0
 		return len(data), bytes.TrimSuffix(data, []byte("^C")), nil
 	}
+	end += s.searched
+	s.searched = 0
 	advance = end + 1
 	if bytes.HasPrefix(data[end:], []byte("\r\n")) {
 		advance++

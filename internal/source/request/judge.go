@@ -36,6 +36,9 @@ func (v *Versions) Judge(q *Request) Result {
 		}
 		v.store.Remove(q.Object)
 		return Result{Request: q, Outcome: Deleted}
+	case q.Subresource == "binding" && before != nil && before.ResourceVersion != "":
+		// The next response shows what the binding did. See afterBinding.
+		return Result{Request: q, Outcome: Accepted}
 	case q.Verb == "create":
 		// A binding or an eviction changes the Pod, and does not return it.
 		markStale(before)
@@ -68,6 +71,9 @@ func (v *Versions) judgeByVersion(q *Request, before *version) Result {
 	result := Result{Request: q, Outcome: Unclassified}
 	if before != nil && !isSame && !isOlder && before.HasBody() && q.JSON != "" {
 		oldJSON := before.JSON()
+		if q.IsPod() {
+			oldJSON = afterBinding(oldJSON, q.JSON)
+		}
 		if v.directlyFollows(q, before, oldJSON) {
 			result = Result{Request: q, Outcome: Updated, OldResourceVersion: before.ResourceVersion, OldJSON: oldJSON}
 		}
