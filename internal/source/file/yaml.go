@@ -56,7 +56,7 @@ func scanYAML(reader io.Reader, emit func(document) error) error {
 type lineSplitter struct {
 	// searched is how much of a long line is known to hold no end, so that it is not searched again after each read.
 	searched int
-	buffer []byte
+	buffer   []byte
 }
 
 // split is a bufio.SplitFunc. Each line that it returns ends in LF, unless the text ends first.

@@ -117,3 +117,24 @@ func BenchmarkYAMLToJSON(b *testing.B) {
 		})
 	}
 }
+
+func TestBlockYAMLAgreesWithTheLibraryOnAnyArrangementOfLines(t *testing.T) {
+	indents := []string{"", "", " ", "  ", "  ", "    "}
+	starts := []string{"", "", "", "- ", "-", "-   ", "? ", ": ", "# ", "\t", "a: ", "b: ", "c:", "d:", "- e: ", "- f:", `"g": `, "<<: ", "1: "}
+	values := []string{"", "", "", "x", "x", "1", "|", "|-", "|+", ">", "'x", "y'", `"x`, `y"`, "[x,", "y]", "{z: 1}", "&n", "*n", "!!str 1", "x # y", "~", "x:", "  "}
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(from []string) string { return from[random.IntN(len(from))] }
+	taken := 0
+	for range 20_000 {
+		text := pick([]string{"k: ", "k:", "- ", "- k: ", "k:\n  l: "}) + pick(values)
+		for range random.IntN(4) {
+			text += "\n" + pick(indents) + pick(starts) + pick(values)
+		}
+		if agreesWithLibrary(t, text+pick([]string{"", "\n", "\n\n"})) {
+			taken++
+		}
+	}
+	if taken < 1000 {
+		t.Errorf("only %d texts were converted, so little was compared", taken)
+	}
+}
