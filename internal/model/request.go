@@ -104,5 +104,25 @@ type RequestCount struct {
 	Namespace   string  `json:"namespace"`
 	Name        string  `json:"name"`
 	Count       int     `json:"count"`
+	Reasons
 	Effect
+	// AllowedBy is set for writes that are listed, but do not fail the run.
+	AllowedBy Allowance `json:"allowedBy,omitempty"`
+}
+
+// Allowance says why a write does not fail a run.
+type Allowance string
+
+// The allowances.
+const (
+	NormalEvent   Allowance = "normal-event"
+	ExpectedEntry Allowance = "expected"
+	InBaseline    Allowance = "baseline"
+)
+
+// ObjectCount counts the objects of one resource.
+type ObjectCount struct {
+	Group    string `json:"group"`
+	Resource string `json:"resource"`
+	Objects  int    `json:"objects"`
 }

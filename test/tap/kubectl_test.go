@@ -39,7 +39,7 @@ func TestCreatingWhatExistsFails(t *testing.T) {
 	// The first time, only the second start is refused.
 	for range 2 {
 		got := run(t, 1, append([]string{restartOnce, "--output=json"}, create...)...)
-		fixture.Equal(t, "afterRestart", []request{{Verb: "create", Code: 409, Outcome: "refused", Resource: "configmaps", Namespace: ns, Name: "a", Count: 1}}, got.report().AfterRestart)
+		fixture.Equal(t, "afterRestart", []request{{Verb: "create", Code: 409, Outcome: "refused", Reason: "AlreadyExists", Resource: "configmaps", Namespace: ns, Name: "a", Count: 1}}, got.report().AfterRestart)
 	}
 	contains(t, run(t, 2, create...).stderr, "kubectl failed", "create of configmaps, was answered 409")
 }

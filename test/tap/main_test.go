@@ -25,6 +25,10 @@ import (
 var cluster fixture.Cluster
 
 func TestMain(m *testing.M) {
+	if args := os.Args[1:]; len(args) > 0 && args[0] == standInArgument {
+		runStandIn(args[1], args[2], args[3], args[4])
+		return
+	}
 	// The tests mostly wait, so more of them can run at once than there are cores.
 	_ = flag.Set("test.parallel", "32")
 	defer cluster.Stop()
@@ -136,10 +140,19 @@ func hold(t *testing.T, args ...string) (*running, *rest.Config) {
 }
 
 type report struct {
+	Verdict                                   string
+	Reasons                                   []string
+	Given                                     []given
+	Hotspots                                  []struct{ Controller string }
 	Findings                                  []finding
 	AfterRestart, Unsettled, Wasted, Requests []request
 	Writes                                    []struct{ Name, Class, Cause, Controller, Evidence string }
 	Wakes                                     wakes
+}
+
+type given struct {
+	Resource string
+	Objects  int
 }
 
 type finding struct {
@@ -168,6 +181,7 @@ type wake struct {
 
 type request struct {
 	Verb, Outcome, Group, Resource, Subresource, Namespace, Name, Class, Cause string
+	Type, Reason, AllowedBy                                                    string
 	Code, Count                                                                int
 	Paths                                                                      []string
 }

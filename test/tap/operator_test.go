@@ -90,7 +90,7 @@ func TestARestartExposesABug(t *testing.T) {
 	} {
 		t.Run(bug, func(t *testing.T) {
 			t.Parallel()
-			got := run(t, 1, append([]string{restartOnce}, newShop(t, 2, 1).command("--bug", bug)...)...).report()
+			got := run(t, 1, append([]string{restartOnce, "--strict"}, newShop(t, 2, 1).command("--bug", bug)...)...).report()
 			if counts := counted(got.AfterRestart); counts[want] < 2 {
 				t.Errorf("want %q for each Widget, got %v", want, counts)
 			}
@@ -119,7 +119,7 @@ func TestABugThatNeverSettlesIsNamed(t *testing.T) {
 
 func TestAnUncachedListIsRaised(t *testing.T) {
 	t.Parallel()
-	got := run(t, 1, append([]string{restartOnce}, newShop(t, widgets, 1).command("--bug=list")...)...).report()
+	got := run(t, 1, append([]string{restartOnce}, newShop(t, widgets, 1).command("--bug=list", "--resync=3s")...)...).report()
 	fixture.Equal(t, "afterRestart", []request{}, got.AfterRestart)
 	if f := got.Findings; len(f) != 1 || f[0].Pattern != "read-loop" || f[0].Resource != "configmaps" {
 		t.Fatalf("want one read-loop on configmaps, got %+v", f)

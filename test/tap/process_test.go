@@ -34,6 +34,7 @@ func TestARunThatShowsNothingIsAnError(t *testing.T) {
 		"needs a command":                  {cp.Kubeconfig},
 		"cannot start no-such-program":     {cp.Kubeconfig, "no-such-program"},
 		"sh failed: exit status 3":         {cp.Kubeconfig, "sh", "-c", "kubectl get --raw /api; exit 3"},
+		"be given {kubeconfig}":            {cp.Kubeconfig, "false"},
 		"true ended and made no request":   {cp.Kubeconfig, "true"},
 		"made no request within --for 1s":  {cp.Kubeconfig, "--for=1s", "sleep", "600"},
 		"connection refused":               {unreachable, "sh", "-c", careless},
@@ -47,7 +48,9 @@ func TestARunThatShowsNothingIsAnError(t *testing.T) {
 			got := start(t, args[0], args[1:]...).wait(2)
 			_, message, _ := strings.Cut(got.stderr, "error: ")
 			contains(t, message, cause)
-			fixture.Equal(t, "the report", "", got.stdout)
+			isUsageError := strings.Contains(cause, "needs a command") || strings.Contains(cause, "must be")
+			fixture.Equal(t, "has an inconclusive report", !isUsageError, strings.HasPrefix(got.stdout, "INCONCLUSIVE: "))
+			fixture.Equal(t, `says "No findings"`, false, strings.Contains(got.stdout, "No findings"))
 		})
 	}
 }

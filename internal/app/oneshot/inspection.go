@@ -34,12 +34,19 @@ type Options struct {
 	// Out gets the report, and Messages the progress and the warnings.
 	Out, Messages io.Writer
 	Log           zerolog.Logger
+
+	// hasVerdict is set by the commands whose report opens with its verdict.
+	hasVerdict bool
 }
 
 func (o *Options) validate() error {
 	var problems []error
-	if !slices.Contains(report.Formats(), o.Format) {
+	switch {
+	case slices.Contains(report.Formats(), o.Format):
+	case !o.hasVerdict:
 		problems = append(problems, fmt.Errorf("--output is %q, not table, json or markdown", o.Format))
+	case o.Format != report.JUnit:
+		problems = append(problems, fmt.Errorf("--output is %q, not table, json, markdown or junit", o.Format))
 	}
 	if o.FailOn != model.Info && o.FailOn != model.Warning {
 		problems = append(problems, fmt.Errorf("--fail-on is %q, not info or warning", o.FailOn))
@@ -54,9 +61,8 @@ type inspection struct {
 	report   *report.Report
 	state    *pipeline.State
 	pipeline *pipeline.Pipeline
-	// controller is filled in before finish. isOwn, if set, keeps out of the report what only other parties do.
+	// controller is filled in before finish or conclude.
 	controller report.Controller
-	isOwn      func(controller string) bool
 	// evicted counts the loops and findings that there was no room for.
 	evicted atomic.Int64
 }
@@ -73,7 +79,8 @@ func newInspection(opts Options) (*inspection, error) {
 			}
 		},
 	})
-	in.report.Version, in.report.Identify = opts.Version, in.state.Identify
+	in.report.Version = opts.Version
+	in.report.Identify = in.state.Identify
 	in.pipeline = pipeline.New(in.state, in.report, opts.ShowValues)
 	return in, errors.Join(configErr, opts.validate())
 }
@@ -83,30 +90,59 @@ func (in *inspection) status() string {
 	return words.Count(updates, "update") + ", " + words.Count(len(in.state.Raised()), "finding")
 }
 
-func (in *inspection) findings() []model.Finding {
-	return slices.DeleteFunc(in.state.Raised(), func(f model.Finding) bool { return in.isOwn != nil && !slices.ContainsFunc(f.Controllers, in.isOwn) })
+// outcome is what an inspection has found.
+type outcome struct {
+	findings []model.Finding
+	hotspots []model.Hotspot
+	notes    []string
+	// failure makes the inspection inconclusive whatever it found, and doubt only if it would otherwise pass.
+	failure, doubt error
 }
 
-// finish prints the report, then the notes on standard error, where they are seen last.
+// finish concludes with all the findings and hotspots that there are.
 func (in *inspection) finish(notes []string) error {
+	return in.conclude(outcome{findings: in.state.Raised(), hotspots: in.state.Hotspots(model.Filter{}), notes: notes})
+}
+
+// conclude prints the report, and then the notes on standard error, where they are seen last.
+// It returns nil for a pass, ErrFindings for a failure, and otherwise what made the inspection inconclusive.
+func (in *inspection) conclude(o outcome) error {
+	notes := slices.Concat(o.notes, in.limitNotes())
+	verdict := report.Judge(in.controller, o.findings, in.FailOn)
+	cause := o.failure
+	if cause == nil && verdict.Result == report.Pass {
+		cause = o.doubt
+	}
+	if cause != nil {
+		verdict.MakeInconclusive(cause)
+	} else if o.doubt != nil {
+		notes = append(notes, fmt.Sprintf("There may be more to find: %v.", o.doubt))
+	}
+	if in.hasVerdict {
+		in.controller.Verdict = &verdict
+	}
+
+	in.report.Add(in.controller)
+	in.report.Accept(in.state.Accepted(model.Filter{}))
+	if err := in.report.Finish(o.findings, o.hotspots, notes); err != nil {
+		return errors.Join(cause, err)
+	}
+	for _, note := range notes {
+		fmt.Fprintln(in.Messages, "warning:", report.Printable(note))
+	}
+	if verdict.Result == report.Fail {
+		return ErrFindings
+	}
+	return cause
+}
+
+// limitNotes says what there was no room for.
+func (in *inspection) limitNotes() (notes []string) {
 	if _, shed := in.report.Counts(); shed > 0 {
 		notes = append(notes, fmt.Sprintf("%d objects, events or admission reviews were past the limits, and were not counted.", shed))
 	}
 	if in.evicted.Load() > 0 {
 		notes = append(notes, "More was churning than can be followed at once, so findings or some of their objects may be missing. Narrow the run with --namespaces or --resources.")
 	}
-	findings := in.findings()
-	hotspots := slices.DeleteFunc(in.state.Hotspots(model.Filter{}), func(h model.Hotspot) bool { return in.isOwn != nil && !in.isOwn(h.Controller) })
-	in.report.Add(in.controller)
-	in.report.Accept(in.state.Accepted(model.Filter{}))
-	if err := in.report.Finish(findings, hotspots, notes); err != nil {
-		return err
-	}
-	for _, note := range notes {
-		fmt.Fprintln(in.Messages, "warning:", report.Printable(note))
-	}
-	if in.controller.Fails() || slices.ContainsFunc(findings, func(f model.Finding) bool { return f.Severity == model.Warning || in.FailOn == model.Info }) {
-		return ErrFindings
-	}
-	return nil
+	return notes
 }

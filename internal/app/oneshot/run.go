@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +31,6 @@ type RunOptions struct {
 	Plan    run.Plan
 	// Sources gives the cluster, the scope and the URL of the command's metrics.
 	Sources serve.SourceOptions
-	// Strict also fails on any wasted write but a heartbeat.
-	Strict bool
 }
 
 func (o *RunOptions) validate() error {
@@ -46,6 +45,8 @@ func (o *RunOptions) validate() error {
 	return errors.Join(problems...)
 }
 
+func (o *RunOptions) hasMetrics() bool { return o.Sources.Controller.MetricsURL != "" }
+
 // Run runs a command behind the tap.
 type Run struct {
 	*inspection
@@ -54,75 +55,113 @@ type Run struct {
 	filter   file.Filter
 	activity *run.Activity
 	wakes    *workqueue.Monitor
+	// unclassified counts the updates whose earlier version the tap had not seen.
+	unclassified int
 }
 
 // NewRun reports every mistake in the options at once. The command writes to common.Messages, which must allow concurrent writes.
 func NewRun(common Options, opts RunOptions) (*Run, error) {
 	logging.RouteKlog(common.Log)
+	common.hasVerdict = true
 	in, commonErr := newInspection(common)
-	r := &Run{inspection: in, options: opts, filter: opts.Sources.Scope.Filter(), activity: run.NewActivity(opts.Plan)}
-	r.isOwn = r.activity.IsCommand
-	var clusterErr, urlErr error
-	r.upstream, clusterErr = opts.Sources.Kubeconfig.Load(common.Version)
-	r.wakes, urlErr = serve.NewWakes(opts.Sources.Controller.MetricsURL, true, in.pipeline, serve.Counters{Shed: in.report.Shed})
+	upstream, clusterErr := opts.Sources.Kubeconfig.Load(common.Version)
+	wakes, urlErr := serve.NewWakes(opts.Sources.Controller.MetricsURL, true, in.pipeline, serve.Counters{Shed: in.report.Shed})
+	r := &Run{
+		inspection: in,
+		options:    opts,
+		upstream:   upstream,
+		filter:     opts.Sources.Scope.Filter(),
+		activity:   run.NewActivity(opts.Plan, in.config.Expected),
+		wakes:      wakes,
+	}
 	return r, errors.Join(opts.validate(), commonErr, clusterErr, urlErr, r.filter.Validate())
 }
 
-// Run reports what it has seen so far if ctx ends early.
+// Run prints a report however the command ends. If ctx ends early, that covers what was seen so far.
 func (r *Run) Run(ctx context.Context) error {
-	proxy, err := tap.New(tap.Options{
-		Address: "127.0.0.1:0", Upstream: r.upstream, InjectCredentials: true, Log: r.Log,
-		Sink: r.pipeline, Observers: []tap.Observer{r.activity, r.wakes}, Takes: r.filter.TakesFromTap, Shed: r.report.Shed,
-	})
-	if err != nil {
-		return err
-	}
 	began := time.Now()
 	r.state.Advance(began)
-	result, err := r.runBehind(ctx, proxy)
-	r.state.Advance(time.Now())
-	r.report.Cover(began, time.Now(), proxy.Unclassified(), false)
-
-	r.controller = report.Controller{Requests: r.activity.Requests(), AfterRestart: r.activity.AfterRestart(), Unsettled: result.Unsettled, Wakes: new(r.wakes.Refresh())}
-	if r.options.Strict {
+	result, err := r.runBehindTap(ctx)
+	r.controller = report.Controller{
+		Requests:     r.activity.Requests(),
+		AfterRestart: r.activity.AfterRestart(),
+		Unsettled:    result.Unsettled,
+		Given:        r.activity.Given(),
+		Wakes:        new(r.wakes.Refresh()),
+		HidesRates:   r.options.Plan.Restarts > 0,
+	}
+	if r.options.Plan.Strict {
 		r.controller.Wasted = r.activity.Wasted()
 	}
-	if !r.controller.Fails() && len(r.findings()) == 0 {
-		// "No findings" is not said of a command that failed, or was not looked at.
-		if err == nil && r.filter.LeavesOutAll() {
-			err = errors.New(strings.Join(r.filter.Notes(), "\n"))
-		}
-		if err := errors.Join(err, result.Doubt); err != nil {
-			return err
-		}
+	r.state.Advance(time.Now())
+	r.report.Cover(began, time.Now(), r.unclassified, false)
+
+	found := outcome{
+		hotspots: []model.Hotspot{},
+		findings: r.findingsOf(result),
+		failure:  err,
+		doubt:    result.Doubt,
 	}
-	reportErr := r.finish(slices.Concat(result.Notes, r.notes(proxy.Unclassified()), r.filter.Notes()))
-	if err != nil {
-		return err
+	if r.filter.LeavesOutAll() {
+		found.doubt = errors.Join(errors.New(strings.Join(r.filter.Notes(), "\n")), result.Doubt)
 	}
-	return reportErr
+	// A hotspot says why it is not a finding, which would be misleading for a command that was not tested.
+	if !r.controller.HidesRates && err == nil && found.doubt == nil {
+		found.hotspots = slices.DeleteFunc(r.state.Hotspots(model.Filter{}), func(h model.Hotspot) bool { return !r.activity.IsCommand(h.Controller) })
+	}
+	if err == nil {
+		found.notes = slices.Concat(result.Notes, r.notes(), r.filter.Notes())
+	}
+	return r.conclude(found)
 }
 
-func (r *Run) notes(unclassified int) (notes []string) {
-	wakes, plan := r.controller.Wakes, r.options.Plan
-	if wakes.QueuesUnseen != "" && (r.options.Sources.Controller.MetricsURL != "" || slices.ContainsFunc(wakes.Items, model.Wake.Repeats)) {
-		notes = append(notes, wakes.QueuesUnseen)
-	}
-	if span := r.config.Thresholds.MinSpan; plan.Restarts == 0 && plan.For < span {
-		notes = append(notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for. --restarts and --strict need no time.", span))
-	}
-	if unclassified > 0 {
-		notes = append(notes, fmt.Sprintf("%s could not be classified, as the command had not read the version before. --restarts shows what it sends again.", words.Count(unclassified, "update")))
-	}
-	return notes
+// ownFindings leaves out what only other parties do.
+func (r *Run) ownFindings() []model.Finding {
+	return slices.DeleteFunc(r.state.Raised(), func(f model.Finding) bool { return !slices.ContainsFunc(f.Controllers, r.activity.IsCommand) })
 }
 
 func isAboutWrites(f model.Finding) bool {
 	return f.Pattern != model.WakeStorm && f.Pattern != model.ReadLoop
 }
 
-// runBehind leaves nothing running, and no kubeconfig.
-func (r *Run) runBehind(ctx context.Context, proxy *tap.Tap) (run.Result, error) {
+func (r *Run) writeLoops() []model.Finding {
+	return slices.DeleteFunc(r.ownFindings(), func(f model.Finding) bool { return !isAboutWrites(f) })
+}
+
+// findingsOf leaves out the loops that only the restarts made. If every start settled, no process
+// kept writing, and what each wrote again is in the rows.
+func (r *Run) findingsOf(result run.Result) []model.Finding {
+	if result.Restarted == 0 || result.Unsettled != nil {
+		return r.ownFindings()
+	}
+	return slices.DeleteFunc(r.ownFindings(), func(f model.Finding) bool {
+		cameBeforeRestart := slices.ContainsFunc(result.LoopsBeforeRestart, func(loop model.Finding) bool { return loop.ID == f.ID })
+		return isAboutWrites(f) && !cameBeforeRestart || f.Pattern == model.ReadLoop && !r.activity.RepeatsReads()
+	})
+}
+
+func (r *Run) notes() (notes []string) {
+	wakes := r.controller.Wakes
+	if wakes.QueuesUnseen != "" && slices.ContainsFunc(wakes.Items, model.Wake.Repeats) {
+		notes = append(notes, wakes.QueuesUnseen)
+	}
+	plan := r.options.Plan
+	if span := r.config.Thresholds.MinSpan; plan.Restarts == 0 && plan.For < span {
+		notes = append(notes, fmt.Sprintf("A finding needs writes over %s, which is longer than --for. --restarts and --strict need no time.", span))
+	}
+	if r.unclassified > 0 {
+		notes = append(notes, fmt.Sprintf("%s could not be classified, as the command had not read the version before. --restarts shows what it sends again.",
+			words.Count(r.unclassified, "update")))
+	}
+	if empty := run.EmptyResources(r.controller.Given); len(empty) > 0 {
+		notes = append(notes, fmt.Sprintf("The command was given no objects of %s, so it may have had nothing to reconcile. Apply a sample first.",
+			strings.Join(empty, ", ")))
+	}
+	return notes
+}
+
+// runBehindTap leaves nothing running, and no kubeconfig.
+func (r *Run) runBehindTap(ctx context.Context) (run.Result, error) {
 	secondInterrupt, release := interrupt.Second(ctx)
 	defer release()
 	folder, err := os.MkdirTemp("", "churn-exporter-run-")
@@ -130,29 +169,81 @@ func (r *Run) runBehind(ctx context.Context, proxy *tap.Tap) (run.Result, error)
 		return run.Result{}, err
 	}
 	defer os.RemoveAll(folder)
-	if err := proxy.Listen(ctx); err != nil {
-		return run.Result{}, err
-	}
-	t := &run.Trial{
-		Plan: r.options.Plan, Tap: proxy, Activity: r.activity,
-		Loops: func() bool { return slices.ContainsFunc(r.findings(), isAboutWrites) },
-		Say:   func(line string) { fmt.Fprintln(r.Messages, "churn-exporter:", report.Printable(line)) },
+
+	trial := &run.Trial{
+		Plan:     r.options.Plan,
+		Activity: r.activity,
 		Command: &run.Command{
-			Args: r.options.Command, Env: run.Environment(folder), TempDir: folder, ForceStop: secondInterrupt.Done(),
-			Input: run.Input(r.In, r.options.Plan.Restarts > 0), Output: r.Messages,
+			Args:       r.options.Command,
+			Kubeconfig: filepath.Join(folder, "kubeconfig"),
+			Input:      run.Input(r.In, r.options.Plan.Restarts > 0),
+			Output:     r.Messages,
+			ForceStop:  secondInterrupt.Done(),
+			TempDir:    folder,
 		},
+		WriteLoops: r.writeLoops,
+		Say:        func(line string) { fmt.Fprintln(r.Messages, "churn-exporter:", report.Printable(line)) },
+	}
+	if r.options.hasMetrics() {
+		trial.Queues = r.wakes.Status
 	}
 
 	// After Ctrl-C, the command still needs the API server to shut down.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var group errgroup.Group
-	group.Go(func() error { return proxy.Run(serving) })
-	group.Go(func() error { return r.wakes.Run(serving) })
+	var servers errgroup.Group
 	var result run.Result
-	contextName, namespace := r.options.Sources.Kubeconfig.Current()
-	if err = proxy.WriteKubeconfig(run.Kubeconfig(folder), contextName, namespace); err == nil {
-		result, err = t.Run(ctx)
+	proxy, err := r.startTaps(serving, &servers, trial)
+	if err == nil {
+		servers.Go(func() error { return r.wakes.Run(serving) })
+		result, err = trial.Run(ctx)
+		r.unclassified = proxy.Unclassified()
 	}
 	stop()
-	return result, errors.Join(err, group.Wait())
+	return result, errors.Join(err, servers.Wait())
+}
+
+// startTaps completes the trial, and returns the command's tap.
+func (r *Run) startTaps(ctx context.Context, servers *errgroup.Group, trial *run.Trial) (*tap.Tap, error) {
+	proxy, err := r.startTap(ctx, servers, trial.Command.Kubeconfig, tap.Options{
+		Sink:      r.activity.WithoutStartupReads(r.pipeline),
+		Observers: []tap.Observer{r.activity, r.wakes},
+		Listed:    r.activity.Listed,
+		Takes:     r.filter.TakesFromTap,
+		Shed:      r.report.Shed,
+	})
+	trial.Tap = proxy
+	if err != nil || trial.Ready == "" {
+		return proxy, err
+	}
+	// The --ready command gets a tap that reports nothing. It then reaches the
+	// cluster that --kubeconfig and --context chose, without counting as the command.
+	ready := *trial.Command
+	ready.Args = []string{"sh", "-c", trial.Ready}
+	ready.Kubeconfig += "-ready"
+	ready.Input = nil
+	trial.ReadyCommand = &ready
+	_, err = r.startTap(ctx, servers, ready.Kubeconfig, tap.Options{
+		Sink:  r.pipeline,
+		Takes: func(model.Object) bool { return false },
+		Shed:  func(model.ShedReason) {},
+	})
+	return proxy, err
+}
+
+// startTap serves a tap on loopback until ctx ends, and writes a kubeconfig that leads to it.
+func (r *Run) startTap(ctx context.Context, servers *errgroup.Group, kubeconfig string, opts tap.Options) (*tap.Tap, error) {
+	opts.Address = "127.0.0.1:0"
+	opts.Upstream = r.upstream
+	opts.InjectCredentials = true
+	opts.Log = r.Log
+	proxy, err := tap.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := proxy.Listen(ctx); err != nil {
+		return nil, err
+	}
+	servers.Go(func() error { return proxy.Run(ctx) })
+	contextName, namespace := r.options.Sources.Kubeconfig.Current()
+	return proxy, proxy.WriteKubeconfig(kubeconfig, contextName, namespace)
 }

@@ -1,145 +1,192 @@
 package run
 
 import (
-	"net/http"
-	"strings"
+	"cmp"
+	"slices"
 	"sync"
 	"time"
 
+	"churn-exporter/internal/config"
+	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/source/tap"
 )
 
-// Activity follows the command through the tap. It is a tap.Observer.
+// Activity follows the command through the tap. It is a tap.Observer, and is safe for concurrent use.
 type Activity struct {
-	mu      sync.Mutex
-	current start
-	// restarted is when the second start began.
-	restarted time.Time
-
-	// controllers holds the names under which the command has sent requests.
-	controllers               map[string]bool
+	plan                      Plan
 	all, afterRestart, wasted *Tally
-	// recent holds the current start's writes, in two generations of which the older is thrown away.
-	recent      [2]*Tally
-	recentSince time.Time
-	recentSpan  time.Duration
+
+	mu      sync.Mutex
+	current *start
+	// starts counts the current start too.
+	starts     int
+	allowances allowances
+	// controllers holds the names under which the command has sent requests.
+	controllers map[string]bool
+	// given counts the different objects that the command was sent, by resource.
+	given map[resource]*bounded.Distinct
+	// queries holds the reads that the current start has sent.
+	queries map[model.Query]bool
+	// newerWrites holds the current start's writes since newerSince, and olderWrites those of the period before.
+	olderWrites, newerWrites *Tally
+	newerSince               time.Time
 }
 
-// start is what is known of one start of the command.
-type start struct {
-	at time.Time
-	// answered is true once the API server has answered a request with anything but 401.
-	requested, answered bool
-	// began is its first request, or else when it won its Lease. active is its last sign of not having settled.
-	began, active time.Time
-	filled        map[string]bool
+type resource struct{ group, name string }
 
-	// lease is the last read of a Lease that was held, until it is won.
-	lease model.Request
-	leads map[string]bool
-
-	lastWrite model.Request
-	progress
-}
-
-// maxNames bounds the controllers, resources and Leases that are remembered.
-const maxNames = 1 << 12
-
-// NewActivity returns an Activity for a plan.
-func NewActivity(plan Plan) *Activity {
-	return &Activity{controllers: map[string]bool{}, all: NewTally(), afterRestart: NewTally(), wasted: NewTally(), recentSpan: plan.Settle}
-}
-
-func (a *Activity) starting(now time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if !a.current.at.IsZero() && a.restarted.IsZero() {
-		a.restarted = now
+// NewActivity returns an Activity for a plan, and for the `expected:` entries of the configuration.
+func NewActivity(plan Plan, expected []config.Expected) *Activity {
+	return &Activity{
+		plan:         plan,
+		all:          NewTally(),
+		afterRestart: NewTally(),
+		wasted:       NewTally(),
+		allowances:   allowances{isStrict: plan.Strict, expected: expected},
+		controllers:  map[string]bool{},
+		given:        map[resource]*bounded.Distinct{},
 	}
-	a.current = start{at: now, filled: map[string]bool{}, leads: map[string]bool{}, progress: progress{obstacles: map[string]obstacle{}}}
-	a.recent, a.recentSince = [2]*Tally{NewTally(), NewTally()}, now
 }
 
-func (a *Activity) snapshot() start {
+// beginStart must be called before each start of the command, once the tap has reported all of the last one.
+func (a *Activity) beginStart(now time.Time, hasMetrics bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.current
+	var previous *warmUp
+	if a.current != nil {
+		previous = cmp.Or(a.current.previous, a.current.warmUp())
+	}
+	a.current = newStart(a.plan, previous, now, hasMetrics)
+	a.starts++
+	a.allowances.reset(now)
+	a.queries = map[model.Query]bool{}
+	a.olderWrites = NewTally()
+	a.newerWrites = NewTally()
+	a.newerSince = now
+}
+
+// currentStart returns a copy.
+func (a *Activity) currentStart() *start {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current.clone()
+}
+
+func (a *Activity) update(change func(*start)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change(a.current)
 }
 
 // Request implements tap.Observer.
 func (a *Activity) Request(r model.Request) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s := &a.current
-	if !s.requested {
-		s.requested, s.began, s.active = true, r.Time, r.Time
-	}
-	s.answered = s.answered || r.Code != 0 && r.Code != http.StatusUnauthorized
 	if len(a.controllers) < maxNames {
 		a.controllers[r.Controller] = true
 	}
-	s.note(r)
 	if r.IsWaste() {
-		a.wasted.Add(r)
+		a.wasted.Add(r, "")
 	}
+	var allowance model.Allowance
 	switch {
 	case r.Election:
-		s.elect(r)
-	case r.Outcome == model.Read:
-		a.all.Add(summed(r))
 	case r.Outcome.IsWrite():
-		s.lastWrite, s.active = r, time.Now()
-		a.all.Add(summed(r))
-		if !a.restarted.IsZero() && r.Time.After(a.restarted) {
-			a.afterRestart.Add(r)
-		}
-		if r.Time.Sub(a.recentSince) > a.recentSpan {
-			a.recent, a.recentSince = [2]*Tally{a.recent[1], NewTally()}, r.Time
-		}
-		a.recent[1].Add(r)
+		allowance = a.allowances.allow(r)
+		a.countWrite(r, allowance)
+	case r.Outcome == model.Read:
+		a.all.Add(withoutObject(r), "")
 	}
+	if fillsCache(r) && r.Outcome != model.Passed && !isFailure(r) {
+		// A resource without objects is listed too.
+		a.givenOf(r.Object)
+	}
+	a.current.observeRequest(r, allowance != "")
 }
 
-// summed leaves out what would give each object a row of its own.
-func summed(r model.Request) model.Request {
-	r.Name, r.Effect = "", model.Effect{}
+func (a *Activity) countWrite(r model.Request, allowance model.Allowance) {
+	a.all.Add(withoutObject(r), "")
+	if a.starts > 1 {
+		a.afterRestart.Add(r, allowance)
+	}
+	if r.Time.Sub(a.newerSince) > a.plan.Settle {
+		a.olderWrites = a.newerWrites
+		a.newerWrites = NewTally()
+		a.newerSince = r.Time
+	}
+	a.newerWrites.Add(r, allowance)
+}
+
+// withoutObject leaves out what would give each object a row of its own.
+func withoutObject(r model.Request) model.Request {
+	r.Name = ""
+	r.GenerateName = ""
+	r.Effect = model.Effect{}
 	return r
 }
 
-func (s *start) elect(r model.Request) {
-	name := leaseName(r)
+// Delivered implements tap.Observer.
+func (a *Activity) Delivered(d model.Delivery) {
 	switch {
-	case s.leads[name] || strings.HasPrefix(r.Resource, "event") || r.Resource == "leasecandidates":
-	case r.LeaseDuration > 0:
-		s.lease = r
-	case r.Outcome == model.Stored || r.Outcome == model.Accepted:
-		if len(s.leads) < maxNames {
-			s.leads[name] = true
-		}
-		if len(s.leads) == 1 || name == leaseName(s.lease) {
-			s.lease, s.began, s.active = model.Request{}, r.Time, time.Now()
-		}
+	case d.Type == model.DeliveredList:
+		a.update(func(s *start) { s.observeList(d) })
+	case d.Type == model.DeliveredCreation && !d.Own:
+		a.Listed(d.Object)
 	}
 }
 
-func leaseName(r model.Request) string { return r.Namespace + "/" + r.Name }
-
-// awaitsLease is false for a command that has read a Lease and not come back for it: a candidate asks again before it runs out.
-func (s start) awaitsLease(now time.Time) bool {
-	// OpenShift's operators, the slowest, ask every 26 to 57 s.
-	const longestRetry = 70 * time.Second
-	return now.Sub(s.lease.Time) < min(s.lease.LeaseDuration, longestRetry)
-}
-
-// Delivered implements tap.Observer. A controller that is still filling its caches has not yet had its chance to write.
-func (a *Activity) Delivered(d model.Delivery) {
+// Listed counts an object that the command was given.
+func (a *Activity) Listed(o model.Object) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s, name := &a.current, model.Qualified(d.Group, d.Resource)+"/"+d.Namespace
-	if d.Type == model.DeliveredList && !s.filled[name] && len(s.filled) < maxNames {
-		s.filled[name], s.active = true, time.Now()
+	a.givenOf(o).Add(bounded.Hash(o.Namespace, o.Name))
+}
+
+func (a *Activity) givenOf(o model.Object) *bounded.Distinct {
+	key := resource{o.Group, o.Resource}
+	if a.given[key] == nil && len(a.given) >= maxNames {
+		key = resource{name: model.Other}
+	}
+	if a.given[key] == nil {
+		a.given[key] = &bounded.Distinct{}
+	}
+	return a.given[key]
+}
+
+// WithoutStartupReads returns a sink that passes on only the reads that can be part of a loop.
+//
+// Every process fills its caches and makes a first pass, so a read counts only when the same
+// process sends it again. Only the last start counts, so that restarts do not add up to a loop.
+func (a *Activity) WithoutStartupReads(sink tap.Sink) tap.Sink { return readFilter{sink, a} }
+
+type readFilter struct {
+	tap.Sink
+	activity *Activity
+}
+
+func (f readFilter) Queried(q model.Query) {
+	if f.activity.isRepeatedInLastStart(q) {
+		f.Sink.Queried(q)
 	}
 }
+
+func (a *Activity) isRepeatedInLastStart(q model.Query) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.starts <= a.plan.Restarts {
+		return false
+	}
+	key := model.Query{Object: q.Object, Verb: q.Verb, Subresource: q.Subresource, Selector: q.Selector}
+	if !a.queries[key] && len(a.queries) < maxNames {
+		a.queries[key] = true
+		return false
+	}
+	a.current.observeRepeatedRead(q.Time)
+	return true
+}
+
+// RepeatsReads reports whether the last start has sent any read twice.
+func (a *Activity) RepeatsReads() bool { return !a.currentStart().firstRepeatedRead.IsZero() }
 
 // IsCommand reports whether a controller's name is one of the command's.
 func (a *Activity) IsCommand(controller string) bool {
@@ -157,21 +204,27 @@ func (a *Activity) Requests() []model.RequestCount { return a.all.Rows() }
 // AfterRestart returns its writes since it was first restarted.
 func (a *Activity) AfterRestart() []model.RequestCount { return a.afterRestart.Rows() }
 
-// inconclusive says why the current start may have done nothing wrong only for lack of the chance, or is nil.
-func (a *Activity) inconclusive() error {
+// Given returns how many objects it was sent of each resource that it listed or watched. The result is never nil.
+func (a *Activity) Given() []model.ObjectCount {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.current.doubt()
+	counts := []model.ObjectCount{}
+	for key, objects := range a.given {
+		counts = append(counts, model.ObjectCount{Group: key.group, Resource: key.name, Objects: objects.Count()})
+	}
+	slices.SortFunc(counts, func(x, y model.ObjectCount) int {
+		return cmp.Or(cmp.Compare(x.Resource, y.Resource), cmp.Compare(x.Group, y.Group))
+	})
+	return counts
 }
 
-func (a *Activity) lastWrites() []model.RequestCount {
+// recentWrites returns the writes of the current start's last one or two settling periods.
+func (a *Activity) recentWrites() []model.RequestCount {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	both := NewTally()
-	for _, generation := range a.recent {
-		for _, row := range generation.Rows() {
-			both.add(row)
-		}
+	for _, row := range slices.Concat(a.olderWrites.Rows(), a.newerWrites.Rows()) {
+		both.addRow(row)
 	}
 	return both.Rows()
 }

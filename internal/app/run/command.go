@@ -1,114 +1,154 @@
 package run
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 )
 
-// grace is how long a process has to end by itself. A controller that gives up its Lease needs a moment.
-const grace = 10 * time.Second
+// gracePeriod is how long a process has to end after SIGTERM. A controller needs a moment to release its Lease.
+const gracePeriod = 10 * time.Second
 
-// Command can be started many times.
+// Command is a program that can be started many times.
 type Command struct {
-	Args, Env []string
-	// Input returns what one start reads, which is closed when it ends. It may return nil.
+	Args []string
+	// Kubeconfig is the file through which it reaches the cluster.
+	Kubeconfig string
+	// Input, if set, returns the standard input for one start, or nil for none. Start closes it.
 	Input func() *os.File
-	// Output takes both streams.
+	// Output takes both standard output and standard error.
 	Output io.Writer
-	// ForceStop, once closed, cuts the grace short.
+	// ForceStop, once closed, ends the grace period.
 	ForceStop <-chan struct{}
-	// TempDir is a folder to remove if this program is killed and cannot.
+	// TempDir is the run's folder. It is removed if this program is killed while the command runs.
 	TempDir string
 }
 
-// Process is one start.
+// Process is one start of a Command.
 type Process struct {
 	command *Command
 	cmd     *exec.Cmd
-	// mark is in the environment of all its descendants.
-	mark   string
+	// marker is a setting in the environment of the process, and so of all its descendants.
+	marker string
 	exited chan struct{}
 	err    error
-	// finish waits for the output, and releases what Start took.
-	finish func()
+
+	output       *os.File
+	outputCopied chan struct{}
+	stopWatchdog func()
 }
 
 // Start returns once the command is running.
 func (c *Command) Start() (*Process, error) {
-	p := &Process{command: c, cmd: exec.Command(c.Args[0], c.Args[1:]...), mark: "CHURN_EXPORTER_RUN=" + rand.Text(), exited: make(chan struct{})}
-	// With a pipe of exec's own, Wait would also wait for every descendant.
-	output, written, err := os.Pipe()
+	args := c.arguments()
+	p := &Process{
+		command:      c,
+		cmd:          exec.Command(args[0], args[1:]...),
+		marker:       "CHURN_EXPORTER_RUN=" + rand.Text(),
+		exited:       make(chan struct{}),
+		outputCopied: make(chan struct{}),
+	}
+	// If exec made the pipe, Wait would also wait for every descendant.
+	output, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer written.Close()
-	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = append(slices.Clone(c.Env), p.mark), written, written
-	if input := c.Input(); input != nil {
-		p.cmd.Stdin = input
-		defer input.Close()
+	defer writeEnd.Close()
+	p.output = output
+	p.cmd.Env = append(c.environment(), p.marker)
+	p.cmd.Stdout = writeEnd
+	p.cmd.Stderr = writeEnd
+	if c.Input != nil {
+		if input := c.Input(); input != nil {
+			p.cmd.Stdin = input
+			defer input.Close()
+		}
 	}
 	if err := startGroup(p.cmd); err != nil {
 		output.Close()
-		if notRun, ok := errors.AsType[*exec.Error](err); ok {
-			err = notRun.Err
-		} else if notRun, ok := errors.AsType[*os.PathError](err); ok {
-			err = notRun.Err
-		}
-		return nil, fmt.Errorf("cannot start %s: %w", c.Args[0], err)
+		return nil, fmt.Errorf("cannot start %s: %w", c.Args[0], withoutName(err))
 	}
-	dismiss := p.guard()
-	copied := make(chan struct{})
+	p.stopWatchdog = p.startWatchdog()
 	go func() {
-		defer close(copied)
-		// The command must not be held up by a reader that has gone.
+		defer close(p.outputCopied)
 		_, _ = io.Copy(c.Output, output)
+		// If Output has failed, the command must still not block on its writes.
 		_, _ = io.Copy(io.Discard, output)
 	}()
 	go func() {
 		defer close(p.exited)
 		p.err = p.cmd.Wait()
 	}()
-	p.finish = func() {
-		dismiss()
-		_ = output.SetReadDeadline(time.Now().Add(time.Second)) // for a descendant that could not be found
-		<-copied
-		output.Close()
-	}
 	return p, nil
+}
+
+// withoutName unwraps an error that would repeat the program's name.
+func withoutName(err error) error {
+	if notFound, ok := errors.AsType[*exec.Error](err); ok {
+		return notFound.Err
+	}
+	if notExecutable, ok := errors.AsType[*os.PathError](err); ok {
+		return notExecutable.Err
+	}
+	return err
+}
+
+// Succeeds runs the command to its end or that of ctx, and reports whether it exited with 0.
+func (c *Command) Succeeds(ctx context.Context) bool {
+	process, err := c.Start()
+	if err != nil {
+		fmt.Fprintln(c.Output, err)
+		return false
+	}
+	defer process.Stop()
+	select {
+	case <-process.Exited():
+		return process.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // Exited is closed when the command itself has ended. Its descendants may live on until Stop.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
-// Err is the command's exit status, once it has Exited.
+// Err is the command's exit status, once it has exited.
 func (p *Process) Err() error { return p.err }
 
-// Outlived reports whether any process is left, once the command has Exited.
-func (p *Process) Outlived() bool { return p.isAlive() }
+// HasSurvivors reports whether any descendant is still running, once the command has exited.
+func (p *Process) HasSurvivors() bool { return p.isAlive() }
 
-// Stop asks all the processes to end, and kills those that do not. It must be called once.
+// Stop asks the command and its descendants to end, and kills those that do not. It must be called exactly once.
 func (p *Process) Stop() {
 	p.terminate()
-	deadline := time.After(grace)
-	for waiting := true; waiting && p.isAlive(); {
-		select {
-		case <-deadline:
-			waiting = false
-		case <-p.command.ForceStop:
-			waiting = false
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-	// A process may fork while it is being killed. One that belongs to another user cannot be killed at all.
-	for tries := 0; tries < 100 && p.isAlive(); tries++ {
+	p.awaitGracePeriod()
+	// Kill repeatedly, as a process may fork meanwhile. Give up in the end, as it may belong to another user.
+	const maxKills = 100
+	for kills := 0; kills < maxKills && p.isAlive(); kills++ {
 		p.kill()
 		time.Sleep(20 * time.Millisecond)
 	}
-	p.finish()
+	p.stopWatchdog()
+	// A descendant that was not found may keep the pipe open.
+	_ = p.output.SetReadDeadline(time.Now().Add(time.Second))
+	<-p.outputCopied
+	p.output.Close()
+}
+
+func (p *Process) awaitGracePeriod() {
+	deadline := time.After(gracePeriod)
+	for p.isAlive() {
+		select {
+		case <-deadline:
+			return
+		case <-p.command.ForceStop:
+			return
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
 }

@@ -7,15 +7,24 @@ import (
 	"strings"
 )
 
-// Kubeconfig is where, in a run's temporary folder, the command finds the tap.
-func Kubeconfig(folder string) string { return filepath.Join(folder, "kubeconfig") }
+// kubeconfigPlaceholder is replaced in a command's arguments, for programs that ignore $KUBECONFIG.
+const kubeconfigPlaceholder = "{kubeconfig}"
 
-// Environment is this program's, with the tap as the only way to a cluster.
-func Environment(folder string) []string {
+// arguments returns the command's arguments, with the placeholder replaced.
+func (c *Command) arguments() []string {
+	args := make([]string, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = strings.ReplaceAll(arg, kubeconfigPlaceholder, c.Kubeconfig)
+	}
+	return args
+}
+
+// environment returns this program's environment, with the command's kubeconfig as the only way to a cluster.
+func (c *Command) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		// In a Pod, as in CI, some clients would prefer its service account to any kubeconfig.
 		return strings.HasPrefix(setting, "KUBERNETES_SERVICE_")
 	})
-	// kubectl keeps a cache for each address, and the tap has a new one each time.
-	return append(env, "KUBECONFIG="+Kubeconfig(folder), "KUBECACHEDIR="+filepath.Join(folder, "cache"))
+	// kubectl keeps a cache for each address, and the tap has a new address in each run.
+	return append(env, "KUBECONFIG="+c.Kubeconfig, "KUBECACHEDIR="+filepath.Join(c.TempDir, "cache"))
 }

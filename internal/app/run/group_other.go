@@ -9,7 +9,7 @@ import (
 
 func startGroup(*exec.Cmd) error { return errors.New("run needs process groups, as on Linux or macOS") }
 
-func (*Process) terminate()              {}
-func (*Process) kill()                   {}
-func (*Process) isAlive() bool           { return false }
-func (*Process) guard() (dismiss func()) { return func() {} }
+func (*Process) terminate()                   {}
+func (*Process) kill()                        {}
+func (*Process) isAlive() bool                { return false }
+func (*Process) startWatchdog() (stop func()) { return func() {} }

@@ -21,45 +21,53 @@ func (p *Process) terminate() { p.signal(syscall.SIGTERM) }
 
 func (p *Process) kill() { p.signal(syscall.SIGKILL) }
 
-// signal reaches each process once, as a second SIGTERM ends controller-runtime without its clean-up.
+// signal sends a signal to each process exactly once, because a second SIGTERM makes controller-runtime skip its clean-up.
 func (p *Process) signal(signal syscall.Signal) {
-	_, strays, _ := p.members()
-	for _, pid := range append(strays, -p.cmd.Process.Pid) {
+	_, outsideGroup, _ := p.descendants()
+	for _, pid := range append(outsideGroup, -p.cmd.Process.Pid) {
 		_ = syscall.Kill(pid, signal) // It may have ended meanwhile.
 	}
 }
 
 func (p *Process) isAlive() bool {
-	inGroup, strays, err := p.members()
+	isGroupAlive, outsideGroup, err := p.descendants()
 	if err != nil {
 		return syscall.Kill(-p.cmd.Process.Pid, 0) == nil
 	}
-	return inGroup || len(strays) > 0
+	return isGroupAlive || len(outsideGroup) > 0
 }
 
-// members needs /proc. Strays are descendants that have left the group, as timeout and setsid do. Zombies
-// do not count: in a container, nothing may ever reap them.
-func (p *Process) members() (inGroup bool, strays []int, err error) {
+// descendants reports whether the process group has a member, and lists the descendants
+// that have left it, as timeout and setsid do. It fails without /proc.
+func (p *Process) descendants() (isGroupAlive bool, outsideGroup []int, err error) {
 	all, err := procfs.AllProcs()
 	for _, proc := range all {
-		if stat, err := proc.Stat(); err != nil || stat.State == "Z" && stat.NumThreads <= 1 {
+		stat, statErr := proc.Stat()
+		// Zombies do not count: in a container, nothing may ever reap them.
+		isZombie := stat.State == "Z" && stat.NumThreads <= 1
+		if statErr != nil || isZombie {
 			continue
-		} else if stat.PGRP == p.cmd.Process.Pid {
-			inGroup = true
-		} else if env, _ := proc.Environ(); slices.Contains(env, p.mark) {
-			strays = append(strays, proc.PID)
+		}
+		if stat.PGRP == p.cmd.Process.Pid {
+			isGroupAlive = true
+			continue
+		}
+		env, _ := proc.Environ() // Another user's process has none that can be read.
+		if slices.Contains(env, p.marker) {
+			outsideGroup = append(outsideGroup, proc.PID)
 		}
 	}
-	return inGroup, strays, err
+	return isGroupAlive, outsideGroup, err
 }
 
-// guard leaves a shell waiting on a pipe from this program, to clean up if the program is killed. Where there is no shell, nobody does.
-func (p *Process) guard() (dismiss func()) {
-	const script = `read -r dismissed || {
+// startWatchdog starts a shell that waits on a pipe from this program. If the program is killed,
+// the pipe closes, and the shell kills the command and removes its folder. Without a shell, nothing does.
+func (p *Process) startWatchdog() (stop func()) {
+	const script = `read -r stopped || {
 		kill -s KILL -- "-$0" $(grep -lsxzF -- "$2" /proc/[0-9]*/environ | cut -d/ -f3)
 		rm -rf -- "$1"
 	}`
-	shell := exec.Command("/bin/sh", "-c", script, strconv.Itoa(p.cmd.Process.Pid), p.command.TempDir, p.mark)
+	shell := exec.Command("/bin/sh", "-c", script, strconv.Itoa(p.cmd.Process.Pid), p.command.TempDir, p.marker)
 	pipe, err := shell.StdinPipe()
 	if err != nil || startGroup(shell) != nil {
 		return func() {}

@@ -8,16 +8,18 @@ import (
 	"golang.org/x/term"
 )
 
-// maxReplayedBytes is far more than a manifest.
+// maxReplayedBytes is far more than a manifest needs.
 const maxReplayedBytes = 64 << 20
 
-// Input passes stdin on, unless it is a terminal, which would stop a background process group that read from it.
-// With replay, each start is given all of it again, as `kubectl apply -f -` needs.
+// Input returns a Command's Input that passes stdin on. With replay, each start gets all of it again, as `kubectl apply -f -` needs.
+// A terminal is not passed on, because a background process group that reads from one is stopped.
 func Input(stdin io.Reader, replay bool) func() *os.File {
-	if file, ok := stdin.(*os.File); stdin == nil || ok && term.IsTerminal(int(file.Fd())) {
-		return func() *os.File { return nil }
+	file, isFile := stdin.(*os.File)
+	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
+	if stdin == nil || isTerminal {
+		return nil
 	}
-	all := sync.OnceValue(func() []byte {
+	readAll := sync.OnceValue(func() []byte {
 		text, _ := io.ReadAll(io.LimitReader(stdin, maxReplayedBytes)) // The command reports an input that is cut short.
 		return text
 	})
@@ -30,7 +32,7 @@ func Input(stdin io.Reader, replay bool) func() *os.File {
 			defer write.Close()
 			// An error means that the command has ended without reading it all.
 			if replay {
-				_, _ = write.Write(all())
+				_, _ = write.Write(readAll())
 			} else {
 				_, _ = io.Copy(write, stdin)
 			}

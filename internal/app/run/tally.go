@@ -3,13 +3,15 @@ package run
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"sync"
 
 	"churn-exporter/internal/model"
 )
 
-// Past maxRows, new rows lose their names and paths. Past twice that, they are all one.
+// maxRows is how many rows keep their names and paths. As many again are counted without those, and the rest in one row.
 const maxRows = 1000
 
 // Tally counts requests that are alike. It is safe for concurrent use.
@@ -22,34 +24,73 @@ type Tally struct {
 // NewTally returns an empty tally.
 func NewTally() *Tally { return &Tally{index: map[string]int{}} }
 
-// Add counts a request.
-func (t *Tally) Add(r model.Request) {
+// Add counts a request. allowedBy is empty unless something keeps the request from failing the run.
+func (t *Tally) Add(r model.Request, allowedBy model.Allowance) {
 	r.OwnerUID = ""
-	t.add(model.RequestCount{
-		Controller: r.Controller, Verb: r.Verb, Code: r.Code, Outcome: r.Outcome, Group: r.Group, Resource: r.Resource,
-		Subresource: r.Subresource, Namespace: r.Namespace, Name: r.Name, Count: 1, Effect: r.Effect,
+	t.addRow(model.RequestCount{
+		Controller:  r.Controller,
+		Verb:        r.Verb,
+		Code:        r.Code,
+		Outcome:     r.Outcome,
+		Group:       r.Group,
+		Resource:    r.Resource,
+		Subresource: r.Subresource,
+		Namespace:   r.Namespace,
+		Name:        rowName(r),
+		Count:       1,
+		Reasons:     r.Reasons,
+		Effect:      r.Effect,
+		AllowedBy:   allowedBy,
 	})
 }
 
-func (t *Tally) add(row model.RequestCount) {
+// eventSuffix is the time that client-go's recorders add to the name of an Event, in hexadecimal.
+var eventSuffix = regexp.MustCompile(`\.[0-9a-f]{15,16}$`)
+
+// rowName returns an object's name, with * for the part that is known to be new each time.
+func rowName(r model.Request) string {
+	switch {
+	case r.GenerateName != "":
+		return r.GenerateName + "*"
+	case r.IsEvent():
+		return eventSuffix.ReplaceAllString(r.Name, ".*")
+	}
+	return r.Name
+}
+
+func (t *Tally) addRow(row model.RequestCount) {
 	count := row.Count
 	row.Count = 0
 	unnamed := row
-	unnamed.Namespace, unnamed.Name, unnamed.Paths = model.Other, model.Other, row.Paths[:0]
-	rest := model.RequestCount{Controller: model.Other, Resource: model.Other, Namespace: model.Other, Name: model.Other}
+	unnamed.Namespace = model.Other
+	unnamed.Name = model.Other
+	unnamed.Effect = model.Effect{Class: row.Class, Cause: row.Cause, Paths: row.Paths[:0]}
+	overflow := model.RequestCount{Controller: model.Other, Resource: model.Other, Namespace: model.Other, Name: model.Other, AllowedBy: row.AllowedBy}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i, row := range []model.RequestCount{row, unnamed, rest} {
-		key := fmt.Sprintf("%#v", row)
-		if _, known := t.index[key]; !known && len(t.rows) < (i+1)*maxRows {
-			t.index[key], t.rows = len(t.rows), append(t.rows, row)
-		}
-		if at, known := t.index[key]; known {
-			t.rows[at].Count += count
-			return
-		}
+	switch {
+	case t.tryAdd(row, count, maxRows):
+	case t.tryAdd(unnamed, count, 2*maxRows):
+	default:
+		t.tryAdd(overflow, count, math.MaxInt)
 	}
+}
+
+// tryAdd adds to a row's count. It returns false if the row is new and the tally already has limit rows.
+func (t *Tally) tryAdd(row model.RequestCount, count, limit int) bool {
+	key := fmt.Sprintf("%#v", row)
+	i, isKnown := t.index[key]
+	if !isKnown {
+		if len(t.rows) >= limit {
+			return false
+		}
+		i = len(t.rows)
+		t.index[key] = i
+		t.rows = append(t.rows, row)
+	}
+	t.rows[i].Count += count
+	return true
 }
 
 // Rows returns the counts, the highest first, and never nil.
@@ -71,7 +112,7 @@ func (t Waste) Write(w *model.Write) {
 		r.Outcome = model.Dropped
 	}
 	if w.IsWaste() {
-		t.Add(r)
+		t.Add(r, "")
 	}
 }
 

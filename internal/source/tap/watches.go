@@ -59,6 +59,8 @@ func (a *analysis) watch(x *exchange) {
 	}
 	list := a.heldLists[i]
 	a.heldLists = slices.Delete(a.heldLists, i, i+1)
+	// The watch starts from the LIST's version, which has just been seen to exist.
+	state.newest = model.VersionNumber(x.parameters.Get("resourceVersion"))
 	list.Outcome = model.Cached
 	a.observe(list.Request)
 	a.announceCacheFilled(x, list.ended)

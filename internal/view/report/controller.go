@@ -7,16 +7,20 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 )
 
-// Controller is what the tap, --strict and --workqueue.metrics-url add to a report. A nil member was not looked for.
+// Controller is what the tap, --strict and --workqueue.metrics-url add to a report. A nil field was not looked for.
 type Controller struct {
 	AfterRestart, Unsettled, Wasted, Requests []model.RequestCount
+	Given                                     []model.ObjectCount
 	Wakes                                     *model.Wakes
+	// HidesRates leaves the wakes out of all formats but JSON. Restarts distort every rate.
+	HidesRates bool
+	// Verdict, if set, opens the report.
+	Verdict *Verdict
 }
 
 // Add must come before Finish.
@@ -26,165 +30,193 @@ func (r *Report) Add(c Controller) {
 	r.controller = c
 }
 
-// listing is one list of requests. Those with a verdict fail the run.
-type listing struct {
-	key, title, verdict string
-	rows                []model.RequestCount
+// writeList is one list of writes that can fail a run.
+type writeList struct {
+	jsonKey, title string
+	// failure completes a sentence that begins with the number of writes.
+	failure string
+	rows    []model.RequestCount
 }
 
-func (c Controller) listings() []listing {
-	return slices.DeleteFunc([]listing{
+func (c Controller) writeLists() []writeList {
+	return slices.DeleteFunc([]writeList{
 		{"afterRestart", "Writes after a restart", "after a restart", c.AfterRestart},
 		{"unsettled", "The last writes of a command that did not settle", "kept the command from settling", c.Unsettled},
 		{"wasted", "Wasted writes", "wasted", c.Wasted},
-		{"requests", "All writes and uncached reads", "", c.Requests},
-	}, func(l listing) bool { return l.rows == nil })
+	}, func(l writeList) bool { return l.rows == nil })
 }
 
-// Fails reports whether anything but a finding makes the exit code 1.
-func (c Controller) Fails() bool { return c.verdict() != "" }
+// split separates the rows that fail the run from those that something allows.
+func (l writeList) split() (failing, allowed []model.RequestCount) {
+	for _, row := range l.rows {
+		if row.AllowedBy == "" {
+			failing = append(failing, row)
+		} else {
+			allowed = append(allowed, row)
+		}
+	}
+	return failing, allowed
+}
 
-// verdict continues a report's closing line.
-func (c Controller) verdict() (text string) {
-	for _, l := range c.listings() {
+// failures returns a sentence for each list that has writes which fail the run.
+func (c Controller) failures() (sentences []string) {
+	for _, l := range c.writeLists() {
+		failing, _ := l.split()
 		writes := 0
-		for _, row := range l.rows {
+		for _, row := range failing {
 			writes += row.Count
 		}
-		if writes > 0 && l.verdict != "" {
-			text += " " + words.Count(writes, "write") + " " + l.verdict + "."
+		if writes > 0 {
+			sentences = append(sentences, words.Count(writes, "write")+" "+l.failure+".")
 		}
-	}
-	return text
-}
-
-// printJSON continues an object that has a member already.
-func (c Controller) printJSON(out io.Writer) {
-	for _, l := range c.listings() {
-		fmt.Fprintf(out, ",\n  %q: ", l.key)
-		text, err := json.MarshalIndent(l.rows, "  ", "  ")
-		writeJSON(out, text, err)
-	}
-	if c.Wakes != nil {
-		fmt.Fprint(out, ",\n  \"wakes\": ")
-		text, err := json.MarshalIndent(c.Wakes, "  ", "  ")
-		writeJSON(out, text, err)
-	}
-}
-
-func (c Controller) printTable(out io.Writer) {
-	for _, l := range c.listings() {
-		if len(l.rows) == 0 {
-			continue
-		}
-		fmt.Fprintf(out, "%s:\n", l.title)
-		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		for _, cells := range l.cells() {
-			for _, cell := range cells[:len(cells)-1] {
-				fmt.Fprint(table, "\t", Printable(cell))
-			}
-			fmt.Fprintln(table, "\t"+Printable(cells[len(cells)-1]))
-		}
-		table.Flush()
-		fmt.Fprintln(out)
-	}
-	if sentences := c.wakeSentences(); len(sentences) > 0 {
-		fmt.Fprintln(out, "Wakes:")
-		for _, sentence := range sentences {
-			printWrapped(out, "  ", "    ", Printable(sentence))
-		}
-		fmt.Fprintln(out)
-	}
-}
-
-func (c Controller) printMarkdown(out io.Writer) {
-	for _, l := range c.listings() {
-		if len(l.rows) == 0 {
-			continue
-		}
-		fmt.Fprintf(out, "\n### %s\n\n", l.title)
-		for i, cells := range l.cells() {
-			for _, cell := range cells {
-				fmt.Fprintf(out, "| %s ", prose(cell))
-			}
-			if fmt.Fprintln(out, "|"); i == 0 {
-				fmt.Fprintln(out, strings.Repeat("|---", len(cells))+"|")
-			}
-		}
-	}
-	for i, sentence := range c.wakeSentences() {
-		if i == 0 {
-			fmt.Fprint(out, "\n### Wakes\n\n")
-		}
-		// A name may hold a backtick of its own, so prose does the quoting.
-		fmt.Fprintf(out, "- %s\n", prose(strings.ReplaceAll(sentence, "`", "")))
-	}
-}
-
-func (c Controller) wakeSentences() (sentences []string) {
-	const shownEvents = 8
-	if c.Wakes == nil {
-		return nil
-	}
-	for _, q := range c.Wakes.Queues {
-		sentences = append(sentences, q.Summary)
-	}
-	shown := 0
-	for _, w := range c.Wakes.Items {
-		if w.Repeats() && shown < shownEvents {
-			shown, sentences = shown+1, append(sentences, w.Summary)
-		}
-	}
-	if rest := len(c.Wakes.Items) - shown; rest > 0 {
-		sentences = append(sentences, fmt.Sprintf("Not shown: %s of event. The JSON report also lists those that do not repeat.", words.Count(rest, "kind")))
 	}
 	return sentences
 }
 
-// cells returns a header and the rows, with those that differ only in their object as one.
-func (l listing) cells() [][]string {
-	type folded struct {
-		request, resource, outcome, object string
-		count, objects                     int
+// printJSON continues an object that already has a member.
+func (c Controller) printJSON(out io.Writer) {
+	for _, l := range c.writeLists() {
+		printNextMember(out, l.jsonKey, l.rows)
 	}
-	var rows []folded
-	for _, r := range l.rows {
-		next := folded{
-			request: cmp.Or(r.Verb, "by "+r.Controller), outcome: answer(r), object: strings.Trim(r.Namespace+"/"+r.Name, "/"),
-			resource: strings.TrimSuffix(model.Qualified(r.Group, r.Resource)+"/"+r.Subresource, "/"),
-		}
-		i := slices.IndexFunc(rows, func(f folded) bool {
-			return f.request == next.request && f.resource == next.resource && f.outcome == next.outcome
-		})
-		if i < 0 {
-			i, rows = len(rows), append(rows, next)
-		}
-		rows[i].count, rows[i].objects = rows[i].count+r.Count, rows[i].objects+1
+	if c.Requests != nil {
+		printNextMember(out, "requests", c.Requests)
 	}
-	slices.SortStableFunc(rows, func(a, b folded) int { return b.count - a.count })
-	cells := [][]string{{"COUNT", "REQUEST", "RESOURCE", "WHERE", "OUTCOME"}}
-	for _, r := range rows[:min(len(rows), shownRows)] {
-		if r.objects > 1 {
-			r.object += fmt.Sprintf(" and %d more", r.objects-1)
-		}
-		cells = append(cells, []string{fmt.Sprint(r.count), r.request, r.resource, cmp.Or(r.object, "-"), r.outcome})
+	if c.Given != nil {
+		printNextMember(out, "given", c.Given)
 	}
-	if len(rows) > shownRows {
-		cells = append(cells, []string{"", "", "", "", fmt.Sprintf("(%d more kinds; --output json lists them)", len(rows)-shownRows)})
+	if c.Wakes != nil {
+		printNextMember(out, "wakes", c.Wakes)
 	}
-	return cells
 }
 
-func answer(r model.RequestCount) string {
+func printNextMember[T any](out io.Writer, key string, value T) {
+	fmt.Fprintf(out, ",\n  %q: ", key)
+	text, err := json.MarshalIndent(value, "  ", "  ")
+	writeJSON(out, text, err)
+}
+
+// failingSections returns the tables of the writes that fail the run.
+func (c Controller) failingSections() (sections []section) {
+	for _, l := range c.writeLists() {
+		failing, _ := l.split()
+		sections = append(sections, requestSection(l.title, failing))
+	}
+	return sections
+}
+
+// sections returns all that the verdict has not shown.
+func (c Controller) sections() (sections []section) {
+	if c.Verdict == nil {
+		sections = c.failingSections()
+	}
+	for _, l := range c.writeLists() {
+		_, allowed := l.split()
+		sections = append(sections, requestSection(l.title+", allowed", allowed))
+	}
+	sections = append(sections, requestSection("All writes and uncached reads", c.Requests), c.givenSection())
+	if c.Wakes != nil && !c.HidesRates {
+		sections = append(sections, section{title: "Wakes", sentences: wakeSentences(c.Wakes)})
+	}
+	return sections
+}
+
+func (c Controller) givenSection() section {
+	s := section{title: "Objects that the command was given", header: []string{"COUNT", "RESOURCE"}}
+	for _, given := range c.Given {
+		s.rows = append(s.rows, []string{fmt.Sprint(given.Objects), model.Qualified(given.Group, given.Resource)})
+	}
+	return s
+}
+
+func wakeSentences(wakes *model.Wakes) (sentences []string) {
+	const maxShown = 8
+	for _, q := range wakes.Queues {
+		sentences = append(sentences, q.Summary)
+	}
+	shown := 0
+	for _, w := range wakes.Items {
+		if w.Repeats() && shown < maxShown {
+			shown++
+			sentences = append(sentences, w.Summary)
+		}
+	}
+	if hidden := len(wakes.Items) - shown; hidden > 0 {
+		sentences = append(sentences, fmt.Sprintf("Not shown: %s of event. The JSON report also lists those that do not repeat.", words.Count(hidden, "kind")))
+	}
+	return sentences
+}
+
+func requestSection(title string, rows []model.RequestCount) section {
+	s := section{title: title, header: []string{"COUNT", "REQUEST", "RESOURCE", "WHERE", "OUTCOME"}}
+	groups := groupRequests(rows)
+	for _, g := range groups[:min(len(groups), shownRows)] {
+		s.rows = append(s.rows, []string{fmt.Sprint(g.count), g.verb, g.resource, g.where(), g.outcome})
+	}
+	if hidden := len(groups) - shownRows; hidden > 0 {
+		s.rows = append(s.rows, []string{"", "", "", "", fmt.Sprintf("(%d more kinds; --output json lists them)", hidden)})
+	}
+	return s
+}
+
+// requestGroup sums the rows that differ only in their object.
+type requestGroup struct {
+	verb, resource, outcome string
+	firstObject             string
+	count, objects          int
+}
+
+// groupRequests returns the largest group first.
+func groupRequests(rows []model.RequestCount) (groups []requestGroup) {
+	for _, r := range rows {
+		next := requestGroup{
+			verb:        cmp.Or(r.Verb, "by "+r.Controller),
+			resource:    resourcePath(r),
+			outcome:     describeOutcome(r),
+			firstObject: strings.Trim(r.Namespace+"/"+r.Name, "/"),
+		}
+		i := slices.IndexFunc(groups, func(g requestGroup) bool {
+			return g.verb == next.verb && g.resource == next.resource && g.outcome == next.outcome
+		})
+		if i < 0 {
+			i = len(groups)
+			groups = append(groups, next)
+		}
+		groups[i].count += r.Count
+		groups[i].objects++
+	}
+	slices.SortStableFunc(groups, func(a, b requestGroup) int { return b.count - a.count })
+	return groups
+}
+
+func (g requestGroup) where() string {
+	if g.objects > 1 {
+		return fmt.Sprintf("%s and %d more", g.firstObject, g.objects-1)
+	}
+	return cmp.Or(g.firstObject, "-")
+}
+
+// resourcePath returns a name such as deployments.apps/status.
+func resourcePath(r model.RequestCount) string {
+	return strings.TrimSuffix(model.Qualified(r.Group, r.Resource)+"/"+r.Subresource, "/")
+}
+
+func describeOutcome(r model.RequestCount) string {
 	text := string(r.Outcome)
 	if r.Code != 0 {
 		text = fmt.Sprint(r.Code, " ", text)
 	}
-	if r.Class != "" && r.Verb != "create" && !strings.HasPrefix(r.Verb, "delete") && r.Outcome != model.Accepted {
+	isComparedUpdate := r.Class != "" && r.Outcome != model.Accepted && r.Verb != "create" && !strings.HasPrefix(r.Verb, "delete")
+	switch {
+	case r.EventType != "" || r.Reason != "":
+		text += ", " + strings.TrimSpace(r.EventType+" "+r.Reason)
+	case isComparedUpdate:
 		text += fmt.Sprintf(", %s/%s", r.Class, r.Cause)
+		if len(r.Paths) > 0 {
+			text += ": " + strings.Join(r.Paths, ", ")
+		}
 	}
-	if len(r.Paths) > 0 {
-		text += ": " + strings.Join(r.Paths, ", ")
+	if r.AllowedBy != "" {
+		text += " (" + string(r.AllowedBy) + ")"
 	}
 	return text
 }

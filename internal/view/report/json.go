@@ -32,6 +32,7 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	default:
 		fmt.Fprint(out, "{\n")
 	}
+	verdictJSON(out, s.controller.Verdict)
 	if s.covered != nil {
 		fmt.Fprint(out, `  "covered": `)
 		covered, err := json.MarshalIndent(s.covered, "  ", "  ")

@@ -32,13 +32,13 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 	if s.listed > 0 {
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintf(out, "**%s**\n", closing(s)+s.controller.verdict())
+	fmt.Fprintf(out, "**%s**\n", conclusion(s))
 	for i := range s.findings {
 		fmt.Fprint(out, "\n"+findingMarkdown(&s.findings[i]))
 	}
 	hotspotsMarkdown(out, s)
 	acceptedMarkdown(out, s)
-	s.controller.printMarkdown(out)
+	sectionsMarkdown(out, s.controller.sections())
 	if len(s.rows) > 0 {
 		fmt.Fprint(out, "\n### Updates\n\n| Controller | Resource | no-op | timestamp-only | metadata-only | real |\n|---|---|--:|--:|--:|--:|\n")
 	}

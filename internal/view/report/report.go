@@ -21,9 +21,11 @@ const (
 	Table    Format = "table"
 	JSON     Format = "json"
 	Markdown Format = "markdown"
+	// JUnit is only for a report that has a verdict.
+	JUnit Format = "junit"
 )
 
-// Formats lists the formats.
+// Formats lists the formats that any report can have.
 func Formats() []Format { return []Format{Table, JSON, Markdown} }
 
 // renderer is one format. Writes come first, as they happen, so that no input is too long
@@ -96,6 +98,8 @@ func New(out io.Writer, format Format, listWrites bool) *Report {
 		r.renderer = jsonRenderer{listWrites}
 	case Markdown:
 		r.renderer = markdownRenderer{}
+	case JUnit:
+		r.renderer = junitRenderer{}
 	default:
 		r.renderer = tableRenderer{}
 	}
@@ -162,16 +166,17 @@ func (r *Report) Finish(findings []model.Finding, hotspots []model.Hotspot, note
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
-	_, isJSON := r.renderer.(jsonRenderer)
-	if r.covered != nil && !isJSON && (!r.listWrites || r.updates == 0) {
+	isForPeople := r.renderer == tableRenderer{} || r.renderer == markdownRenderer{}
+	printVerdict(r.out, r.renderer, r.controller)
+	if r.covered != nil && isForPeople && (!r.listWrites || r.updates == 0) {
 		fmt.Fprintf(r.out, "%s\n\n", r.covered)
-	} else if r.covered != nil && !isJSON {
+	} else if r.covered != nil && isForPeople {
 		// The renderer follows listed writes with an empty line.
 		fmt.Fprintf(r.out, "\n%s\n", r.covered)
 	}
 	if r.listWrites {
 		s.listed = r.updates
-	} else if r.updates <= fewWrites && !isJSON {
+	} else if r.updates <= fewWrites && isForPeople {
 		for i, w := range r.first {
 			r.renderer.write(r.out, w, i == 0)
 		}

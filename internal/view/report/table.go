@@ -71,8 +71,8 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 		table.Flush()
 		fmt.Fprintln(out)
 	}
-	s.controller.printTable(out)
-	fmt.Fprintln(out, closing(s)+s.controller.verdict())
+	printSections(out, s.controller.sections())
+	fmt.Fprintln(out, conclusion(s))
 }
 
 func printFinding(out io.Writer, f *model.Finding) {

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"churn-exporter/internal/lib/words"
+	"churn-exporter/internal/model"
+)
+
+// Result is a verdict in one word. Each has its own exit code.
+type Result string
+
+// The results.
+const (
+	Pass         Result = "pass"
+	Fail         Result = "fail"
+	Inconclusive Result = "inconclusive"
+)
+
+// Verdict says whether what was inspected passes, and why.
+type Verdict struct {
+	Result Result
+	// Reasons holds whole sentences. It is empty for a pass.
+	Reasons []string
+	// findings holds those that fail the run.
+	findings []model.Finding
+}
+
+// Judge fails on each write that nothing allows, and on each finding of at least the given severity.
+func Judge(c Controller, findings []model.Finding, failOn model.Severity) Verdict {
+	v := Verdict{Result: Pass, Reasons: c.failures()}
+	for _, f := range findings {
+		if f.Severity == model.Warning || failOn == model.Info {
+			v.findings = append(v.findings, f)
+		}
+	}
+	if len(v.findings) > 0 {
+		v.Reasons = append(v.Reasons, words.Count(len(v.findings), "finding")+".")
+	}
+	if len(v.Reasons) > 0 {
+		v.Result = Fail
+	}
+	return v
+}
+
+// MakeInconclusive puts the lines of an error before any other reasons.
+func (v *Verdict) MakeInconclusive(cause error) {
+	var reasons []string
+	for line := range strings.Lines(cause.Error()) {
+		reasons = append(reasons, strings.TrimRight(line, ".\n")+".")
+	}
+	v.Result = Inconclusive
+	v.Reasons = append(reasons, v.Reasons...)
+}
+
+// headline returns a line such as "FAIL: 2 writes after a restart."
+func (v *Verdict) headline() string {
+	if len(v.Reasons) == 0 {
+		return strings.ToUpper(string(v.Result))
+	}
+	return strings.ToUpper(string(v.Result)) + ": " + strings.Join(v.Reasons, " ")
+}
+
+// decidingSections returns the writes and the findings that decided the verdict.
+func (c Controller) decidingSections() []section {
+	findings := section{title: "Findings that fail the run"}
+	for _, f := range c.Verdict.findings {
+		findings.sentences = append(findings.sentences, fmt.Sprintf("[%s] %s", f.Pattern, f.Summary))
+	}
+	return append(c.failingSections(), findings)
+}
+
+// printVerdict opens a report for a person, if it has a verdict.
+func printVerdict(out io.Writer, format renderer, c Controller) {
+	if c.Verdict == nil {
+		return
+	}
+	switch format.(type) {
+	case tableRenderer:
+		printWrapped(out, "", "  ", c.Verdict.headline())
+		fmt.Fprintln(out)
+		printSections(out, c.decidingSections())
+	case markdownRenderer:
+		fmt.Fprintf(out, "## %s\n", prose(c.Verdict.headline()))
+		sectionsMarkdown(out, c.decidingSections())
+		fmt.Fprintln(out)
+	}
+}
+
+// verdictJSON prints members of an object that has more to follow.
+func verdictJSON(out io.Writer, v *Verdict) {
+	if v == nil {
+		return
+	}
+	fmt.Fprintf(out, `  "verdict": %q`, v.Result)
+	printNextMember(out, "reasons", append([]string{}, v.Reasons...))
+	fmt.Fprint(out, ",\n")
+}
+
+// conclusion sums up a report in one line. It never says "No findings" of a command that was not tested.
+func conclusion(s summary) string {
+	if v := s.controller.Verdict; v != nil && v.Result == Inconclusive {
+		return "The run is inconclusive."
+	}
+	return strings.Join(append([]string{closing(s)}, s.controller.failures()...), " ")
+}
