@@ -165,15 +165,15 @@ func TestNoWriteCountsTwice(t *testing.T) {
 func TestCheckStrictFailsOnOneWastedWrite(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	for value, code := range map[string]int{"2026-03-01T10:00:01Z": 1, "never": 0} {
-		t.Run(value, func(t *testing.T) {
+	for layout, code := range map[string]int{time.RFC3339Nano: 1, "never": 0} {
+		t.Run(layout, func(t *testing.T) {
 			t.Parallel()
 			ns := api.Namespace()
 			path := api.ConfigMap(ns, "a")
 			api.Patch(path, `{"data":{"synced":"2026-03-01T10:00:00Z"}}`)
 			r := startCommand(t, "check", "--kubeconfig", cp.Kubeconfig, "--strict", "--for=10s", "--namespaces", ns, "--resources=configmaps", "--output=json")
 			r.awaitLine("Watching ")
-			api.Patch(path, `{"data":{"synced":%q}}`, value)
+			api.Patch(path, `{"data":{"synced":%q}}`, time.Now().Format(layout))
 			fixture.Equal(t, "wasted writes", code, len(r.wait(code).report().Wasted))
 		})
 	}
