@@ -56,10 +56,11 @@ soak: ## Check heap and counts over 20 minutes of churn; ARGS=--help
 fuzz: ## Run each fuzz target for FUZZTIME
 	@hack/fuzz.sh $(FUZZTIME) $(MODULES)
 
-generate: ## Rewrite the dashboards' JSON and the plain rule file
+generate: ## Rewrite the dashboards' JSON, the plain rule file and the protobuf schema
 	@hack/tools.sh helm
 	go run -C dashboards .
 	go test -C test ./ship -run PlainRuleFile -update
+	go test -C test ./kubeproto -run SchemaIsCurrent -update
 
 dist: ## Build a release into dist/; ARGS=linux_amd64 for one platform
 	@hack/tools.sh helm goreleaser

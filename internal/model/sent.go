@@ -41,3 +41,15 @@ type SentField struct {
 	Masked  bool `json:"masked,omitempty"`
 	Clipped bool `json:"clipped,omitempty"`
 }
+
+// SentObject is the object as a dropped request would have left it, had the server taken it literally.
+type SentObject struct {
+	// JSON is like that of an Event. It is empty for an empty patch.
+	JSON         string
+	IsEmptyPatch bool
+	// HasDefaults is true if the server had filled in its defaults before the source saw the request.
+	HasDefaults bool
+}
+
+// FieldDropReasons lists the reasons that a SentField can have, in the order in which they are shown.
+func FieldDropReasons() []DropReason { return []DropReason{Ignored, Respelled, Defaulted} }

@@ -37,6 +37,8 @@ type Event struct {
 	JSON string
 	// By is set when the source saw the request itself.
 	By *Requester
+	// Sent is set on a dropped write whose request body the source saw.
+	Sent *SentObject
 }
 
 // Update is a stored write: the Event holds the new version.

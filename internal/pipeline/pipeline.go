@@ -104,6 +104,7 @@ func (p *Pipeline) Dropped(e model.Event) {
 	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
 		w := newWrite(e, v)
 		w.Class, w.Cause, w.Changes = model.NoOp, model.Identical, []model.Change{}
+		w.DropExplanation = p.ExplainDrop(e)
 		p.counter.Write(w)
 		op := operation.New(operation.Drop, w.Time, &w.Object, operation.NewParty(w.Controller, "", w.User), w.Owner, v)
 		op.Write = w

@@ -132,6 +132,11 @@ func writeConfig(t *testing.T, text string) (path string) {
 func hold(t *testing.T, args ...string) (*running, *rest.Config) {
 	t.Helper()
 	cp, _ := cluster.Use(t)
+	return holdOn(t, cp, args...)
+}
+
+func holdOn(t *testing.T, cp *controlplane.ControlPlane, args ...string) (*running, *rest.Config) {
+	t.Helper()
 	r := start(t, cp.Kubeconfig, append(args, "--for=10m", "--output=json", "--", "sh", "-c", `echo "at $KUBECONFIG"; cat`)...)
 	config, err := clientcmd.BuildConfigFromFlags("", r.awaitLine("at "))
 	fixture.Must(t, err)

@@ -79,7 +79,10 @@ func (t *Tally) addRow(row model.RequestCount) {
 
 // tryAdd adds to a row's count. It returns false if the row is new and the tally already has limit rows.
 func (t *Tally) tryAdd(row model.RequestCount, count, limit int) bool {
-	key := fmt.Sprintf("%#v", row)
+	// A row keeps the values that its first request sent. Those of later ones may differ each time.
+	keyed := row
+	keyed.Sent = nil
+	key := fmt.Sprintf("%#v", keyed)
 	i, isKnown := t.index[key]
 	if !isKnown {
 		if len(t.rows) >= limit {

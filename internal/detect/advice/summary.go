@@ -10,7 +10,12 @@ import (
 )
 
 // Word fills in a finding's summary, advice and fix.
-func Word(f *model.Finding) { f.Summary, f.Advice, f.Fix = Summary(f), For(f), fix(f) }
+func Word(f *model.Finding) {
+	f.Summary = Summary(f)
+	f.Advice = For(f)
+	f.Fix = fix(f)
+	explainDrops(f)
+}
 
 // Summary is one sentence that names the culprit and the field.
 func Summary(f *model.Finding) string {

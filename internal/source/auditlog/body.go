@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"churn-exporter/internal/lib/rawjson"
+	"churn-exporter/internal/source/request"
 )
 
 // normalizer gives a body one spelling, whichever tools it has passed through. They
@@ -36,4 +37,23 @@ func (n *normalizer) normalize(body rawjson.Value) (string, error) {
 		jsontext.AllowInvalidUTF8(true),
 	)
 	return string(n.buffer), err
+}
+
+// requestBody returns what an update or a patch sent, if the log has it and it may be needed.
+func (l *Log) requestBody(r *record, e *event) request.Body {
+	if !r.NeedsBody() || !e.requestBody.IsComposite() {
+		return request.Body{}
+	}
+	if e.requestBody.Kind() == rawjson.Array {
+		return request.Body{ContentType: request.LoggedPatch, Data: e.requestBody.Raw()}
+	}
+	data, err := l.normalizer.normalize(e.requestBody)
+	switch {
+	case err != nil:
+		return request.Body{}
+	case r.Verb == "patch":
+		return request.Body{ContentType: request.LoggedPatch, Data: data}
+	default:
+		return request.Body{ContentType: request.LoggedObject, Data: data}
+	}
 }

@@ -138,9 +138,7 @@ func (l *Log) prepareWrite(r *record, e *event) {
 	if err != nil {
 		r.JSON = ""
 	}
-	if r.JSON != "" && model.IsSecret(r.Group, r.Resource) {
-		r.JSON = l.hasher.Secret(r.JSON)
-	}
+	r.SetBody(l.requestBody(r, e), l.hasher)
 	switch {
 	case err != nil || e.lostItsBodies():
 		l.LostBodies++

@@ -40,7 +40,7 @@ func (r *record) query() model.Query {
 func (r *record) texts() []*string {
 	return []*string{
 		&r.id, &r.Verb, &r.Subresource, &r.BasedOn, &r.Refusal, &r.Cause, &r.Field, &r.ResourceVersion, &r.By.Controller,
-		&r.By.User, &r.Group, &r.Resource, &r.Kind, &r.Namespace, &r.Name, &r.UID,
+		&r.By.User, &r.Group, &r.Resource, &r.Kind, &r.Namespace, &r.Name, &r.UID, &r.Body.ContentType, &r.Body.Data,
 	}
 }
 

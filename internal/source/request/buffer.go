@@ -46,13 +46,13 @@ func NewBuffer[T any](opts BufferOptions, release func(group []T)) *Buffer[T] {
 	return &Buffer[T]{opts: opts, release: release, byObject: map[string][]*entry[T]{}}
 }
 
-// Add holds a value, which is ordered by the time, object and resourceVersion of e.
-func (b *Buffer[T]) Add(e model.Event, value T) {
+// Add holds a value of so many bytes, which is ordered by the time, object and resourceVersion of e.
+func (b *Buffer[T]) Add(e model.Event, value T, bytes int) {
 	added := &entry[T]{
 		value:   value,
 		time:    e.Time,
 		version: model.VersionNumber(e.ResourceVersion),
-		bytes:   len(e.JSON),
+		bytes:   bytes,
 	}
 	b.bytes += added.bytes
 	b.byTime = insertSorted(b.byTime, added, isLater)

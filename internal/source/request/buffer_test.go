@@ -37,8 +37,7 @@ func TestBuffer(t *testing.T) {
 				Time:            start.Add(time.Duration(e.second) * time.Second),
 				Object:          model.Object{Name: e.name},
 				ResourceVersion: e.version,
-				JSON:            string(make([]byte, e.bytes)),
-			}, i)
+			}, i, e.bytes)
 		}
 		buffer.ReleaseBefore(start.Add(10 * time.Second))
 		if got != test.want {

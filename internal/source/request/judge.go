@@ -48,7 +48,7 @@ func (v *Versions) Judge(q *Request) Result {
 	case q.JSON != "":
 		return v.judgeByBody(q, before)
 	case q.MarkedNoOp:
-		return Result{Request: q, Outcome: Dropped}
+		return q.AsDropped()
 	default:
 		markStale(before)
 		return Result{Request: q, Outcome: Unclassified}
@@ -80,7 +80,7 @@ func (v *Versions) judgeByVersion(q *Request, before *version) Result {
 	}
 	isMarked := q.MarkedNoOp && q.BasedOn == "" && result.Outcome != Updated
 	if isSame || q.BasedOn == q.ResourceVersion || isMarked {
-		result = Result{Request: q, Outcome: Dropped}
+		result = q.AsDropped()
 		if q.Verb == "delete" {
 			result.Outcome = Accepted
 		}
@@ -101,13 +101,13 @@ func (v *Versions) judgeByBody(q *Request, before *version) Result {
 			oldJSON = before.JSON()
 		}
 	}
-	differs := oldJSON != "" && oldJSON != q.JSON && haveSameSchema(v.parse(oldJSON, q.JSON))
+	differs := oldJSON != "" && oldJSON != q.JSON && haveSameSchema(oldJSON, q.JSON)
 	// Of two writes that overlap, either may have been stored last.
 	v.store.Put(q.Event).State.stale = overlaps && (differs || wasStale)
 
 	switch {
 	case q.MarkedNoOp:
-		return Result{Request: q, Outcome: Dropped}
+		return q.AsDropped()
 	case differs && !overlaps && !wasStale:
 		return Result{Request: q, Outcome: Updated, OldJSON: oldJSON}
 	default:
@@ -118,13 +118,13 @@ func (v *Versions) judgeByBody(q *Request, before *version) Result {
 
 // directlyFollows reports whether the response can be compared with the latest version, and no other write lies between them.
 func (v *Versions) directlyFollows(q *Request, latest *version, oldJSON string) bool {
-	before, after := v.parse(oldJSON, q.JSON)
-	if !haveSameSchema(before, after) {
+	if !haveSameSchema(oldJSON, q.JSON) {
 		return false
 	}
 	if q.BasedOn != "" {
 		return q.BasedOn == latest.ResourceVersion
 	}
+	before, after := v.parse(oldJSON, q.JSON)
 	isOtherManager := func(manager string) bool { return manager != q.By.Controller }
 	return !latest.State.stale &&
 		isNextGeneration(before, after, q.Subresource) &&
@@ -132,9 +132,9 @@ func (v *Versions) directlyFollows(q *Request, latest *version, oldJSON string) 
 }
 
 // haveSameSchema is false for two API versions of an object, whose fields differ although nobody changed them.
-func haveSameSchema(before, after rawjson.Value) bool {
-	was := before.Get("apiVersion").Text()
-	is := after.Get("apiVersion").Text()
+func haveSameSchema(oldJSON, newJSON string) bool {
+	was := rawjson.Find(oldJSON, "apiVersion").Text()
+	is := rawjson.Find(newJSON, "apiVersion").Text()
 	return was == is || was == "" || is == ""
 }
 

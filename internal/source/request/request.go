@@ -29,6 +29,9 @@ type Request struct {
 	// MarkedNoOp is true if the log shows, other than by the response, that the update was dropped.
 	MarkedNoOp bool
 
+	// Body is set by SetBody.
+	Body Body
+
 	// Refusal, Cause, Field and Created are set by SetStatus.
 	Refusal, Cause, Field string
 	Created               bool

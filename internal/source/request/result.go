@@ -34,6 +34,15 @@ type Sink interface {
 	Unclassified(model.Event)
 }
 
+// AsDropped returns the result of a request that is proved to have stored nothing, with what it sent.
+func (q *Request) AsDropped() Result {
+	q.Sent = q.sentObject()
+	return Result{Request: q, Outcome: Dropped}
+}
+
+// Size returns the bytes of the request's bodies.
+func (q *Request) Size() int { return len(q.JSON) + len(q.Body.Data) }
+
 // Update returns the stored write of a request that is Updated.
 func (r Result) Update() model.Update {
 	return model.Update{Event: r.Event, OldResourceVersion: r.OldResourceVersion, OldJSON: r.OldJSON}

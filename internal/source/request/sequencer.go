@@ -37,7 +37,7 @@ func NewSequencer(sink Sink, limits Limits) *Sequencer {
 
 // Add takes over a request, whose strings must not share memory that will be reused.
 func (s *Sequencer) Add(q *Request) {
-	s.held.Add(q.Event, q)
+	s.held.Add(q.Event, q, q.Size())
 	s.Advance(q.Time)
 }
 

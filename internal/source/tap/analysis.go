@@ -102,7 +102,9 @@ func takeSteps(steps []step) {
 	}
 }
 
-func (a *analysis) hold(e model.Event, rank rank, do func()) { a.held.Add(e, step{rank, do}) }
+func (a *analysis) hold(e model.Event, rank rank, do func()) {
+	a.held.Add(e, step{rank, do}, len(e.JSON))
+}
 
 func (a *analysis) run(q *queue) {
 	ticker := time.NewTicker(drainEvery)

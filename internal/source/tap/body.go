@@ -1,28 +1,17 @@
 package tap
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
+	"churn-exporter/internal/lib/kubeproto"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
 // The functions in this file ignore a body that they cannot read, because the API server refuses it too.
-
-// protobufMessage unwraps a body in Kubernetes' protobuf envelope. It returns false for any other encoding.
-func protobufMessage(body []byte) (message []byte, ok bool) {
-	envelope, ok := bytes.CutPrefix(body, []byte("k8s\x00"))
-	var unknown runtime.Unknown
-	if !ok || unknown.Unmarshal(envelope) != nil {
-		return nil, false
-	}
-	return unknown.Raw, true
-}
 
 // isDryRunDeletion reads the body, where a deletion has the options that other requests have in their URL.
 func (x *exchange) isDryRunDeletion() bool {
@@ -30,10 +19,10 @@ func (x *exchange) isDryRunDeletion() bool {
 		return false
 	}
 	var options metav1.DeleteOptions
-	if message, ok := protobufMessage(x.requestBody); ok {
-		_ = options.Unmarshal(message)
+	if envelope, err := kubeproto.Unwrap([]byte(x.requestBody.Data)); err == nil {
+		_ = options.Unmarshal(envelope.Raw)
 	} else {
-		_ = json.Unmarshal(x.requestBody, &options)
+		_ = json.Unmarshal([]byte(x.requestBody.JSON()), &options)
 	}
 	return len(options.DryRun) > 0
 }
@@ -44,12 +33,12 @@ func (x *exchange) sentMetadata() (name, basedOn string) {
 		return "", ""
 	}
 	var sent metav1.PartialObjectMetadata
-	if message, ok := protobufMessage(x.requestBody); ok {
-		_ = sent.Unmarshal(message)
+	if envelope, err := kubeproto.Unwrap([]byte(x.requestBody.Data)); err == nil {
+		_ = sent.Unmarshal(envelope.Raw)
 	} else {
-		object, _ := rawjson.Parse(string(x.requestBody))
-		sent.Name = object.Get("metadata").Get("name").Text()
-		sent.ResourceVersion = object.Get("metadata").Get("resourceVersion").Text()
+		metadata := rawjson.Find(x.requestBody.JSON(), "metadata")
+		sent.Name = metadata.Get("name").Text()
+		sent.ResourceVersion = metadata.Get("resourceVersion").Text()
 	}
 	// The API server takes "0" as no condition at all.
 	if x.verb == "update" && sent.ResourceVersion != "0" {

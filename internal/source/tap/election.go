@@ -1,8 +1,8 @@
 package tap
 
 import (
-	"bytes"
 	"strconv"
+	"strings"
 	"time"
 
 	"churn-exporter/internal/lib/rawjson"
@@ -27,7 +27,7 @@ func isElection(o model.Object, object rawjson.Value) bool {
 
 // sendsElectionEvent looks at the request, in any encoding, because the response to a refused Event does not show its reason.
 func (x *exchange) sendsElectionEvent() bool {
-	return x.IsEvent() && bytes.Contains(x.requestBody, []byte(electionReason))
+	return x.IsEvent() && strings.Contains(x.requestBody.Data, electionReason)
 }
 
 // lockAnnotation returns the lock on a ConfigMap or Endpoints, which clients from before Leases use.

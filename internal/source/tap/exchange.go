@@ -26,7 +26,7 @@ type exchange struct {
 	// analysed is false for a request that is only forwarded and counted.
 	analysed    bool
 	sent        time.Time
-	requestBody []byte
+	requestBody request.Body
 
 	ended time.Time
 	code  int
@@ -60,7 +60,7 @@ func newExchange(r *http.Request) *exchange {
 		r.Header.Del("Accept-Encoding")
 	}
 	if x.analysed && !x.isRead() {
-		x.requestBody = peekBody(r)
+		x.requestBody = request.Body{ContentType: r.Header.Get("Content-Type"), Data: peekBody(r)}
 		x.analysed = !x.isDryRunDeletion()
 	}
 	x.sent = time.Now()
@@ -73,14 +73,15 @@ func (x *exchange) resumesWatch() bool {
 }
 
 // peekBody returns a request's body, and leaves it to be sent as it came.
-func peekBody(r *http.Request) []byte {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes))
+func peekBody(r *http.Request) string {
+	data, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes))
+	body := string(data)
 	if err != nil || len(body) == maxRequestBytes {
-		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), r.Body))
-		return nil
+		r.Body = io.NopCloser(io.MultiReader(strings.NewReader(body), r.Body))
+		return ""
 	}
 	// With GetBody, the transport can resend a request that an API server did not take because it was shutting down.
-	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
 	r.Body, _ = r.GetBody()
 	return body
 }
@@ -162,10 +163,10 @@ func (r *recorder) end() {
 		return
 	}
 	r.ended = time.Now()
-	size := len(r.requestBody) + len(r.responseBody)
+	size := len(r.requestBody.Data) + len(r.responseBody)
 	if !r.tap.queue.hasRoom(size) {
 		// The request still counts without its bodies.
-		r.requestBody = nil
+		r.requestBody = request.Body{}
 		r.responseBody = nil
 		size = 0
 		r.tap.opts.Shed(model.ShedTapQueue)

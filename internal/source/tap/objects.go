@@ -33,17 +33,14 @@ func (a *analysis) resource(t target) *resourceState {
 	return state
 }
 
-// normalize makes an event fit to be held and compared, and notes its version and kind.
+// normalize notes an event's version and kind, and removes a body that cannot be compared with the others.
 func (a *analysis) normalize(t target, e *model.Event) {
 	state := a.resource(t)
 	state.newest = max(state.newest, model.VersionNumber(e.ResourceVersion))
 	e.Kind = cmp.Or(e.Kind, state.kind)
 	state.kind = e.Kind
-	switch {
-	case t.version != state.apiVersion:
+	if t.version != state.apiVersion {
 		e.JSON = ""
-	case e.JSON != "" && model.IsSecret(e.Group, e.Resource):
-		e.JSON = a.hasher.Secret(e.JSON)
 	}
 }
 
@@ -77,6 +74,9 @@ func (a *analysis) readObject(t target, object rawjson.Value, at time.Time) (see
 	}
 	s.isElection = isElection(s.Object, object)
 	a.normalize(t, &s.Event)
+	if s.JSON != "" && model.IsSecret(s.Group, s.Resource) {
+		s.JSON = a.hasher.Secret(s.JSON)
+	}
 	return s, a.takes(s.Object)
 }
 

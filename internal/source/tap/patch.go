@@ -20,17 +20,16 @@ func (a *analysis) judge(w heldWrite) request.Result {
 	if !isPatch {
 		return a.objects.Judge(w.Request)
 	}
-	dropped := request.Result{Request: w.Request, Outcome: request.Dropped}
 	unclassified := request.Result{Request: w.Request, Outcome: request.Unclassified}
 	isWatched := w.resource.isWatched
 
 	switch isOvertaken := a.isOvertaken(&p); {
 	case isOvertaken && a.version(versionOf(w.Event)).watched:
 		// The watch shows that the other party's write is all that lies between.
-		return dropped
+		return w.AsDropped()
 	case !isWatched && a.leftNoTrace(&p):
 		a.learnFromRead(seenObject{Event: p.Event})
-		return dropped
+		return w.AsDropped()
 	case isOvertaken:
 		a.objects.Observe(w.Event)
 		return unclassified

@@ -32,6 +32,8 @@ type Sink interface {
 	Queried(model.Query)
 	// Describe classifies and attributes a write, and counts nothing. It is nil for one past the limits.
 	Describe(model.Update) *model.Write
+	// ExplainDrop says why a write was dropped, and counts nothing.
+	ExplainDrop(model.Event) model.DropExplanation
 }
 
 // Observer takes what only the tap sees. It is called from one goroutine, a moment after the fact.

@@ -77,6 +77,7 @@ func (a *analysis) readWriteResponse(x *exchange, q *request.Request, response r
 		q.UID = model.Sanitize(response.Get("details").Get("uid").Text())
 	}
 	a.normalize(x.target, &q.Event)
+	q.SetBody(x.requestBody, a.hasher)
 
 	version := model.VersionNumber(q.ResourceVersion)
 	if q.BasedOn != "" || version == 0 || x.code != http.StatusOK {
@@ -102,7 +103,7 @@ func (a *analysis) holdWrite(w heldWrite) {
 		// It found this version there, as a read does.
 		rank = rankRead
 	}
-	a.hold(position, rank, func() { a.countWrite(w) })
+	a.held.Add(position, step{rank, func() { a.countWrite(w) }}, w.Size())
 }
 
 // countWrite judges a write, and tells the sink and the observers.
@@ -120,6 +121,7 @@ func (a *analysis) countWrite(w heldWrite) {
 		r.Outcome = model.Dropped
 		r.Class = model.NoOp
 		r.Cause = model.Identical
+		r.DropExplanation = a.opts.Sink.ExplainDrop(result.Event)
 		// Every write of an election takes, renews or releases the lock, so this was none.
 		r.Election = false
 		a.count(result)

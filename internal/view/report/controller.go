@@ -97,11 +97,13 @@ func printNextMember[T any](out io.Writer, key string, value T) {
 
 // failingSections returns the tables of the writes that fail the run.
 func (c Controller) failingSections() (sections []section) {
+	var allFailing []model.RequestCount
 	for _, l := range c.writeLists() {
 		failing, _ := l.split()
 		sections = append(sections, requestSection(l.title, failing))
+		allFailing = append(allFailing, failing...)
 	}
-	return sections
+	return append(sections, dropSections(allFailing)...)
 }
 
 // sections returns all that the verdict has not shown.

@@ -43,7 +43,7 @@ func NoDiff(f *model.Finding) string {
 	case len(examples) > 0 && len(examples[0].Changes) > 0:
 		return ""
 	case len(examples) > 0 && examples[0].Cause == model.Identical:
-		return "The request matched the stored object, so the API server dropped it."
+		return examples[0].WhyDropped()
 	case len(examples) > 0:
 		return "Only resourceVersion, generation or managedFields changed. The write was stored all the same."
 	case f.Refusal != "":

@@ -24,7 +24,7 @@ func TestAFindingStandsAloneInEveryReport(t *testing.T) {
 			"spec.a: 2 -> 1", "a wrote Deployment shop/web:\n\n```diff\n  spec.a\n- 1\n+ 2\n```\n\nAt 00:00:00, b wrote",
 		},
 		"a difference, then none": {model.Finding{Open: true, Samples: []*model.Write{change("a", "1", "2"), dropped}}, "spec.a: 1 -> 2", "- 1\n+ 2"},
-		"dropped writes":          {model.Finding{Open: true, Samples: []*model.Write{dropped}}, "Latest     No diff. The request matched", "There is no diff. The request matched"},
+		"dropped writes":          {model.Finding{Open: true, Samples: []*model.Write{dropped}}, "Latest     No diff. The request changed nothing", "There is no diff. The request changed nothing"},
 		"bookkeeping":             {model.Finding{Open: true, Samples: []*model.Write{bookkeeping}}, "No diff. Only resourceVersion", "no diff. Only resourceVersion"},
 		"refusals":                {model.Finding{Open: true, Refusal: "409 Conflict"}, "with 409 Conflict", "with 409 Conflict"},
 		"creations":               {model.Finding{Open: true, Pattern: model.RecreateLoop}, "create whole objects", "create whole objects"},

@@ -21,6 +21,9 @@ func (markdownRenderer) write(out io.Writer, w *model.Write, isFirst bool) {
 		was, is := values(c, valueWidth)
 		changes[i] = c.Path + " from " + was + " to " + is
 	}
+	if w.DropReason != "" {
+		changes = append(changes, w.WhyDropped())
+	}
 	if w.ChangesOmitted > 0 {
 		changes = append(changes, fmt.Sprintf("and %d more", w.ChangesOmitted))
 	}
@@ -63,7 +66,7 @@ func colophon(version string) string {
 
 func diffMarkdown(f *model.Finding) string {
 	if why := NoDiff(f); why != "" {
-		return "\nThere is no diff. " + prose(why) + "\n"
+		return "\nThere is no diff. " + prose(why) + "\n" + sentMarkdown(f.DropExplanation)
 	}
 	var out strings.Builder
 	for _, w := range Examples(f) {

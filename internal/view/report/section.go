@@ -23,7 +23,7 @@ func printSections(out io.Writer, sections []section) {
 		if s.isEmpty() {
 			continue
 		}
-		fmt.Fprintf(out, "%s:\n", s.title)
+		fmt.Fprintf(out, "%s:\n", Printable(s.title))
 		if len(s.rows) > 0 {
 			table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 			for _, cells := range append([][]string{s.header}, s.rows...) {
@@ -53,7 +53,7 @@ func sectionsMarkdown(out io.Writer, sections []section) {
 		if s.isEmpty() {
 			continue
 		}
-		fmt.Fprintf(out, "\n### %s\n\n", s.title)
+		fmt.Fprintf(out, "\n### %s\n\n", prose(s.title))
 		if len(s.rows) > 0 {
 			printRow(s.header)
 			fmt.Fprintln(out, strings.Repeat("|---", len(s.header))+"|")

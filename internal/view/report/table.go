@@ -29,6 +29,9 @@ func (tableRenderer) write(out io.Writer, w *model.Write, isFirst bool) {
 	}
 	fmt.Fprintf(out, writeRow, clock, w.Class, w.Cause, Printable(objectName(w)), Printable(writer(w)))
 	printChanges(out, w.Changes, "          ")
+	if w.DropReason != "" {
+		printWrapped(out, "          ", "          ", w.WhyDropped())
+	}
 	if w.ChangesOmitted > 0 {
 		fmt.Fprintf(out, "          and %d more\n", w.ChangesOmitted)
 	}
@@ -96,6 +99,7 @@ func printFinding(out io.Writer, f *model.Finding) {
 	labelled("Follow-on", followOn(f))
 	if why := NoDiff(f); why != "" {
 		labelled("Latest", "No diff. "+why)
+		printSent(out, f.DropExplanation, indent)
 	} else {
 		examples := Examples(f)
 		fmt.Fprint(out, "  Latest\n")
