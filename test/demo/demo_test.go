@@ -42,6 +42,7 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 	d, err := demo.Start(t.Context(), demo.Options{})
 	controlplane.Require(t, err)
 	t.Cleanup(d.Stop)
+	live := watchLive(t, d)
 
 	named := await(t, d, time.Minute, func(v view) error {
 		var missing []error
@@ -109,6 +110,7 @@ func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
 			t.Errorf("%s is still broken, but its finding has cleared", c.Name)
 		}
 	}
+	wantThePastToAgreeWith(t, d, live)
 	controlplane.Require(t, d.Exporter.Crashed())
 }
 
