@@ -13,9 +13,14 @@ import (
 
 type jsonRenderer struct{ listWrites bool }
 
+func openJSON(out io.Writer) {
+	fmt.Fprintf(out, "{\n  \"version\": %d,\n", formatVersion)
+}
+
 func (jsonRenderer) write(out io.Writer, w *model.Write, isFirst bool) {
 	if isFirst {
-		fmt.Fprint(out, "{\n  \"writes\": [\n    ")
+		openJSON(out)
+		fmt.Fprint(out, "  \"writes\": [\n    ")
 	} else {
 		fmt.Fprint(out, ",\n    ")
 	}
@@ -28,9 +33,10 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	case s.listed > 0:
 		fmt.Fprint(out, "\n  ],\n")
 	case j.listWrites:
-		fmt.Fprint(out, "{\n  \"writes\": [],\n")
+		openJSON(out)
+		fmt.Fprint(out, "  \"writes\": [],\n")
 	default:
-		fmt.Fprint(out, "{\n")
+		openJSON(out)
 	}
 	verdictJSON(out, s.controller.Verdict)
 	if s.covered != nil {
