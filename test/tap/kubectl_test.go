@@ -73,7 +73,8 @@ func TestStrictFailsOnOneWastedWrite(t *testing.T) {
 func TestExecCredentialsAndTheContextAreKept(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, folder := api.Namespace(), t.TempDir()
+	ns := api.Namespace()
+	folder := t.TempDir()
 	api.ConfigMap(ns, "in-the-contexts-namespace")
 	write := func(name, text string) string {
 		fixture.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))

@@ -43,7 +43,7 @@ type running struct {
 	output, temp string
 }
 
-// start takes the arguments after `run --kubeconfig FILE`. The command finds kubectl on its PATH.
+// start starts a run, given the arguments after `run --kubeconfig FILE`. The command finds kubectl on its PATH.
 func start(t *testing.T, kubeconfig string, args ...string) *running {
 	t.Helper()
 	return startCommand(t, append([]string{"run", "--kubeconfig", kubeconfig}, args...)...)
@@ -96,7 +96,7 @@ type result struct {
 	stdout, stderr string
 }
 
-// wait closes standard input, and ends the test unless the run exits with code and leaves no file.
+// wait closes standard input, and fails the test unless the run exits with code and leaves no file behind.
 func (r *running) wait(code int) result {
 	r.t.Helper()
 	r.stdin.Close()
@@ -114,7 +114,7 @@ func (r *running) wait(code int) result {
 	return res
 }
 
-// run is start on the shared cluster, and then wait.
+// run starts a run on the shared cluster, and waits for it to exit with code.
 func run(t *testing.T, code int, args ...string) result {
 	t.Helper()
 	cp, _ := cluster.Use(t)
@@ -140,7 +140,8 @@ func holdOn(t *testing.T, cp *controlplane.ControlPlane, args ...string) (*runni
 	r := start(t, cp.Kubeconfig, append(args, "--for=10m", "--output=json", "--", "sh", "-c", `echo "at $KUBECONFIG"; cat`)...)
 	config, err := clientcmd.BuildConfigFromFlags("", r.awaitLine("at "))
 	fixture.Must(t, err)
-	config.QPS, config.UserAgent = -1, "client/1"
+	config.QPS = -1
+	config.UserAgent = "client/1"
 	return r, config
 }
 

@@ -101,9 +101,12 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 	}
 }
 
-func TestWhatIsLeftInTheBackgroundIsSaid(t *testing.T) {
+func TestProcessesLeftInTheBackgroundAreReported(t *testing.T) {
 	t.Parallel()
-	const note, get = "left processes running", "kubectl get --raw /api/v1/namespaces"
+	const (
+		note = "left processes running"
+		get  = "kubectl get --raw /api/v1/namespaces"
+	)
 	contains(t, run(t, 0, "sh", "-c", get+"; sleep 600 &").stderr, note)
-	fixture.Equal(t, "said without cause", false, strings.Contains(run(t, 0, "sh", "-c", get).stderr, note))
+	fixture.Equal(t, "reported when there are none", false, strings.Contains(run(t, 0, "sh", "-c", get).stderr, note))
 }

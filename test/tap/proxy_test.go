@@ -47,8 +47,11 @@ func TestAProtobufClientIsServedAndSeen(t *testing.T) {
 	r, config := hold(t)
 	scheme := runtime.NewScheme()
 	fixture.Must(t, corev1.AddToScheme(scheme))
-	config.APIPath, config.GroupVersion, config.NegotiatedSerializer = "/api", &corev1.SchemeGroupVersion, serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
+	config.APIPath = "/api"
+	config.GroupVersion = &corev1.SchemeGroupVersion
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.AcceptContentTypes = runtime.ContentTypeProtobuf
 	client, err := rest.RESTClientFor(config)
 	fixture.Must(t, err)
 	send := func(verb string) *rest.Request { return client.Verb(verb).Namespace(ns).Resource("configmaps") }
@@ -72,6 +75,7 @@ func TestAProtobufClientIsServedAndSeen(t *testing.T) {
 	}, counted(r.wait(0).report().Requests))
 }
 
+// open sends a request, and returns a response whose body is closed when the test ends.
 func open(ctx context.Context, t *testing.T, config *rest.Config, method, path, body string) *http.Response {
 	t.Helper()
 	client, err := rest.HTTPClientFor(config)
@@ -88,7 +92,8 @@ func open(ctx context.Context, t *testing.T, config *rest.Config, method, path, 
 func TestAStreamingListFlowsUntilItIsCancelled(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets := api.Namespace(), fixture.NewWidgets()
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
 	api.Install(widgets, "v1")
 	api.Create(widgets.In("v1", ns), widgets.Manifest("v1", "a"))
 	watches := func() float64 {
@@ -145,8 +150,13 @@ func TestNoCredentialIsShown(t *testing.T) {
 	cp, api := cluster.Use(t)
 	ns := api.Namespace()
 	r, config := hold(t, "--writes", "--show-values", "--log.level=debug", "--strict")
-	tapped, secrets := fixture.NewAPI(t, config), "/api/v1/namespaces/"+ns+"/secrets"
-	const first, second, invalid = "first-sesame", "second-sesame", "invalid sesame!"
+	tapped := fixture.NewAPI(t, config)
+	secrets := "/api/v1/namespaces/" + ns + "/secrets"
+	const (
+		first   = "first-sesame"
+		second  = "second-sesame"
+		invalid = "invalid sesame!"
+	)
 	tapped.Create(secrets, `{"metadata":{"name":"a"},"stringData":{"key":"`+first+`"}}`)
 	tapped.Get(secrets + "?labelSelector=key%3D" + first)
 	for range 2 {
@@ -208,12 +218,16 @@ func TestCountsAreExactUnderContention(t *testing.T) {
 		}
 	}()
 
-	const objects, rounds = 4, 15
+	const (
+		objects = 4
+		rounds  = 15
+	)
 	var writers sync.WaitGroup
 	for i := range objects {
 		path := tapped.ConfigMap(ns, fmt.Sprint("c", i))
 		patch := func(api fixture.API, key string, n int) {
-			if status, _, err := api.Try(http.MethodPatch, path, fixture.MergePatch, fmt.Sprintf(`{"data":{%q:"%d"}}`, key, n)); status != http.StatusOK {
+			status, _, err := api.Try(http.MethodPatch, path, fixture.MergePatch, fmt.Sprintf(`{"data":{%q:"%d"}}`, key, n))
+			if status != http.StatusOK {
 				t.Error(status, err)
 			}
 		}

@@ -26,7 +26,7 @@ import (
 // explained is a row, a write or a finding.
 type explained struct {
 	Name, DropReason string
-	Sent                    []struct {
+	Sent             []struct {
 		Path, Reason string
 		Sent, Stored json.RawMessage
 	}
@@ -70,12 +70,12 @@ func TestADroppedWriteIsExplained(t *testing.T) {
 		strategic = "application/strategic-merge-patch+json"
 		apply     = "application/apply-patch+yaml"
 
-		service  = `{"apiVersion":"v1","kind":"Service","metadata":{"name":"NAME"},"spec":{"type":"ExternalName","externalName":"a.example","ports":[{"port":80,"targetPort":80}]}}`
-		leftOut  = `defaulted; spec.ports[0].protocol null "TCP"; spec.sessionAffinity null "None"`
-		quota    = `{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"NAME"},"spec":{"hard":{"cpu":"1000m"}}}`
-		respelt  = `respelled; spec.hard.cpu "1000m" "1"`
-		secret   = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"NAME"},"stringData":{"key":"sesame"},"strongData":{"key":"sesame"}}`
-		settings = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"NAME"},"data":{"a":"1"}}`
+		service   = `{"apiVersion":"v1","kind":"Service","metadata":{"name":"NAME"},"spec":{"type":"ExternalName","externalName":"a.example","ports":[{"port":80,"targetPort":80}]}}`
+		leftOut   = `defaulted; spec.ports[0].protocol null "TCP"; spec.sessionAffinity null "None"`
+		quota     = `{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"NAME"},"spec":{"hard":{"cpu":"1000m"}}}`
+		respelled = `respelled; spec.hard.cpu "1000m" "1"`
+		secret    = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"NAME"},"stringData":{"key":"sesame"},"strongData":{"key":"sesame"}}`
+		settings  = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"NAME"},"data":{"a":"1"}}`
 	)
 	resources := map[string]string{service: "services", quota: "resourcequotas", secret: "secrets", settings: "configmaps"}
 	tests := map[string]struct{ object, contentType, patch, want string }{
@@ -83,7 +83,7 @@ func TestADroppedWriteIsExplained(t *testing.T) {
 		"put-yaml":          {service, "application/yaml", "", leftOut},
 		"put-cbor":          {service, "application/cbor", "", leftOut},
 		"put-protobuf":      {service, runtime.ContentTypeProtobuf, "", leftOut},
-		"put-quantity":      {quota, fixture.JSON, "", respelt},
+		"put-quantity":      {quota, fixture.JSON, "", respelled},
 		"put-same":          {settings, fixture.JSON, "", "same-as-stored"},
 		"put-secret":        {secret, fixture.JSON, "", `defaulted; type null "Opaque"`},
 		"merge-list":        {service, fixture.MergePatch, `{"spec":{"ports":[{"port":80,"targetPort":80}],"sessionAffinity":null}}`, leftOut},
@@ -95,10 +95,10 @@ func TestADroppedWriteIsExplained(t *testing.T) {
 		"json-remove":       {service, jsonPatch, `[{"op":"remove","path":"/spec/sessionAffinity"},{"op":"remove","path":"/spec/ports/0/protocol"}]`, leftOut},
 		"json-empty":        {service, jsonPatch, `[]`, "empty-patch"},
 		"apply-same":        {service, apply, service, "same-as-stored"},
-		"apply-cbor":        {quota, "application/apply-patch+cbor", quota, respelt},
+		"apply-cbor":        {quota, "application/apply-patch+cbor", quota, respelled},
 	}
 
-	// An audit log has a PUT with its defaults, no patch's type, and only those patches that are JSON.
+	// An audit log has a PUT with its defaults, and does not say which type a patch had.
 	wantFromLog := map[string]string{
 		"put-json":     "",
 		"put-secret":   "",

@@ -92,7 +92,8 @@ func TestTheSidecarAddsNoCredentialsAndOutlivesARestart(t *testing.T) {
 	operator.Get(fixture.ConfigMaps(ns))
 	written, err := os.ReadFile(s.out)
 	fixture.Must(t, err)
-	if all := string(written) + s.Logs(); strings.Contains(all, cp.Config().BearerToken) || strings.Contains(all, powerless) {
+	all := string(written) + s.Logs()
+	if strings.Contains(all, cp.Config().BearerToken) || strings.Contains(all, powerless) {
 		t.Errorf("a token is in the kubeconfig or the log:\n%s", all)
 	}
 
@@ -105,16 +106,19 @@ func TestTheSidecarAddsNoCredentialsAndOutlivesARestart(t *testing.T) {
 func TestNoWriteCountsTwice(t *testing.T) {
 	t.Parallel()
 	cp, api := cluster.Use(t)
-	ns, widgets := api.Namespace(), fixture.NewWidgets()
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
 	api.Install(widgets, "v1")
 	s := newSidecar(t, daemon.Options{Admission: true, Args: []string{"--namespaces", ns, "--resources", widgets.Name()}})
 	fixture.Must(t, s.RegisterWebhook(t.Context(), cp, schema.GroupResource{Group: widgets.Group, Resource: "widgets"}))
 	t.Cleanup(func() { fixture.Must(t, daemon.RemoveWebhook(context.Background(), cp)) })
-	collection, inNamespace := widgets.In("v1", ns), daemon.Labels{"namespace": ns}
+	collection := widgets.In("v1", ns)
+	inNamespace := daemon.Labels{"namespace": ns}
 	api.Create(collection, widgets.Manifest("v1", "probe"))
 	awaitAdmission := func(marker string) {
 		fixture.Eventually(t, func() error {
-			if api.As(marker).Patch(collection+"/probe", "{}"); s.sums("churn_writes_total", inNamespace, "controller")[marker] == 0 {
+			api.As(marker).Patch(collection+"/probe", "{}")
+			if s.sums("churn_writes_total", inNamespace, "controller")[marker] == 0 {
 				return fmt.Errorf("admission has not counted %s", marker)
 			}
 			return nil
@@ -129,7 +133,7 @@ func TestNoWriteCountsTwice(t *testing.T) {
 	for _, path := range []string{collection + "/a", operator.ConfigMap(ns, "a")} {
 		for n := range rounds {
 			operator.Patch(path, `{"data":{"extra":"%d"}}`, n)
-			// Of a removal, managedFields keep no trace.
+			// A removal leaves no trace in managedFields.
 			operator.Patch(path, `{"data":{"extra":null}}`)
 		}
 		api.As("neighbour").Patch(path, `{"data":{"theirs":"1"}}`)
@@ -143,7 +147,7 @@ func TestNoWriteCountsTwice(t *testing.T) {
 		}
 		return nil
 	})
-	// Admission confirms in order, so it has now had its say on those.
+	// Admission confirms in order, so it has now dealt with all of those writes.
 	awaitAdmission("marker-after")
 	operator.Delete(collection + "/a")
 	operator.Delete(fixture.ConfigMaps(ns) + "/a")

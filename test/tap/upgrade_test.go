@@ -30,14 +30,18 @@ func echoingKubelet(w http.ResponseWriter, r *http.Request) {
 	}
 	streams := make(chan httpstream.Stream, 16)
 	connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, func(s httpstream.Stream, replied <-chan struct{}) error {
-		go func() { <-replied; streams <- s }()
+		go func() {
+			<-replied
+			streams <- s
+		}()
 		return nil
 	})
 	if connection == nil {
 		return
 	}
 	defer connection.Close()
-	for byType := map[string]httpstream.Stream{}; ; {
+	byType := map[string]httpstream.Stream{}
+	for {
 		select {
 		case <-connection.CloseChan():
 			return

@@ -9,7 +9,7 @@ import (
 )
 
 // merger applies a merge patch, a strategic merge patch or an apply to the object that it left unchanged.
-// That the object stayed as it was makes a schema needless: each item of a list in the patch has its like in the object.
+// It needs no schema: as the write was dropped, each item of a list in the patch is already in the object, and the closest one is it.
 type merger struct {
 	// mergesLists is false for a merge patch, whose lists replace those in the object.
 	mergesLists bool
@@ -63,7 +63,7 @@ func (m merger) mergeLists(stored, patch rawjson.Value) string {
 		if item.Get("$patch").Exists() {
 			continue
 		}
-		i := likestItem(candidates, item, position)
+		i := closestItem(candidates, item, position)
 		if i < 0 {
 			merged = append(merged, item.Raw())
 			continue
@@ -74,20 +74,20 @@ func (m merger) mergeLists(stored, patch rawjson.Value) string {
 	return "[" + strings.Join(slices.DeleteFunc(merged, func(item string) bool { return item == "" }), ",") + "]"
 }
 
-// likestItem returns the index of the candidate that has most in common with an item of a patch.
+// closestItem returns the index of the candidate that has most in common with an item of a patch.
 // The one at the item's own position wins a tie. It returns -1 if there is neither.
-func likestItem(candidates []rawjson.Value, item rawjson.Value, position int) int {
+func closestItem(candidates []rawjson.Value, item rawjson.Value, position int) int {
 	best := -1
 	bestScore := 0
 	if position < len(candidates) && candidates[position].Exists() {
 		best = position
-		bestScore = likeness(candidates[position], item)
+		bestScore = similarity(candidates[position], item)
 	}
 	for i, candidate := range candidates {
 		if bestScore >= max(1, item.Len()) {
 			break
 		}
-		if score := likeness(candidate, item); score > bestScore {
+		if score := similarity(candidate, item); score > bestScore {
 			best = i
 			bestScore = score
 		}
@@ -95,8 +95,8 @@ func likestItem(candidates []rawjson.Value, item rawjson.Value, position int) in
 	return best
 }
 
-// likeness counts the equal members of two objects. For other values it is 1 if they are equal.
-func likeness(stored, item rawjson.Value) (score int) {
+// similarity counts the equal members of two objects. For other values it is 1 if they are equal.
+func similarity(stored, item rawjson.Value) (score int) {
 	if item.Kind() != rawjson.Object {
 		if stored.Raw() == item.Raw() {
 			return max(1, item.Len())

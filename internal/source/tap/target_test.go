@@ -29,7 +29,8 @@ func TestParseTarget(t *testing.T) {
 		method, url, _ := strings.Cut(request, " ")
 		r := httptest.NewRequest(method, url, nil)
 		p := parseTarget(method, r.URL.Path, r.URL.Query())
-		if got := fmt.Sprintf("%s %s|%s |%s/%s |%s %t", p.verb, p.Group, p.Resource, p.Namespace, p.Name, p.subresource, p.concernsObjects()); got != want {
+		got := fmt.Sprintf("%s %s|%s |%s/%s |%s %t", p.verb, p.Group, p.Resource, p.Namespace, p.Name, p.subresource, p.concernsObjects())
+		if got != want {
 			t.Errorf("%s: got %q, want %q", request, got, want)
 		}
 	}
