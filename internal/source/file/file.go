@@ -216,6 +216,6 @@ func (r *run) replayAuditLog(ctx context.Context) error {
 	}
 	r.notes.add(lostBodies, r.log.LostBodies)
 	r.notes.add(lostMetadata, r.log.LostMetadata)
-	r.notes.add(evictedObjects, merger.sequencer.Forgotten())
+	r.notes.add(evictedObjects, merger.sequencer.Evicted())
 	return nil
 }

@@ -178,7 +178,7 @@ func (w *watchReader) add(p *pending) {
 // finish resolves the versions that nothing followed. A stored write nearly always moves
 // generation or managedFields, so where managedFields are shown, such a version was a deletion.
 func (w *watchReader) finish() {
-	w.notes.add(evictedObjects, w.objects.Forgotten())
+	w.notes.add(evictedObjects, w.objects.Evicted())
 	for _, stored := range w.objects.All() {
 		if p := stored.State.maybeDeleted; p != nil {
 			w.resolve(p, p.hasManagedFields || rawjson.Find(p.JSON, "metadata", "deletionTimestamp").Exists())

@@ -47,8 +47,8 @@ func (s *Sequencer) Advance(now time.Time) { s.held.ReleaseBefore(now.Add(-s.hol
 // Flush judges all that is held. More may be added afterwards.
 func (s *Sequencer) Flush() { s.held.Flush() }
 
-// Forgotten counts the objects whose latest version was evicted for lack of room.
-func (s *Sequencer) Forgotten() int { return s.versions.store.Forgotten() }
+// Evicted counts the objects whose latest version was evicted for lack of room.
+func (s *Sequencer) Evicted() int { return s.versions.store.Evicted() }
 
 // judgeGroup takes requests that returned the same version. One of them may have stored it, and must be judged first.
 func (s *Sequencer) judgeGroup(group []*Request) {

@@ -37,7 +37,7 @@ func (v *Version[State]) JSON() string { return v.codec.Unpack(v.packed) }
 type Store[State any] struct {
 	byName          *simplelru.LRU[string, *Version[State]]
 	bytes, maxBytes int
-	forgotten       int
+	evicted         int
 	codec           Codec
 }
 
@@ -70,7 +70,7 @@ func (s *Store[State]) Put(e model.Event) *Version[State] {
 	s.bytes += len(v.packed) + entryBytes
 	for s.bytes > s.maxBytes {
 		s.byName.RemoveOldest()
-		s.forgotten++
+		s.evicted++
 	}
 	return v
 }
@@ -81,5 +81,5 @@ func (s *Store[State]) Remove(o model.Object) { s.byName.Remove(Key(o)) }
 // All returns the versions, least recently seen first.
 func (s *Store[State]) All() []*Version[State] { return s.byName.Values() }
 
-// Forgotten counts the objects that were evicted for lack of room.
-func (s *Store[State]) Forgotten() int { return s.forgotten }
+// Evicted counts the objects that were evicted for lack of room.
+func (s *Store[State]) Evicted() int { return s.evicted }

@@ -42,8 +42,8 @@ func TestStore(t *testing.T) {
 		for _, v := range store.All() {
 			got += v.Name
 		}
-		if got != test.want || store.Forgotten() != test.wantEvicted {
-			t.Errorf("%s: holds %q and evicted %d, want %q and %d", test.name, got, store.Forgotten(), test.want, test.wantEvicted)
+		if got != test.want || store.Evicted() != test.wantEvicted {
+			t.Errorf("%s: holds %q and evicted %d, want %q and %d", test.name, got, store.Evicted(), test.want, test.wantEvicted)
 		}
 	}
 }
