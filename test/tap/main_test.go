@@ -145,7 +145,10 @@ func holdOn(t *testing.T, cp *controlplane.ControlPlane, args ...string) (*runni
 	return r, config
 }
 
+type comparison struct{ New, Gone, Unchanged []string }
+
 type report struct {
+	Baseline                                  comparison
 	Verdict                                   string
 	Reasons                                   []string
 	Given                                     []given

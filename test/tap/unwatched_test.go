@@ -28,7 +28,7 @@ func TestAReadShowsTheOtherPartyOfAFight(t *testing.T) {
 		command.Patch(path, `{"data":{"k":"own"}}`)
 	}
 	found := slices.DeleteFunc(r.wait(1).report().Findings, func(f finding) bool { return f.Pattern == "read-loop" })
-	if len(found) != 1 || found[0].Pattern != "fight" || !slices.Equal(found[0].Controllers, []string{"command", "neighbour"}) {
+	if len(found) != 1 || found[0].Pattern != "fight" || !slices.Equal(found[0].Controllers, []string{"client", "neighbour"}) {
 		t.Errorf("%+v", found)
 	}
 }

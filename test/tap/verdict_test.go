@@ -155,14 +155,38 @@ func TestRestartsCauseNoFalseFailure(t *testing.T) {
 			got := s.run(1, "listed").report()
 			fixture.Equal(t, "requests", map[string]int{"patch services 200 dropped": 2}, counted(got.Requests))
 		},
-		"a refusal has its reason": func(t *testing.T, s stage) {
+		"a refusal has its reason, under the process's one name": func(t *testing.T, s stage) {
 			got := s.run(1, "refused")
 			fixture.Equal(t, "reason", "NotFound", got.report().AfterRestart[0].Reason)
+			contains(t, got.stdout, `"controller": "mini"`)
+			fixture.Equal(t, "has a second name", false, strings.Contains(got.stdout, "another-name"))
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
 			t.Parallel()
 			check(t, newStage(t))
+		})
+	}
+}
+
+func TestKnownWastePassesAgainstItsBaseline(t *testing.T) {
+	t.Parallel()
+	const quick = "--settle=1s"
+	first := newStage(t).run(1, "default", quick)
+	contains(t, first.stdout, `"path": "spec.sessionAffinity"`, `"path": "spec.ports[0].protocol"`)
+	baseline := writeConfig(t, first.stdout)
+
+	const known = "update services s"
+	for name, c := range map[string]struct {
+		code int
+		want comparison
+	}{
+		"default": {0, comparison{New: []string{}, Gone: []string{}, Unchanged: []string{known}}},
+		"listed":  {1, comparison{New: []string{"patch services s"}, Gone: []string{known}, Unchanged: []string{}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			fixture.Equal(t, "baseline", c.want, newStage(t).run(c.code, name, quick, "--baseline", baseline).report().Baseline)
 		})
 	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	ListWrites bool
 	// FailOn is the lowest severity that leads to ErrFindings.
 	FailOn model.Severity
+	// BaselineFile, if set, names an earlier JSON report. What that has does not lead to ErrFindings.
+	BaselineFile string
 
 	In io.Reader
 	// Out gets the report, and Messages the progress and the warnings.
@@ -61,6 +63,8 @@ type inspection struct {
 	report   *report.Report
 	state    *pipeline.State
 	pipeline *pipeline.Pipeline
+	// baseline is nil without a BaselineFile.
+	baseline *report.Saved
 	// controller is filled in before finish or conclude.
 	controller report.Controller
 	// evicted counts the loops and findings that there was no room for.
@@ -82,7 +86,19 @@ func newInspection(opts Options) (*inspection, error) {
 	in.report.Version = opts.Version
 	in.report.Identify = in.state.Identify
 	in.pipeline = pipeline.New(in.state, in.report, opts.ShowValues)
-	return in, errors.Join(configErr, opts.validate())
+	return in, errors.Join(configErr, in.loadBaseline(), opts.validate())
+}
+
+func (in *inspection) loadBaseline() error {
+	if in.BaselineFile == "" {
+		return nil
+	}
+	baseline, err := report.LoadSaved(in.BaselineFile)
+	if err != nil {
+		return fmt.Errorf("--baseline: %w", err)
+	}
+	in.baseline = baseline
+	return nil
 }
 
 func (in *inspection) status() string {
@@ -108,7 +124,7 @@ func (in *inspection) finish(notes []string) error {
 // It returns nil for a pass, ErrFindings for a failure, and otherwise what made the inspection inconclusive.
 func (in *inspection) conclude(o outcome) error {
 	notes := slices.Concat(o.notes, in.limitNotes())
-	verdict := report.Judge(in.controller, o.findings, in.FailOn)
+	verdict := report.Judge(in.controller, o.findings, in.FailOn, in.baseline)
 	cause := o.failure
 	if cause == nil && verdict.Result == report.Pass {
 		cause = o.doubt

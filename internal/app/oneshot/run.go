@@ -88,6 +88,7 @@ func (r *Run) Run(ctx context.Context) error {
 		Unsettled:    result.Unsettled,
 		Given:        r.activity.Given(),
 		Wakes:        new(r.wakes.Refresh()),
+		WasRestarted: result.Restarted > 0,
 		HidesRates:   r.options.Plan.Restarts > 0,
 	}
 	if r.options.Plan.Strict {
@@ -205,11 +206,12 @@ func (r *Run) runBehindTap(ctx context.Context) (run.Result, error) {
 // startTaps completes the trial, and returns the command's tap.
 func (r *Run) startTaps(ctx context.Context, servers *errgroup.Group, trial *run.Trial) (*tap.Tap, error) {
 	proxy, err := r.startTap(ctx, servers, trial.Command.Kubeconfig, tap.Options{
-		Sink:      r.activity.WithoutStartupReads(r.pipeline),
-		Observers: []tap.Observer{r.activity, r.wakes},
-		Listed:    r.activity.Listed,
-		Takes:     r.filter.TakesFromTap,
-		Shed:      r.report.Shed,
+		Sink:            r.activity.WithoutStartupReads(r.pipeline),
+		Observers:       []tap.Observer{r.activity, r.wakes},
+		Listed:          r.activity.Listed,
+		NameByUserAgent: true,
+		Takes:           r.filter.TakesFromTap,
+		Shed:            r.report.Shed,
 	})
 	trial.Tap = proxy
 	if err != nil || trial.Ready == "" {

@@ -125,7 +125,7 @@ func (v *Versions) directlyFollows(q *Request, latest *version, oldJSON string) 
 		return q.BasedOn == latest.ResourceVersion
 	}
 	before, after := v.parse(oldJSON, q.JSON)
-	isOtherManager := func(manager string) bool { return manager != q.By.Controller }
+	isOtherManager := func(manager string) bool { return manager != q.manager() }
 	return !latest.State.stale &&
 		isNextGeneration(before, after, q.Subresource) &&
 		!slices.ContainsFunc(movedManagers(before, after), isOtherManager)

@@ -22,6 +22,8 @@ type Request struct {
 	model.Event
 	// Verb is create, update, patch or delete.
 	Verb, Subresource string
+	// Manager is the name that the write gets in managedFields, if that may differ from By.Controller.
+	Manager string
 	// Received is when the request began, if that is known.
 	Received time.Time
 	// BasedOn is the resourceVersion that a PUT sent, if that is known.
@@ -39,6 +41,8 @@ type Request struct {
 	// if a finalizer or a grace period keeps it in storage, and otherwise Gone.
 	Terminating, Gone bool
 }
+
+func (q *Request) manager() string { return cmp.Or(q.Manager, q.By.Controller) }
 
 // ReadResponse takes the body of a successful response. JSON shares its memory, and is not yet redacted.
 func (q *Request) ReadResponse(object rawjson.Value) {

@@ -86,7 +86,7 @@ func likelihoodOf(q *Request, moved []string) likelihood {
 		return certain
 	case q.BasedOn != "", q.Gone:
 		return impossible
-	case slices.Contains(moved, q.By.Controller):
+	case slices.Contains(moved, q.manager()):
 		return probable
 	default:
 		return possible

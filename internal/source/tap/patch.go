@@ -76,7 +76,7 @@ func (a *analysis) patchOf(w heldWrite) (patch, bool) {
 	const rounding = 2 * time.Second
 	p := patch{
 		Update:    model.Update{Event: w.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON},
-		manager:   w.manager,
+		manager:   w.Manager,
 		before:    fieldpath.Entries(before),
 		after:     fieldpath.Entries(after),
 		notBefore: answered.Add(-w.Time.Sub(w.Received) - rounding).UTC().Format(time.RFC3339),

@@ -16,7 +16,6 @@ type heldWrite struct {
 	summary  model.Request
 	resource *resourceState
 	ownerUID string
-	manager  string
 	// date is the response's Date header.
 	date string
 }
@@ -37,6 +36,7 @@ func (a *analysis) write(x *exchange) {
 		Event:       model.Event{Time: x.ended, Object: r.Object, By: &model.Requester{Controller: x.controller}},
 		Verb:        x.verb,
 		Subresource: x.subresource,
+		Manager:     x.manager,
 		Received:    x.sent,
 		BasedOn:     basedOn,
 	}
@@ -59,7 +59,7 @@ func (a *analysis) write(x *exchange) {
 		a.observe(r)
 		return
 	}
-	a.holdWrite(heldWrite{Request: q, summary: r, resource: a.resource(x.target), ownerUID: ownerUID(response), manager: x.manager, date: x.date})
+	a.holdWrite(heldWrite{Request: q, summary: r, resource: a.resource(x.target), ownerUID: ownerUID(response), date: x.date})
 }
 
 func reasonsOf(x *exchange, response rawjson.Value) (reasons model.Reasons) {

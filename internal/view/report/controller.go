@@ -17,6 +17,8 @@ type Controller struct {
 	AfterRestart, Unsettled, Wasted, Requests []model.RequestCount
 	Given                                     []model.ObjectCount
 	Wakes                                     *model.Wakes
+	// WasRestarted is true if the command was restarted at least once.
+	WasRestarted bool
 	// HidesRates leaves the wakes out of all formats but JSON. Restarts distort every rate.
 	HidesRates bool
 	// Verdict, if set, opens the report.

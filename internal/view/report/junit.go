@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"churn-exporter/internal/model"
@@ -115,10 +114,4 @@ func findingCase(f *model.Finding, v *Verdict) junitCase {
 		}
 	}
 	return c
-}
-
-// findingKey names a finding in the same way in every run.
-func findingKey(f *model.Finding) string {
-	controllers := slices.Sorted(slices.Values(f.Controllers))
-	return fmt.Sprintf("%s on %s by %s", f.Pattern, model.Qualified(f.Group, f.Resource), strings.Join(controllers, ", "))
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"churn-exporter/internal/lib/words"
@@ -26,13 +27,22 @@ type Verdict struct {
 	Reasons []string
 	// findings holds those that fail the run.
 	findings []model.Finding
+	// comparison is nil without a baseline.
+	comparison *Comparison
 }
 
 // Judge fails on each write that nothing allows, and on each finding of at least the given severity.
-func Judge(c Controller, findings []model.Finding, failOn model.Severity) Verdict {
-	v := Verdict{Result: Pass, Reasons: c.failures()}
+// If baseline is not nil, what it has does not fail, and c's rows are marked accordingly.
+func Judge(c Controller, findings []model.Finding, failOn model.Severity, baseline *Saved) Verdict {
+	v := Verdict{Result: Pass}
+	if baseline != nil {
+		v.comparison = compareWith(baseline, c, findings)
+	}
+	v.Reasons = c.failures()
 	for _, f := range findings {
-		if f.Severity == model.Warning || failOn == model.Info {
+		isSevere := f.Severity == model.Warning || failOn == model.Info
+		isNew := v.comparison == nil || slices.Contains(v.comparison.New, findingKey(&f))
+		if isSevere && isNew {
 			v.findings = append(v.findings, f)
 		}
 	}
@@ -53,6 +63,10 @@ func (v *Verdict) MakeInconclusive(cause error) {
 	}
 	v.Result = Inconclusive
 	v.Reasons = append(reasons, v.Reasons...)
+	if v.comparison != nil {
+		// What did not show may only have lacked the chance.
+		v.comparison.Gone = []string{}
+	}
 }
 
 // headline returns a line such as "FAIL: 2 writes after a restart."
@@ -63,13 +77,13 @@ func (v *Verdict) headline() string {
 	return strings.ToUpper(string(v.Result)) + ": " + strings.Join(v.Reasons, " ")
 }
 
-// decidingSections returns the writes and the findings that decided the verdict.
+// decidingSections returns the writes and the findings that decided the verdict, and how they compare with the baseline.
 func (c Controller) decidingSections() []section {
 	findings := section{title: "Findings that fail the run"}
 	for _, f := range c.Verdict.findings {
 		findings.sentences = append(findings.sentences, fmt.Sprintf("[%s] %s", f.Pattern, f.Summary))
 	}
-	return append(c.failingSections(), findings)
+	return slices.Concat(c.failingSections(), []section{findings}, c.Verdict.comparison.sections())
 }
 
 // printVerdict opens a report for a person, if it has a verdict.
@@ -96,6 +110,9 @@ func verdictJSON(out io.Writer, v *Verdict) {
 	}
 	fmt.Fprintf(out, `  "verdict": %q`, v.Result)
 	printNextMember(out, "reasons", append([]string{}, v.Reasons...))
+	if v.comparison != nil {
+		printNextMember(out, "baseline", v.comparison)
+	}
 	fmt.Fprint(out, ",\n")
 }
 
