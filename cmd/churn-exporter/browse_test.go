@@ -60,8 +60,8 @@ func TestThePagesShowLoopsThatEndedLongBeforeTheLog(t *testing.T) {
 		"/coverage":           "as the version before them is not in the input: 2.",
 		"/writes":             "releaser",
 		"/overwrites":         "ending <time id=\"as-of\">2026-03-01 12:30:00 UTC",
-		"/controller?id=left": "last write at 11:39:56",
-		"/findings/" + want.Get("#(pattern=fight).id").Str: "at 11:39:56",
+		"/controller?id=left": "from 2026-03-01 11:30 to 2026-03-01 12:30 UTC",
+		"/findings/" + want.Get("#(pattern=fight).id").Str: "on 2026-03-01 at 11:39:56",
 	} {
 		if page := get(path); !strings.Contains(page, text) || strings.Contains(page, " ago") || strings.Contains(page, "refresh.js") {
 			t.Errorf("%s lacks %q, or runs on today's clock:\n%s", path, text, page)

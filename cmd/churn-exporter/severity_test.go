@@ -29,8 +29,8 @@ func TestFailOn(t *testing.T) {
 		says   string
 	}{
 		{time.Minute, "--output=table", 1, "0 warnings, 1 info"},
-		{time.Minute, "--fail-on=warning", 0, "info (harm: needless load; drive: timer, every 1m0s)"},
-		{2 * time.Second, "--fail-on=warning", 1, "warning (harm: needless load; drive: self)"},
+		{time.Minute, "--fail-on=warning", 0, "info (needless load; runs every 1m0s)"},
+		{2 * time.Second, "--fail-on=warning", 1, "warning (needless load; triggers itself)"},
 		{time.Minute, "--fail-on=error", 2, "not info or warning"},
 	} {
 		if got := execute(t, reorders(c.period), "analyze", c.flag, "-"); got.code != c.code || !strings.Contains(got.stdout+got.stderr, c.says) {

@@ -7,34 +7,44 @@ import (
 	"strings"
 	"time"
 
-	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
 )
 
 // Charts are placed in percentages, so that they fill any width without stretching their text or hatching.
 
-// window is the part of the hour that the charts show: what came before the start is unknown, not zero.
+// window is the part of an Activity that the charts show. What came before the first observation is unknown, not zero.
 type window struct {
-	step       time.Duration
-	start      time.Time
+	start time.Time
+	step  time.Duration
+	// since is when the observations begin.
+	since time.Time
+	// The steps from first up to, but without, end are shown.
 	first, end int
 	// lastMinutes is how much of the last step has passed.
 	lastMinutes float64
+	// showsDates is true for saved input, which may be from any day.
+	showsDates bool
 }
 
-func newWindow(a *model.Activity, started, now time.Time) window {
-	const minSteps, minElapsed = 10, 5 * time.Second
-	w := window{start: a.Start, step: a.Step, end: model.ActivitySteps}
+func newWindow(a *model.Activity, started, now time.Time, isSaved bool) window {
+	const minSteps = 10
+	w := window{start: a.Start, step: a.Step, since: started, end: model.ActivitySteps, showsDates: isSaved}
 	elapsed := now.Sub(w.at(w.end - 1))
-	if elapsed < minElapsed {
-		// Too short a time to give a rate.
-		w.end, elapsed = w.end-1, w.step
+	if elapsed < w.step/6 {
+		// The last step is too short to give a rate. A live chart waits for more of it, which saved input will never have.
+		elapsed = w.step
+		if !isSaved {
+			w.end--
+		}
 	}
 	w.lastMinutes = elapsed.Minutes()
-	w.first = max(0, min(int(started.Sub(a.Start)/w.step), w.end-minSteps))
-	if at := slices.IndexFunc(a.Steps[:w.first], func(t model.Tally) bool { return t.Writes() > 0 }); at >= 0 {
-		w.first = at
+	// Writes may be older than the exporter's start.
+	firstWritten := slices.IndexFunc(a.Steps[:], func(t model.Tally) bool { return t.Writes() > 0 })
+	if firstWritten >= 0 && !w.at(firstWritten+1).After(started) {
+		w.since = w.at(firstWritten)
 	}
+	w.first = max(0, min(int(w.since.Sub(a.Start)/w.step), w.end-minSteps))
 	return w
 }
 
@@ -75,30 +85,32 @@ type bar struct {
 type tick struct {
 	At    float64
 	Label string
+	// Date is set on the first tick of each day.
+	Date string
 }
 
 func (w window) chart(s *model.Series) chart {
-	var c chart
+	c := chart{XTicks: w.timeTicks()}
 	peak := max(w.peak(s), 1)
 	gap := roundUp(peak / 5)
 	top := gap * math.Ceil(peak/gap)
 	for rate := 0.0; rate <= top; rate += gap {
-		c.YTicks = append(c.YTicks, tick{At: 100 - 100*rate/top, Label: number(int(rate))})
+		c.YTicks = append(c.YTicks, tick{At: 100 - 100*rate/top, Label: report.Number(int(rate))})
 	}
 	width := 100 / float64(w.end-w.first)
-	every := time.Minute * time.Duration(roundUp(float64(w.end-w.first)*w.step.Minutes()/6))
 	for step := w.first; step < w.end; step++ {
-		x, at := float64(step-w.first)*width, w.at(step).UTC()
-		if at.Truncate(every).Equal(at) && x < 96 {
-			c.XTicks = append(c.XTicks, tick{At: x, Label: at.Format("15:04")})
+		col := column{
+			X:     (float64(step-w.first) + 0.1) * width,
+			Width: 0.8 * width,
+			Title: w.at(step).UTC().Format(time.DateTime) + " UTC, writes per minute",
 		}
-		col, y := column{X: x + width*0.1, Width: width * 0.8, Title: at.Format(time.TimeOnly) + " UTC, writes a minute"}, 100.0
+		y := 100.0
 		for i, class := range model.Classes() {
 			if rate := w.perMinute(step, s.Steps[step].ByClass[i]); rate > 0 {
 				height := 100 * rate / top
 				y -= height
 				col.Bars = append(col.Bars, bar{Class: class, Y: y, Height: height})
-				col.Title += fmt.Sprintf("\n%s: %s", class, words.Rate(rate))
+				col.Title += fmt.Sprintf("\n%s: %s", class, report.Rate(rate))
 			}
 		}
 		if col.Bars != nil {
@@ -106,6 +118,40 @@ func (w window) chart(s *model.Series) chart {
 		}
 	}
 	return c
+}
+
+// timeTicks marks a few round times.
+func (w window) timeTicks() (ticks []tick) {
+	const mostTicks = 6
+	from := w.at(w.first).UTC()
+	span := w.at(w.end).Sub(from)
+	every := roundInterval(span / mostTicks)
+	lastDate := ""
+	for at := from.Truncate(every); at.Sub(from) < span; at = at.Add(every) {
+		t := tick{At: 100 * float64(at.Sub(from)) / float64(span), Label: at.Format("15:04")}
+		// A label at the right edge would be cut.
+		if t.At < 0 || t.At > 96 {
+			continue
+		}
+		date := at.Format("Jan 2")
+		if w.showsDates && date != lastDate {
+			t.Date = date
+		}
+		lastDate = date
+		ticks = append(ticks, t)
+	}
+	return ticks
+}
+
+// roundInterval returns the next interval that divides an hour or a day, or else a number of days.
+func roundInterval(atLeast time.Duration) time.Duration {
+	const day = 24 * time.Hour
+	for _, minutes := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		if minutes*time.Minute >= atLeast {
+			return minutes * time.Minute
+		}
+	}
+	return day * time.Duration(roundUp(float64(atLeast)/float64(day)))
 }
 
 // roundUp returns the next of 1, 2, 5, 10, 20 and so on.
@@ -131,53 +177,4 @@ func (w window) sparkline(s *model.Series) sparkline {
 		fmt.Fprintf(&wasted, "%.1f,%.1f ", x, 23-22*w.perMinute(step, s.Steps[step].Wasted)/peak)
 	}
 	return sparkline{All: all.String(), Wasted: "0,23 " + wasted.String() + "100,23"}
-}
-
-// timeline has a lane for each party, and a line from each write to the next by another party.
-type timeline struct {
-	Lanes      []lane
-	Links      []link
-	Writes     int
-	Start, End time.Time
-}
-
-type lane struct {
-	Controller string
-	Marks      []mark
-}
-
-type mark struct {
-	X, Y float64
-	Time time.Time
-}
-
-type link struct{ From, To mark }
-
-func newTimeline(turns []model.Turn) *timeline {
-	if len(turns) == 0 {
-		return nil
-	}
-	turns = slices.SortedStableFunc(slices.Values(turns), func(a, b model.Turn) int { return a.Time.Compare(b.Time) })
-	t := &timeline{Writes: len(turns), Start: turns[0].Time, End: turns[len(turns)-1].Time}
-	var names []string
-	for _, turn := range turns {
-		names = append(names, turn.Controller)
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	t.Lanes = make([]lane, len(names))
-	var last mark
-	for i, turn := range turns {
-		row := slices.Index(names, turn.Controller)
-		m := mark{
-			X: 1 + 98*float64(turn.Time.Sub(t.Start))/float64(max(t.End.Sub(t.Start), 1)),
-			Y: 100 * (float64(row) + 0.5) / float64(len(names)), Time: turn.Time,
-		}
-		t.Lanes[row] = lane{Controller: turn.Controller, Marks: append(t.Lanes[row].Marks, m)}
-		if i > 0 && turns[i-1].Controller != turn.Controller {
-			t.Links = append(t.Links, link{From: last, To: m})
-		}
-		last = m
-	}
-	return t
 }

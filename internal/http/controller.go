@@ -38,11 +38,12 @@ type mention struct {
 }
 
 func (s *server) controller(p *page, _ *http.Request) view {
-	name := p.id
-	if name == "" || len(name) > maxParameterBytes {
+	if p.id == "" || len(p.id) > maxParameterBytes {
 		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be a controller's name`)
 	}
+	name := s.normalizeController(p.id)
 	p.Title = name
+	p.subject.Controller = name
 	filter := model.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
 	writes := s.State.Writes(filter, maxLimit)
 	v := controllerPage{
@@ -53,18 +54,20 @@ func (s *server) controller(p *page, _ *http.Request) view {
 		Suspects: mentions(writes, func(w *model.Write) []string { return w.Suspects }),
 		Users:    mentions(writes, func(w *model.Write) []string { return []string{w.User} }),
 	}
-	v.Activity, _ = s.activity(p, s.State.Activity(filter, p.Now, 0))
+	v.Activity = s.activity(p, filter)
 	counted, more := firstOf(s.State.Targets(filter, p.Now), p.rows(20))
-	v.Targets, v.MoreTargets = withSamples(counted, writes), more
+	v.Targets = withSamples(counted, writes)
+	v.MoreTargets = more
 	return v
 }
 
-// withSamples takes writes newest first.
+// withSamples adds each target's latest write and owners. The writes must be newest first.
 func withSamples(counted []model.Target, writes []*model.Write) []target {
 	all := make([]target, len(counted))
 	byKey := map[[3]string]*target{}
 	for i, c := range counted {
-		all[i].Target, byKey[[3]string{c.Group, c.Resource, c.Namespace}] = c, &all[i]
+		all[i].Target = c
+		byKey[[3]string{c.Group, c.Resource, c.Namespace}] = &all[i]
 	}
 	for _, w := range writes {
 		t := byKey[[3]string{w.Group, w.Resource, w.Namespace}]
@@ -92,7 +95,8 @@ func mentions(writes []*model.Write, namesOf func(*model.Write) []string) []ment
 				continue
 			}
 			if _, seen := position[name]; !seen {
-				position[name], all = len(all), append(all, mention{Name: name})
+				position[name] = len(all)
+				all = append(all, mention{Name: name})
 			}
 			all[position[name]].Writes++
 		}

@@ -1,11 +1,8 @@
 package http
 
 import (
-	"fmt"
-	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"churn-exporter/internal/model"
@@ -16,7 +13,9 @@ type coveragePage struct {
 	States  []stateCount
 	Objects int
 	Evicted int
-	Grants  []grant
+	Errors  []watchError
+	// Grant is nil if nothing is forbidden.
+	Grant *grant
 	// ChartValues is what the Helm chart needs to grant the forbidden groups.
 	ChartValues string
 	Rows        []model.Coverage
@@ -30,10 +29,13 @@ type stateCount struct {
 	Count int
 }
 
-// grant holds the rules for a Role in each of Namespaces or, without any, for a ClusterRole.
-type grant struct {
-	Namespaces []string
-	Rules      string
+// watchError is one error, and the resources that it keeps from being watched.
+type watchError struct {
+	State  model.State
+	Reason string
+	// Resources names the first few of Count.
+	Resources []string
+	Count     int
 }
 
 func (s *server) coverageOf(resource string) []model.Coverage {
@@ -47,9 +49,11 @@ func (s *server) coverageOf(resource string) []model.Coverage {
 }
 
 func (s *server) coverage(p *page, _ *http.Request) view {
-	if p.Title, p.Filterable = "Coverage", s.Saved == nil; s.Saved != nil {
+	p.Title = "Coverage"
+	if s.Saved != nil {
 		return savedPage{p}
 	}
+	p.Filterable = true
 	v := coveragePage{page: p}
 	byState := map[model.State][]model.Coverage{}
 	for _, c := range s.coverageOf(p.Resource) {
@@ -64,59 +68,38 @@ func (s *server) coverage(p *page, _ *http.Request) view {
 	}
 	slices.Reverse(v.States)
 	v.Rows, v.More = firstOf(worstFirst, p.rows(200))
-	v.Grants, v.ChartValues = grants(byState[model.Forbidden]), chartValues(s.Coverage())
+	v.Errors = groupErrors(slices.Concat(byState[model.Failing], byState[model.Forbidden]))
+	v.Grant = newGrant(byState[model.Forbidden])
+	v.ChartValues = chartValues(s.Coverage())
 	return v
 }
 
-func grants(forbidden []model.Coverage) []grant {
-	// The key is the namespaces, whose names hold no space.
-	resources := map[string]map[string][]string{}
-	for _, c := range forbidden {
-		where := strings.Join(slices.Sorted(slices.Values(c.DeniedIn)), " ")
-		if resources[where] == nil {
-			resources[where] = map[string][]string{}
+// groupErrors gives each error once, in the words of the first resource that has it.
+func groupErrors(unwatched []model.Coverage) []watchError {
+	const mostErrors = 20
+	var groups []watchError
+	for _, c := range unwatched {
+		at := slices.IndexFunc(groups, func(e watchError) bool {
+			// Each refusal names its own resource, but they all have one remedy.
+			return e.State == c.State && (c.State == model.Forbidden || rootCause(e.Reason) == rootCause(c.Reason))
+		})
+		if at < 0 {
+			at = len(groups)
+			groups = append(groups, watchError{State: c.State, Reason: c.Reason})
 		}
-		resources[where][c.Group] = append(resources[where][c.Group], c.Resource)
-	}
-	var all []grant
-	for _, where := range slices.Sorted(maps.Keys(resources)) {
-		var rules []string
-		for _, group := range slices.Sorted(maps.Keys(resources[where])) {
-			rules = append(rules, fmt.Sprintf("- apiGroups: [%q]\n  resources: %s\n  verbs: [\"list\", \"watch\"]", group, flowList(resources[where][group])))
+		group := &groups[at]
+		group.Count++
+		if group.Count <= namedResources {
+			group.Resources = append(group.Resources, model.Qualified(c.Group, c.Resource))
 		}
-		all = append(all, grant{Namespaces: strings.Fields(where), Rules: strings.Join(rules, "\n")})
 	}
-	return all
+	// Filtering by resource shows the rest.
+	shown, _ := firstOf(groups, mostErrors)
+	return shown
 }
 
-// chartValues grants what is forbidden. Helm replaces a list and does not add to it, so the
-// groups include those that are watched now, lest the new values take them away.
-func chartValues(all []model.Coverage) string {
-	var optIns, groups []string
-	lacksGroup := false
-	for _, c := range all {
-		isForbidden := c.State == model.Forbidden
-		switch {
-		case c.Group == "" && isForbidden && (c.Resource == "secrets" || c.Resource == "events"):
-			optIns = append(optIns, "  "+c.Resource+": true")
-		case c.Group != "" && (isForbidden || model.IsCustomGroup(c.Group)):
-			groups, lacksGroup = append(groups, c.Group), lacksGroup || isForbidden
-		}
-	}
-	var lines []string
-	if optIns != nil {
-		lines = append([]string{"watch:"}, optIns...)
-	}
-	if lacksGroup {
-		lines = append(lines, "rbac:", "  extraGroups: "+flowList(slices.Compact(slices.Sorted(slices.Values(groups)))))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func flowList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = strconv.Quote(item)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+// rootCause returns the innermost part of a wrapped error, such as "connection refused", which names no resource.
+func rootCause(reason string) string {
+	parts := strings.Split(reason, ": ")
+	return parts[len(parts)-1]
 }

@@ -26,11 +26,13 @@ func newDiff(w *model.Write, c model.Change) diff {
 	if c.Cause == model.Reorder {
 		if was, is, ok := fieldpath.ItemLabels(string(c.Old), string(c.New)); ok {
 			left, arrived := changedItems(was, is)
-			d.OrderBefore, d.OrderAfter = marked(was, left), marked(is, arrived)
+			d.OrderBefore = marked(was, left)
+			d.OrderAfter = marked(is, arrived)
 			return d
 		}
 	}
-	was, is := spell(c.Old, c.New), spell(c.New, c.Old)
+	was := formatValue(c.Old, c.New)
+	is := formatValue(c.New, c.Old)
 	d.Before, d.After = highlight(was, is)
 	return d
 }
@@ -43,8 +45,8 @@ func marked(labels []string, changed []bool) []span {
 	return spans
 }
 
-// spell keeps the quotes of a string, which tell "1" from 1, except where both sides are text of several lines.
-func spell(value, other json.RawMessage) string {
+// formatValue formats one side of a change. It keeps the quotes of a string, which tell "1" from 1, except where both sides are text of several lines.
+func formatValue(value, other json.RawMessage) string {
 	if bytes.HasPrefix(value, []byte(`"`)) {
 		text := rawjson.Fragment(value).Text()
 		if strings.Contains(text, "\n") && strings.Contains(rawjson.Fragment(other).Text(), "\n") {
@@ -53,7 +55,8 @@ func spell(value, other json.RawMessage) string {
 		return `"` + strings.ReplaceAll(text, "\n", `\n`) + `"`
 	}
 	// Indenting deep nesting multiplies its size.
-	const oneLine, maxIndented = 80, 8192
+	const maxIndented = 8192
+	const oneLine = 80
 	var indented bytes.Buffer
 	if max(len(value), len(other)) > oneLine && json.Indent(&indented, value, "", "  ") == nil && indented.Len() <= maxIndented {
 		return indented.String()

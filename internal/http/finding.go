@@ -3,6 +3,7 @@ package http
 import (
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/go-chi/chi/v5"
 
@@ -19,13 +20,30 @@ type findingList struct {
 type findingRow struct {
 	*model.Finding
 	Sentence []phrase
+	// RatePeriod says what time WritesPerMinute stands for.
+	RatePeriod string
+}
+
+func newFindingRow(p *page, f *model.Finding) findingRow {
+	row := findingRow{Finding: f, Sentence: emphasize(f.Summary, f.Paths, culprits(f))}
+	switch {
+	case f.Unobserved:
+		row.RatePeriod = "when last seen"
+	case f.Remaining != nil:
+		row.RatePeriod = "at its peak"
+	case !f.Open || p.Saved != nil:
+		row.RatePeriod = "while it ran"
+	default:
+		row.RatePeriod = "now"
+	}
+	return row
 }
 
 func newFindingList(p *page, all []model.Finding, limit int) findingList {
 	shown, more := firstOf(all, limit)
 	l := findingList{page: p, Total: len(all), More: more}
 	for i := range shown {
-		l.Rows = append(l.Rows, findingRow{&shown[i], emphasize(shown[i].Summary, &shown[i])})
+		l.Rows = append(l.Rows, newFindingRow(p, &shown[i]))
 	}
 	return l
 }
@@ -38,8 +56,6 @@ type findingPage struct {
 	Parties  []party
 	Timeline *timeline
 	Markdown string
-	// Entry is the `expected:` entry that would accept the finding.
-	Entry string
 	// MoreObjects counts the objects that the examples leave out.
 	MoreObjects int
 }
@@ -48,8 +64,9 @@ func (findingPage) template() string { return "finding.html" }
 
 // party is a controller of a finding, and its latest write if a sample holds one.
 type party struct {
-	Name   string
-	Latest *model.Write
+	Name      string
+	Latest    *model.Write
+	IsCulprit bool
 }
 
 func (s *server) finding(p *page, r *http.Request) view {
@@ -60,36 +77,17 @@ func (s *server) finding(p *page, r *http.Request) view {
 	}
 	p.Title = f.Summary
 	v := findingPage{
-		page: p, Finding: findingRow{&f, emphasize(f.Summary, &f)}, Timeline: newTimeline(f.Timeline),
+		page: p, Finding: newFindingRow(p, &f), Timeline: newTimeline(f.Timeline),
 		Markdown: report.FindingMarkdown(&f, s.Version), MoreObjects: f.Objects - len(f.Examples),
 	}
-	v.Entry = f.ExpectedEntry
 	for _, step := range f.Advice.Steps {
-		v.Steps = append(v.Steps, emphasize(step, &model.Finding{Paths: f.Paths}))
+		v.Steps = append(v.Steps, emphasize(step, f.Paths, nil))
 	}
 	for _, name := range f.Controllers {
-		who := party{Name: name}
-		for _, w := range f.Samples {
-			if w.Controller == name {
-				who.Latest = w
-			}
-		}
-		v.Parties = append(v.Parties, who)
+		v.Parties = append(v.Parties, party{Name: name, Latest: report.LatestBy(&f, name), IsCulprit: slices.Contains(culprits(&f), name)})
 	}
 	for _, w := range report.Examples(&f) {
-		v.Samples = append(v.Samples, newWriteView(p, w, ownChangesFirst(&f, w)))
+		v.Samples = append(v.Samples, newWriteView(p, w, changesFirst(w, f.Concerns)))
 	}
 	return v
-}
-
-func ownChangesFirst(f *model.Finding, w *model.Write) []model.Change {
-	var own, others []model.Change
-	for _, c := range w.Changes {
-		if f.Concerns(c.Path) {
-			own = append(own, c)
-		} else {
-			others = append(others, c)
-		}
-	}
-	return append(own, others...)
 }

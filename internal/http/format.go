@@ -3,22 +3,12 @@ package http
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/view/report"
 )
-
-// number groups thousands.
-func number(n int) string {
-	text := strconv.Itoa(n)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
 
 // share is a percentage that is 0 only for none, and 100 only for all.
 func share(part, whole int) int {
@@ -29,7 +19,8 @@ func share(part, whole int) int {
 }
 
 func duration(d time.Duration) string {
-	switch d = max(d, 0).Round(time.Second); {
+	d = max(d, 0).Round(time.Second)
+	switch {
 	case d < 2*time.Minute:
 		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d < 2*time.Hour:
@@ -50,24 +41,30 @@ type phrase struct {
 	IsName, IsPath bool
 }
 
-// emphasize picks out the first mention of each of a finding's paths and culprits in a sentence about it.
-func emphasize(sentence string, f *model.Finding) []phrase {
+// culprits returns the parties of a finding that are to blame. Only their names are bold.
+func culprits(f *model.Finding) []string {
+	names := f.Controllers
+	if slices.Contains(names, model.Unknown) && len(f.Suspects) > 0 {
+		// The named party of such a fight only puts back what was undone.
+		names = f.Suspects
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == f.Restorer })
+}
+
+// emphasize picks out the first mention of each path and name in a sentence.
+func emphasize(sentence string, paths, names []string) []phrase {
 	phrases := []phrase{{Text: sentence}}
 	pick := func(wanted phrase) {
 		for i, p := range phrases {
-			if at := indexWord(p.Text, wanted.Text); at >= 0 && !p.IsName && !p.IsPath {
+			at := indexWord(p.Text, wanted.Text)
+			if at >= 0 && !p.IsName && !p.IsPath {
 				phrases = slices.Replace(phrases, i, i+1, phrase{Text: p.Text[:at]}, wanted, phrase{Text: p.Text[at+len(wanted.Text):]})
 				return
 			}
 		}
 	}
-	for _, path := range f.Paths {
+	for _, path := range paths {
 		pick(phrase{Text: path, IsPath: true})
-	}
-	names := f.Controllers
-	if slices.Contains(names, model.Unknown) && len(f.Suspects) > 0 {
-		// The named party of such a fight only puts back what was undone.
-		names = f.Suspects
 	}
 	for _, name := range names {
 		pick(phrase{Text: name, IsName: true})
@@ -78,7 +75,8 @@ func emphasize(sentence string, f *model.Finding) []phrase {
 // indexWord finds word where it is not a part of a longer name or path.
 func indexWord(text, word string) int {
 	for _, after := range []string{" ", ", ", ". "} {
-		if at := strings.Index(" "+text+" ", " "+word+after); at >= 0 && word != "" && at+len(word) <= len(text) {
+		at := strings.Index(" "+text+" ", " "+word+after)
+		if at >= 0 && word != "" && at+len(word) <= len(text) {
 			return at
 		}
 	}
@@ -108,18 +106,5 @@ func explainClass(c model.Class) string {
 		return "Only labels, annotations or other metadata changed"
 	default:
 		return "Something else changed"
-	}
-}
-
-func explainDrive(d model.Drive) string {
-	switch d {
-	case model.OtherParty:
-		return "Each write follows another party's"
-	case model.Timer:
-		return "Each object is written at a steady period of 10 s or more"
-	case model.Self:
-		return "Each object is written again within 10 s: most often its own write wakes the controller"
-	default:
-		return "What sets the writes off cannot be told"
 	}
 }

@@ -34,7 +34,8 @@ func knownHostsOnly(proxy string) func(http.Handler) http.Handler {
 				host = strings.TrimSuffix(strings.TrimPrefix(r.Host, "["), "]")
 			}
 			ip, _ := netip.ParseAddr(host)
-			if ip.IsLoopback() || strings.EqualFold(host, "localhost") || proxy != "" && strings.EqualFold(host, proxy) {
+			isProxy := proxy != "" && strings.EqualFold(host, proxy)
+			if ip.IsLoopback() || strings.EqualFold(host, "localhost") || isProxy {
 				next.ServeHTTP(w, r)
 				return
 			}

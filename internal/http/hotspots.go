@@ -1,27 +1,45 @@
 package http
 
-import "churn-exporter/internal/model"
+import (
+	"churn-exporter/internal/model"
+	"churn-exporter/internal/view/report"
+)
 
 type hotspotList struct {
 	*page
 	Rows []hotspotRow
 	More int
+	// Period is the time that the rates cover.
+	Period string
+	// ShowsController is false where the page's title already names the one program.
+	ShowsController bool
 }
 
 type hotspotRow struct {
 	*model.Hotspot
-	Bytes int
-	// IsHeaviest marks the one of several that stores the most.
-	IsHeaviest bool
+	Burden []string
+	// Steps is the advice of a hint.
+	Steps [][]phrase
 }
 
 func newHotspotList(p *page, ranked []model.Hotspot, limit int) hotspotList {
 	// The API has the rest.
 	const mostHotspots = 100
-	shown := model.Busiest(ranked, min(limit, mostHotspots))
-	l, heaviest := hotspotList{page: p, More: len(ranked) - len(shown)}, model.Heaviest(shown)
+	shown := report.Shown(ranked, min(limit, mostHotspots))
+	l := hotspotList{page: p, More: len(ranked) - len(shown), Period: report.LivePeriod, ShowsController: p.subject.Controller == ""}
+	if p.Saved != nil {
+		l.Period = report.WholePeriod
+	}
 	for i := range shown {
-		l.Rows = append(l.Rows, hotspotRow{&shown[i], int(shown[i].BytesPerMinute), i == heaviest && len(shown) > 1})
+		h := &shown[i]
+		row := hotspotRow{Hotspot: h, Burden: report.Burden(shown, i)}
+		for _, step := range h.Advice.Steps {
+			row.Steps = append(row.Steps, emphasize(step, h.Paths, nil))
+		}
+		l.Rows = append(l.Rows, row)
+		if h.Who().String() != shown[0].Who().String() {
+			l.ShowsController = true
+		}
 	}
 	return l
 }

@@ -29,6 +29,8 @@ func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
 		expect(t, s.text(page), db, mq)
 		reject(t, s.text(page), "manager "+mq)
 	}
+	expect(t, s.text("/controller?id=manager"), "48 of 48 writes were wasted")
+	expect(t, s.text("/controller?id=system:serviceaccount:mq:operator"), "24 of 24 writes were wasted")
 	found := s.state.Findings(model.Filter{Controller: "sa:db/operator"})
 	if len(found) != 1 {
 		t.Fatalf("the account has %d findings", len(found))

@@ -3,6 +3,7 @@ package http
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ type page struct {
 	Now                        time.Time
 	Admission, Tap, ShowValues bool
 	Saved                      *Saved
-	Sight                      sight
+	Health                     watchHealth
 	Reach                      report.Reach
 	// IsLookingBack is true while the past is being read.
 	IsLookingBack bool
@@ -29,6 +30,8 @@ type page struct {
 	identify func(controller, account string) model.Identity
 	// id names the controller or the object that the page is about.
 	id string
+	// subject selects the writes of that controller or object.
+	subject model.Filter
 }
 
 // Link leads to a path, without the filters. Like URL, it is relative to the page.
@@ -39,15 +42,37 @@ func (p *page) URL(path string, pairs ...string) string {
 	values := url.Values{}
 	pairs = append([]string{"namespace", p.Namespace, "resource", p.Resource, "name", p.Name, "controller", p.Controller}, pairs...)
 	for i := 0; i+1 < len(pairs); i += 2 {
-		if values.Del(pairs[i]); pairs[i+1] != "" {
+		values.Del(pairs[i])
+		if pairs[i+1] != "" {
 			values.Set(pairs[i], pairs[i+1])
 		}
 	}
 	return (&url.URL{Path: p.Link(path), RawQuery: values.Encode()}).String()
 }
 
-// ControllerURL passes the name as a parameter: a field manager may be called "a/b" or "..".
+// ControllerURL links to a controller's page. The name is a parameter, as a field manager may be called "a/b" or "..".
 func (p *page) ControllerURL(name string) string { return p.URL("/controller", "id", name) }
+
+// ProgramURL links to a program's page, by its account where its name may be shared with others.
+func (p *page) ProgramURL(id model.Identity) string { return p.ControllerURL(p.ProgramID(id)) }
+
+// ProgramID is the name that selects a program and no other.
+func (*page) ProgramID(id model.Identity) string {
+	if id.Account != "" && !slices.Contains(id.Aliases, id.Account) {
+		return id.Account
+	}
+	return id.Controller
+}
+
+// WritesURL links to the writes under the present filters, narrowed to what the page is about.
+func (p *page) WritesURL() string {
+	return p.URL("/writes",
+		"namespace", cmp.Or(p.subject.Namespace, p.Namespace),
+		"resource", cmp.Or(p.subject.Resource, p.Resource),
+		"name", cmp.Or(p.subject.Name, p.Name),
+		"controller", cmp.Or(p.subject.Controller, p.Controller),
+	)
+}
 
 func (p *page) ObjectURL(group, resource, namespace, name string) string {
 	if namespace == model.Other {
@@ -74,14 +99,32 @@ func (p *page) Who(controller, user string) model.Identity {
 
 func (p *page) Folded() []string { return p.folded }
 
+// Ago says when something happened. On saved input it gives the date, as "ago" would be read from the reader's clock.
 func (p *page) Ago(at time.Time) string {
-	if p.Saved != nil {
-		return p.Saved.at(at)
-	}
-	if p.Now.Sub(at) < 2*time.Second {
+	switch {
+	case at.IsZero():
+		return "at an unknown time"
+	case p.Saved != nil:
+		return "on " + at.UTC().Format("2006-01-02 at 15:04:05")
+	case p.Now.Sub(at) < 2*time.Second:
 		return "just now"
+	default:
+		return duration(p.Now.Sub(at)) + " ago"
 	}
-	return duration(p.Now.Sub(at)) + " ago"
+}
+
+// moment is a time of day, with its date unless that is today.
+type moment struct{ Day, Clock string }
+
+func (p *page) When(at time.Time) moment {
+	if at.IsZero() {
+		return moment{Clock: "unknown"}
+	}
+	m := moment{Day: at.UTC().Format(time.DateOnly), Clock: at.UTC().Format(time.TimeOnly)}
+	if p.Saved == nil && m.Day == p.Now.UTC().Format(time.DateOnly) {
+		m.Day = ""
+	}
+	return m
 }
 
 // maxRows bounds a list on a page whatever the limit, since a page is sent again at each refresh.

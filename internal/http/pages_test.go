@@ -121,7 +121,7 @@ func TestUntracedOverwrite(t *testing.T) {
 		{"manager":"cleaner","operation":"Update","time":"2026-03-01T11:00:00Z","fieldsV1":{"f:spec":{"f:n":{}}}}]},"spec":{"n":1}}`
 	compact := strings.NewReplacer("\n", "", "\t", "").Replace(version)
 	s.update(widget("shop", "a"), "", fmt.Sprintf(compact, `"a":"1","b":"1"`, `"f:a":{},"f:b":{}`), fmt.Sprintf(compact, `"a":"1"`, `"f:a":{}`))
-	expect(t, s.text("/overwrites?controller=applier"), "_unknown may have overwritten applier", "metadata.labels.b", "absent")
+	expect(t, s.text("/overwrites?controller=applier"), "_unknown", "metadata.labels.b may have overwritten applier", "absent")
 	expect(t, s.text("/controller?id=_unknown"), "is not one program", "cleaner for 1 write")
 }
 
@@ -135,21 +135,36 @@ func TestObjectPageHoldsOneObject(t *testing.T) {
 	expect(t, s.text("/object?id=widgets/shop/a"), "widget-writer")
 }
 
-func TestCoverageGivesTheRule(t *testing.T) {
+func TestCoverageSaysEachErrorOnceAndOffersAManifest(t *testing.T) {
 	s := newSite(t, Options{})
+	forbidden := func(group, resource string, namespaces ...string) model.Coverage {
+		reason := resource + ` is forbidden: User "system:serviceaccount:monitoring:churn" cannot list resource "` + resource + `"`
+		return model.Coverage{Group: group, Resource: resource, State: model.Forbidden, Reason: reason, DeniedIn: namespaces}
+	}
 	s.coverage = []model.Coverage{
 		{Resource: "pods", State: model.Watching},
-		{Resource: "secrets", State: model.Forbidden, DeniedIn: []string{"web", "shop"}},
-		{Group: "a.example.com", Resource: "gadgets", State: model.Forbidden},
-		{Group: "a.example.com", Resource: "widgets", State: model.Forbidden},
-		{Group: "b.example.com", Resource: "things", State: model.Failing, Reason: "the server is unavailable"},
+		forbidden("", "secrets", "web", "shop"),
+		forbidden("a.example.com", "gadgets"),
+		forbidden("a.example.com", "widgets"),
+		{Group: "b.example.com", Resource: "things", State: model.Failing, Reason: "listing things: connection refused"},
+		{Group: "b.example.com", Resource: "others", State: model.Failing, Reason: "listing others: connection refused"},
+		{Group: "b.example.com", Resource: "oddities", State: model.Failing, Reason: "conversion webhook failed"},
 	}
-	const verbs = "\n  verbs: [\"list\", \"watch\"]"
-	expect(t, s.text("/coverage"), "the server is unavailable", "watch:\n  secrets: true", `extraGroups: ["a.example.com", "b.example.com"]`,
-		"a ClusterRole, bound to the exporter's service account: Copy\n- apiGroups: [\"a.example.com\"]\n  resources: [\"gadgets\", \"widgets\"]"+verbs,
-		"a Role in each of shop, web, bound to the exporter's service account: Copy\n- apiGroups: [\"\"]\n  resources: [\"secrets\"]"+verbs)
-	expect(t, s.text("/"), "4 resources cannot be watched")
-	expect(t, s.text("/?resource=pods"), "4 resources cannot be watched")
+	page := s.text("/coverage")
+	for text, want := range map[string]int{
+		"connection refused": 1, "conversion webhook failed": 1, "cannot list": 1,
+		"\nkind: ClusterRoleBinding\n": 1, "\nkind: RoleBinding\n": 2, `resources: ["gadgets", "widgets"]`: 1, `resources: ["secrets"]`: 2,
+		"ServiceAccount\n  namespace: \"monitoring\"\n  name: \"churn\"": 3, "Check its subjects": 0,
+	} {
+		if got := strings.Count(page, text); got != want {
+			t.Errorf("%q is there %d times, want %d", text, got, want)
+		}
+	}
+	expect(t, page, "2 resources are failing", "watch:\n  secrets: true", `extraGroups: ["a.example.com", "b.example.com"]`)
+	expect(t, s.text("/?resource=pods"), "6 resources cannot be watched")
+
+	s.coverage = []model.Coverage{{Resource: "pods", State: model.Forbidden, Reason: "a proxy says no"}}
+	expect(t, s.text("/coverage"), "Check its subjects first")
 }
 
 func TestClusterTextStaysText(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 )
 
-// toRoot is the way from a page up to the overview. Every link starts with it, so pages work
+// toRoot returns the relative path from a page up to the overview. Every link starts with it, so pages work
 // under any prefix that a proxy strips, and need not be told which.
 func toRoot(page *url.URL) string {
 	if depth := strings.Count(page.EscapedPath(), "/") - 1; depth > 0 {
@@ -21,7 +21,8 @@ func toRoot(page *url.URL) string {
 
 // alsoUnder serves the routes under a prefix too, for the proxies that pass it on.
 func alsoUnder(prefix string, routes http.Handler) http.Handler {
-	if prefix = strings.TrimRight(prefix, "/"); prefix == "" {
+	prefix = strings.TrimRight(prefix, "/")
+	if prefix == "" {
 		return routes
 	}
 	stripped := http.StripPrefix(prefix, routes)
@@ -38,7 +39,7 @@ func alsoUnder(prefix string, routes http.Handler) http.Handler {
 	})
 }
 
-// profiler is chi's, less its redirects, which start at the root.
+// profiler serves chi's profiler, but with relative redirects: chi's own would lead out of a proxy's prefix.
 func profiler() http.Handler {
 	profiles := middleware.Profiler()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -49,7 +49,8 @@ func (s *server) parseQuery(raw string, strict bool) (query, error) {
 	var limit string
 	targets := map[string]*string{"namespace": &q.Namespace, "resource": &q.Resource, "name": &q.Name, "controller": &q.Controller, "limit": &limit}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		target, value := targets[name], strings.TrimSpace(given[name][0])
+		target := targets[name]
+		value := strings.TrimSpace(given[name][0])
 		switch {
 		case target == nil && strict:
 			problems = append(problems, fmt.Errorf("parameter %.64q is unknown: use namespace, resource, name, controller or limit", name))
@@ -66,7 +67,8 @@ func (s *server) parseQuery(raw string, strict bool) (query, error) {
 	}
 	if limit != "" {
 		var err error
-		if q.limit, err = strconv.Atoi(limit); err != nil || q.limit < 1 || q.limit > maxLimit {
+		q.limit, err = strconv.Atoi(limit)
+		if err != nil || q.limit < 1 || q.limit > maxLimit {
 			problems = append(problems, fmt.Errorf("parameter \"limit\" must be a whole number from 1 to %d, not %.64q", maxLimit, limit))
 		}
 	}

@@ -20,11 +20,13 @@ var files embed.FS
 
 func parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"number": number, "size": words.Size, "share": share, "duration": duration, "namespaced": model.Namespaced, "pathParts": pathParts,
-		"count": words.Count, "rate": words.Rate, "printable": report.Printable, "qualified": model.Qualified,
-		"classes": model.Classes, "explainClass": explainClass, "explainEvidence": explainEvidence, "join": strings.Join,
-		"harm": report.Harm, "cost": report.Cost, "acceptance": report.Acceptance, "drive": report.Drive, "load": report.Load, "explainDrive": explainDrive,
-		"doubt": report.Doubt, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
+		"join": strings.Join, "namespaced": model.Namespaced, "qualified": model.Qualified, "classes": model.Classes,
+		"number": report.Number, "count": report.Count, "rate": report.Rate, "size": words.Size, "share": share, "duration": duration,
+		"printable": report.Printable, "pathParts": pathParts,
+		"explainClass": explainClass, "explainEvidence": explainEvidence,
+		"unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
+		"caveat": report.Caveat, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
+		"load": report.Load, "place": report.Place, "objects": report.Objects,
 		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
@@ -53,8 +55,11 @@ func (p *page) problem(status int, title, format string, args ...any) view {
 func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		q, err := s.parseQuery(r.URL.RawQuery, false)
-		p := &page{query: q, Path: r.URL.Path, root: toRoot(r.URL), identify: s.State.Identify, Version: s.Version, Now: s.Now(), Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, Saved: s.Saved}
-		p.Sight, p.id = s.sight(), r.URL.Query().Get("id")
+		p := &page{
+			query: q, Path: r.URL.Path, root: toRoot(r.URL), id: r.URL.Query().Get("id"),
+			Now: s.Now(), Health: s.watchHealth(), Saved: s.Saved, identify: s.State.Identify,
+			Version: s.Version, Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues,
+		}
 		if s.Saved == nil {
 			p.Reach = report.ReachOf(s.coverageOf(q.Resource), p.Now)
 			p.IsLookingBack = s.isLookingBack()
@@ -75,13 +80,13 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 			s.fail(w, err)
 			return
 		}
-		send(w, status, "text/html; charset=utf-8", reveal(html.String()))
+		send(w, status, "text/html; charset=utf-8", escapeInvisible(html.String()))
 	}
 }
 
-// reveal spells out control, bidirectional and invisible characters. It takes the
+// escapeInvisible spells out control, bidirectional and invisible characters. It takes the
 // whole page, so that no template can forget it; templates indent with spaces.
-func reveal(html string) []byte {
+func escapeInvisible(html string) []byte {
 	out := make([]byte, 0, len(html))
 	for text := range strings.SplitSeq(html, "\n") {
 		if text != "" && strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {

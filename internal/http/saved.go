@@ -1,8 +1,6 @@
 package http
 
 import (
-	"time"
-
 	"churn-exporter/internal/view/report"
 )
 
@@ -17,22 +15,11 @@ type savedPage struct{ *page }
 
 func (savedPage) template() string { return "saved.html" }
 
-// at names an instant, as "ago" would be read from the reader's clock.
-func (s *Saved) at(t time.Time) string {
-	switch {
-	case t.IsZero():
-		return "at an unknown time"
-	case s.From.Format(time.DateOnly) == s.To.Format(time.DateOnly):
-		return "at " + t.UTC().Format(time.TimeOnly)
-	default:
-		return "at " + t.UTC().Format(time.DateTime)
-	}
-}
-
-// period names what a chart, which holds an hour, shows of the input.
+// period names the time that the input covers.
 func (s *Saved) period() string {
-	if s.To.Sub(s.From) > time.Hour {
-		return "in the input's last hour"
+	const layout = "2006-01-02 15:04"
+	if s.From.IsZero() {
+		return "in the input"
 	}
-	return "in the input"
+	return "from " + s.From.UTC().Format(layout) + " to " + s.To.UTC().Format(layout) + " UTC"
 }

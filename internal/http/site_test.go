@@ -19,7 +19,7 @@ import (
 	"churn-exporter/internal/view/report"
 )
 
-// site is the handler over a real pipeline and tracker, on a clock that the test moves.
+// site is the handler over a real pipeline, on a clock that the test moves.
 type site struct {
 	t        *testing.T
 	handler  http.Handler
@@ -39,7 +39,14 @@ func newSite(t *testing.T, opts Options) *site {
 	s := &site{t: t, state: pipeline.NewState(cfg, pipeline.StateOptions{}), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)}
 	s.coverage = []model.Coverage{{Group: "a.example.com", Version: "v1", Resource: "widgets", State: model.Watching}}
 	s.pipeline = pipeline.New(s.state, report.New(io.Discard, report.JSON, false), opts.ShowValues)
-	opts.State, opts.Now, opts.Ready = s.state, func() time.Time { return s.now }, func() bool { return true }
+	if fixed, ok := opts.State.(fixedState); ok {
+		fixed.State = s.state
+		opts.State = fixed
+	} else {
+		opts.State = s.state
+	}
+	opts.Now = func() time.Time { return s.now }
+	opts.Ready = func() bool { return true }
 	opts.Coverage = func() []model.Coverage { return s.coverage }
 	s.handler = New(opts)
 	return s

@@ -17,7 +17,7 @@ type Scope interface {
 	Resolve(name string) []string
 }
 
-// status lets a client tell a quiet cluster from one that is not seen.
+// status lets a client tell a quiet cluster from one that is not watched.
 func (s *server) status(w http.ResponseWriter, r *http.Request) {
 	q, err := s.parseQuery(r.URL.RawQuery, true)
 	if err != nil {
@@ -39,8 +39,10 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 	for _, c := range s.coverageOf(q.Resource) {
 		name := model.Qualified(c.Group, c.Resource)
 		status.SomeNamespaces = status.SomeNamespaces || c.Namespaced && !c.ClusterWide
-		if c.State == model.Forbidden && q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace) {
-			c.State, c.Reason = model.Watching, ""
+		isDeniedOnlyElsewhere := q.Namespace != "" && len(c.DeniedIn) > 0 && !slices.Contains(c.DeniedIn, q.Namespace)
+		if c.State == model.Forbidden && isDeniedOnlyElsewhere {
+			c.State = model.Watching
+			c.Reason = ""
 		}
 		status.Resources = append(status.Resources, model.ResourceStatus{Name: name, Namespaced: c.Namespaced, State: c.State, Reason: c.Reason, Gaps: c.Gaps})
 	}

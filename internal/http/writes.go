@@ -29,27 +29,54 @@ type writeView struct {
 	MoreDiffs int
 }
 
+// Who describes the writer.
+func (v writeView) Who() model.Identity { return v.Page.Who(v.Controller, v.User) }
+
 func newWriteView(p *page, w *model.Write, changes []model.Change) writeView {
 	shown, more := firstOf(changes, mostDiffs)
 	identity := strings.Join([]string{w.Time.String(), w.Resource, w.Namespace, w.Name, w.ResourceVersion, w.Controller}, "\x00")
 	v := writeView{Write: w, Page: p, Key: strconv.FormatUint(xxhash.Sum64String(identity), 36), MoreDiffs: more + w.ChangesOmitted}
 	for _, c := range shown {
-		v.Diffs, v.Fields = append(v.Diffs, newDiff(w, c)), append(v.Fields, c.Path)
+		v.Diffs = append(v.Diffs, newDiff(w, c))
+		v.Fields = append(v.Fields, c.Path)
 	}
 	return v
+}
+
+// changesFirst returns a write's changes, beginning with those at the wanted paths.
+func changesFirst(w *model.Write, isWanted func(path string) bool) []model.Change {
+	var wanted, others []model.Change
+	for _, c := range w.Changes {
+		if isWanted(c.Path) {
+			wanted = append(wanted, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return append(wanted, others...)
 }
 
 type writeList struct {
 	*page
 	Rows []writeView
 	More int
+	// ShowsController and ShowsObject are false for a column that would only repeat the page's title.
+	ShowsController, ShowsObject bool
 }
 
 func newWriteList(p *page, all []*model.Write) writeList {
+	return listWrites(p, all, func(w *model.Write) writeView { return newWriteView(p, w, w.Changes) })
+}
+
+func listWrites(p *page, all []*model.Write, viewOf func(*model.Write) writeView) writeList {
 	shown, more := firstOf(all, min(p.rows(defaultWrites), mostWrites))
-	l := writeList{page: p, More: more}
+	l := writeList{page: p, More: more, ShowsController: p.subject.Controller == "", ShowsObject: p.subject.Name == ""}
 	for _, w := range shown {
-		l.Rows = append(l.Rows, newWriteView(p, w, w.Changes))
+		row := viewOf(w)
+		l.Rows = append(l.Rows, row)
+		if w.Evidence == model.Inferred || row.Who().String() != l.Rows[0].Who().String() {
+			l.ShowsController = true
+		}
 	}
 	return l
 }
@@ -59,7 +86,8 @@ type writesPage struct{ writeList }
 func (writesPage) template() string { return "writes.html" }
 
 func (s *server) writes(p *page, _ *http.Request) view {
-	p.Title, p.Filterable = "Writes", true
+	p.Title = "Writes"
+	p.Filterable = true
 	return writesPage{newWriteList(p, s.State.Writes(p.Filter, maxLimit))}
 }
 
@@ -68,15 +96,26 @@ type overwritesPage struct{ writeList }
 func (overwritesPage) template() string { return "overwrites.html" }
 
 func (s *server) overwrites(p *page, _ *http.Request) view {
-	p.Title, p.Filterable = "Overwrites", true
-	list := newWriteList(p, s.State.Overwrites(p.Filter, maxLimit))
-	for i, row := range list.Rows {
-		list.Rows[i].Fields = overwrittenFields(row.Write, p.Controller)
-	}
-	return overwritesPage{list}
+	p.Title = "Overwrites"
+	p.Filterable = true
+	return overwritesPage{listWrites(p, s.State.Overwrites(p.Filter, maxLimit), func(w *model.Write) writeView {
+		fields := overwrittenFields(w, p.Controller)
+		// A change may be of a whole map or list that holds the field, or of a part of the field.
+		isOverwritten := func(path string) bool {
+			return slices.ContainsFunc(fields, func(field string) bool { return isWithin(field, path) || isWithin(path, field) })
+		}
+		row := newWriteView(p, w, changesFirst(w, isOverwritten))
+		row.Fields = fields
+		return row
+	})}
 }
 
-// overwrittenFields puts first those that were taken from the manager whom the page is about.
+func isWithin(path, parent string) bool {
+	rest, ok := strings.CutPrefix(path, parent)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// overwrittenFields returns the fields that a write took from other managers, beginning with those of the given one.
 func overwrittenFields(w *model.Write, manager string) []string {
 	var its, others []string
 	for _, o := range w.Overwritten {
@@ -87,47 +126,4 @@ func overwrittenFields(w *model.Write, manager string) []string {
 		}
 	}
 	return slices.Compact(append(its, others...))
-}
-
-type objectPage struct {
-	*page
-	Object            model.Filter
-	Latest            *model.Write
-	Findings, Cleared findingList
-	Writes            writeList
-}
-
-func (objectPage) template() string { return "object.html" }
-
-func (s *server) object(p *page, _ *http.Request) view {
-	id := p.id
-	parts := strings.Split(id, "/")
-	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || len(id) > maxParameterBytes {
-		return p.problem(http.StatusBadRequest, "Bad request", `parameter "id" must be RESOURCE/NAMESPACE/NAME or RESOURCE/NAME, not %.64q`, id)
-	}
-	object := model.Filter{Resource: parts[0], Name: parts[len(parts)-1]}
-	if names := s.resolve(object.Resource); len(names) > 0 {
-		object.Resource = names[0]
-	}
-	if len(parts) == 3 {
-		object.Namespace = parts[1]
-	}
-	// As a filter, an empty namespace would take in all namespaces.
-	isOther := func(group, resource, namespace string) bool {
-		return model.Qualified(group, resource) != object.Resource || namespace != object.Namespace
-	}
-	writes := slices.DeleteFunc(s.State.Writes(object, maxLimit), func(w *model.Write) bool { return isOther(w.Group, w.Resource, w.Namespace) })
-	isOfOther := func(f model.Finding) bool {
-		return isOther(f.Group, f.Resource, f.Namespace) && (f.Namespace != model.Other || isOther(f.Group, f.Resource, object.Namespace))
-	}
-	p.Title = id
-	v := objectPage{
-		page: p, Object: object, Writes: newWriteList(p, writes),
-		Findings: newFindingList(p, slices.DeleteFunc(s.State.Findings(object), isOfOther), p.rows(20)),
-		Cleared:  newFindingList(p, slices.DeleteFunc(s.State.Cleared(object), isOfOther), p.rows(5)),
-	}
-	if len(writes) > 0 {
-		v.Latest = writes[0]
-	}
-	return v
 }

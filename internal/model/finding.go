@@ -166,7 +166,7 @@ type Finding struct {
 	// Remover is the one of two Controllers that takes away what the other sets or creates, in a flip-flop or a recreate-loop.
 	Remover string `json:"-"`
 	// Restorer is the party of a fight that only puts a value back.
-	Restorer string `json:"-"`
+	Restorer string `json:"restorer,omitempty"`
 	// ExpectedEntry is the `expected:` entry that would accept the finding, as YAML.
 	ExpectedEntry string `json:"-"`
 	// Recreation is set for a recreate-loop.

@@ -102,3 +102,14 @@ func (b browser) awaitRefresh() {
 	before := b.texts("#as-of")[0]
 	fixture.Await(b.t, "a refresh", true, func() bool { return b.texts("#as-of")[0] != before })
 }
+
+// fitsAPhone narrows the window to 360 px, opens all that is folded, and fails if anything is cut or scrolls sideways.
+func (b browser) fitsAPhone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(360, 740))
+	tooWide := eval[[]string](b, `document.querySelectorAll("details").forEach(d => d.open = true),
+		[...document.querySelectorAll("html, header *, main *, form *")]
+			.filter(e => e.getBoundingClientRect().right > 360.5 || (e instanceof HTMLElement && !e.matches("input") && e.scrollWidth > e.clientWidth + 1 && getComputedStyle(e).overflowX != "visible"))
+			.slice(0, 5).map(e => location.pathname + " " + e.outerHTML.slice(0, 200))`)
+	fixture.Equal(b.t, "elements that do not fit in 360 px", []string{}, tooWide)
+}

@@ -36,10 +36,10 @@ func TestPagesFollowAPartialFix(t *testing.T) {
 		stamper.Patch(stuck, `{"metadata":{"annotations":{"second":%q}}}`, now())
 	}
 	b.await("#open", "1 open finding", "restamping metadata.annotations.second on ConfigMap "+s.namespace+"/stuck")
-	b.await("#cleared", "shuffler", "✓ cleared", "while open")
+	b.await("#cleared", "shuffler", "✓ cleared", "while it ran")
 	fixture.Equal(t, "alarms on a cleared finding", []string{}, b.texts("#cleared :is(.alarm, .open, .urgent)"))
 	b.follow("#cleared .sentence")
-	b.await("#standing", "This loop has stopped")
+	b.await("#finding-status", "This loop has stopped")
 
 	b.open(s.UIURL + "/controller?id=stamper")
 	fixture.Eventually(t, func() error {

@@ -68,30 +68,30 @@ func TestNotSeenIsNotFixed(t *testing.T) {
 	}
 
 	plane.KillAPIServer()
-	b.await("#sight", "The cluster cannot be seen", "configmaps (failing)")
+	b.await("#health", "Nothing is watched", "configmaps (failing)")
 	b.await("#status", "Paused")
 	b.do(chromedp.Click(chromedp.CSS("#pause")))
-	b.await("#status", "Blind")
+	b.await("#status", "Not watching")
 	b.await(".findings", "flipper", "unobserved", "when last seen")
 	logs(s.Process, "finding unobserved")
 
 	fixture.Must(t, plane.StartAPIServer(t.Context()))
 	b.follow(".findings .sentence")
-	b.await("#sight", "1 resource cannot be watched", "configmaps (forbidden)")
+	b.await("#health", "1 resource cannot be watched", "configmaps (forbidden)")
 	b.await("#status", "Partial")
-	b.await("#standing", "configmaps went out of sight")
+	b.await("#finding-status", "configmaps stopped being watched")
 	time.Sleep(time.Until(lastWrite.Add(quietTime)))
 	if inAPI, inMetrics := unobserved(); !inAPI || inMetrics != 1 {
 		t.Errorf("past its quiet time, unobserved is %t in the API and %g in the metrics", inAPI, inMetrics)
 	}
 	fixture.Must(t, check.Signal(os.Interrupt))
-	logs(check, "State      unobserved: configmaps could not be watched")
+	logs(check, "Status     unobserved: configmaps could not be watched")
 
 	s.api.Grant(s.namespace, "reader", "configmaps", "services")
 	logs(s.Process, "finding observed again")
 	b.await("#status", "Live")
 	b.await("#headline", "● open")
-	fixture.Equal(t, "the banner", []string{""}, b.texts("#sight"))
+	fixture.Equal(t, "the banner", []string{""}, b.texts("#health"))
 	if inAPI, inMetrics := unobserved(); inAPI || inMetrics != 0 {
 		t.Errorf("watched again, unobserved is %t in the API and %g in the metrics", inAPI, inMetrics)
 	}

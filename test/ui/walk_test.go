@@ -18,7 +18,7 @@ func TestFromAlertToDiff(t *testing.T) {
 
 	b.open(s.UIURL + "/?namespace=" + s.namespace + "&resource=deployments&controller=")
 	fixture.Equal(t, "culprit and field", []string{"shuffler", field}, b.texts(".findings .sentence > *"))
-	b.await(".findings .meta", "rollout", "1 object")
+	b.await(".findings .meta", "restarts pods", "Fix: ")
 	b.await("#dropped", "not measured")
 
 	b.follow(".findings .sentence")
@@ -79,6 +79,7 @@ func TestMarkupStaysText(t *testing.T) {
 			b.follow(page.link)
 		}
 		b.await("main", page.parts...)
+		b.fitsAPhone()
 		fixture.Equal(t, "elements made from cluster text", []string{}, b.texts("main :is(#planted, [planted], img, script)"))
 	}
 

@@ -16,7 +16,7 @@ func TestAnInferredWriterIsMarked(t *testing.T) {
 	b.open(s.UIURL + "/?resource=deployments")
 	b.await(".findings .meta", "writer inferred")
 	b.follow(".findings .sentence")
-	b.await("#doubt", "inferred, not known", "shuffler")
+	b.await("#caveat", "inferred, not known", "shuffler")
 	b.await("#markdown", "inferred, not known")
 	b.open(s.UIURL + "/writes?resource=deployments")
 	b.await(".writes summary", "shuffler (inferred)")
@@ -24,7 +24,7 @@ func TestAnInferredWriterIsMarked(t *testing.T) {
 	b.open(s.UIURL + "/?resource=configmaps")
 	b.follow(".findings .sentence")
 	b.await("h1", "flipper")
-	fixture.Equal(t, "doubts about a known writer", []string{}, b.texts("#doubt"))
+	fixture.Equal(t, "caveats about a known writer", []string{}, b.texts("#caveat"))
 }
 
 func TestAnOverwriteNamesItsField(t *testing.T) {
@@ -35,8 +35,9 @@ func TestAnOverwriteNamesItsField(t *testing.T) {
 	s.api.As("script").Patch(path, `{"metadata":{"annotations":{"theirs":"2"}},"spec":{"replicas":5}}`)
 
 	b.open(s.UIURL + "/overwrites")
-	b.await(".writes summary", "script overwrote annotator")
+	b.await(".writes summary", "script", "overwrote annotator")
 	fixture.Equal(t, "the row's field", []string{"metadata.annotations.theirs"}, b.texts(".writes summary code"))
+	fixture.Equal(t, "the order of its diffs", []string{"metadata.annotations.theirs", "spec.replicas"}, b.texts(".diff figcaption code"))
 	b.open(s.UIURL + "/writes?controller=script")
 	fixture.Equal(t, "the deciding field", []string{"spec.replicas"}, b.texts(".writes summary code"))
 }

@@ -1,2 +1,2 @@
-// Back brings a page with what was typed in order to leave it. The boxes must say what it is filtered by.
+// After Back, a browser restores what was last typed. Reset the boxes, so that they show the filters of this page.
 addEventListener("pageshow", () => document.querySelector("form.filters")?.reset());

@@ -3,7 +3,7 @@
 const intervalMs = 5000;
 const timeoutMs = 10000;
 // The reader sets these, so the server's copy says nothing about them.
-const readersAttributes = new Set(["open", "data-result", "data-held"]);
+const readerAttributes = new Set(["open", "data-result", "data-held"]);
 
 const status = document.getElementById("status");
 const asOf = document.getElementById("as-of");
@@ -37,7 +37,7 @@ function patch(node, fresh) {
     return;
   }
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (readersAttributes.has(name)) continue;
+    if (readerAttributes.has(name)) continue;
     if (!fresh.hasAttribute(name)) node.removeAttribute(name);
     else if (node.getAttribute(name) !== fresh.getAttribute(name)) node.setAttribute(name, fresh.getAttribute(name));
   }
@@ -76,7 +76,7 @@ function showState() {
   const text = problem ? `${problem} This page is as of ${asOf.textContent}. Retrying.` : "";
   // A screen reader announces each assignment.
   if (offline.textContent !== text) offline.textContent = text;
-  status.textContent = problem ? "Stale" : paused ? "Paused" : status.dataset.sight;
+  status.textContent = problem ? "Stale" : paused ? "Paused" : status.dataset.health;
   status.dataset.state = status.textContent.toLowerCase();
   pause.textContent = paused ? "Resume" : "Pause";
 }
@@ -93,8 +93,8 @@ async function refresh() {
   const fresh = new DOMParser().parseFromString(html, "text/html");
   if (!fresh.getElementById("status")) return "Something other than the exporter answers at this address.";
   // A pause holds the content still, but never the news that it can no longer be trusted.
-  patchChildren(document.getElementById("sight"), fresh.getElementById("sight"));
-  status.dataset.sight = fresh.getElementById("status").dataset.sight;
+  patchChildren(document.getElementById("health"), fresh.getElementById("health"));
+  status.dataset.health = fresh.getElementById("status").dataset.health;
   if (paused) return "";
   const focused = document.activeElement;
   patchChildren(document.getElementById("main"), fresh.getElementById("main"));
@@ -126,12 +126,12 @@ if (!document.getElementById("problem")) {
     tick();
   });
   // A page that comes back from another tab, or by Back, has not been refreshed meanwhile.
-  const wake = () => {
-    status.dataset.sight = "As of";
+  const resume = () => {
+    status.dataset.health = "As of";
     showState();
     tick();
   };
-  document.addEventListener("visibilitychange", wake);
+  document.addEventListener("visibilitychange", resume);
   showState();
   timer = setTimeout(tick, intervalMs);
 }

@@ -42,8 +42,8 @@ func printAccepted(out io.Writer, s summary) {
 	}
 	fmt.Fprintln(out, "ACCEPTED LOOPS")
 	for _, f := range s.accepted {
-		printWrapped(out, "  ", "    ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
-		printWrapped(out, "    ", "    ", Printable(Acceptance(f.Accepted)))
+		printWrapped(out, "  ", "    ", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary))
+		printWrapped(out, "    ", "    ", Acceptance(f.Accepted))
 	}
 	fmt.Fprintln(out)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"churn-exporter/internal/model"
 )
@@ -39,7 +38,8 @@ func ownChanges(f *model.Finding, w *model.Write) []model.Change {
 
 // NoDiff says why none of a finding's writes has a difference to show, or is empty if one has.
 func NoDiff(f *model.Finding) string {
-	switch examples := Examples(f); {
+	examples := Examples(f)
+	switch {
 	case len(examples) > 0 && len(examples[0].Changes) > 0:
 		return ""
 	case len(examples) > 0 && examples[0].Cause == model.Identical:
@@ -59,28 +59,21 @@ func NoDiff(f *model.Finding) string {
 	}
 }
 
-// standing is empty for a finding that is seen to go on.
-func standing(f *model.Finding) string {
-	switch {
-	case f.Unobserved:
-		return "unobserved: " + model.Qualified(f.Group, f.Resource) + " could not be watched from " + f.UnobservedSince.UTC().Format(time.RFC3339) + ", so it may still go on"
-	case !f.Open:
-		return "cleared: it was quiet after " + f.LastSeen.UTC().Format(time.RFC3339)
-	default:
-		return ""
+// LatestBy returns a controller's latest write among a finding's samples, or nil.
+func LatestBy(f *model.Finding, controller string) *model.Write {
+	for _, w := range slices.Backward(f.Samples) {
+		if w.Controller == controller {
+			return w
+		}
 	}
+	return nil
 }
 
 // parties names a finding's writers, each with how it is known.
 func parties(f *model.Finding) string {
 	parts := slices.Clone(f.Controllers)
 	for i, name := range parts {
-		var latest *model.Write
-		for _, w := range f.Samples {
-			if w.Controller == name {
-				latest = w
-			}
-		}
+		latest := LatestBy(f, name)
 		switch {
 		case name == model.Unknown && len(f.Suspects) > 0:
 			parts[i] = "one that left no trace (suspects, likeliest first: " + strings.Join(f.Suspects, ", ") + ")"

@@ -14,7 +14,8 @@ func TestAFindingStandsAloneInEveryReport(t *testing.T) {
 	change := func(controller, was, is string) *model.Write {
 		return &model.Write{Object: web, Controller: controller, Changes: []model.Change{{Path: "spec.a", Old: json.RawMessage(was), New: json.RawMessage(is)}}}
 	}
-	dropped, bookkeeping := &model.Write{Object: web, Cause: model.Identical, Changes: []model.Change{}}, &model.Write{Object: web, Cause: model.Bookkeeping, Changes: []model.Change{}}
+	dropped := &model.Write{Object: web, Cause: model.Identical, Changes: []model.Change{}}
+	bookkeeping := &model.Write{Object: web, Cause: model.Bookkeeping, Changes: []model.Change{}}
 	for name, c := range map[string]struct {
 		finding         model.Finding
 		table, markdown string
@@ -28,13 +29,24 @@ func TestAFindingStandsAloneInEveryReport(t *testing.T) {
 		"bookkeeping":             {model.Finding{Open: true, Samples: []*model.Write{bookkeeping}}, "No diff. Only resourceVersion", "no diff. Only resourceVersion"},
 		"refusals":                {model.Finding{Open: true, Refusal: "409 Conflict"}, "with 409 Conflict", "with 409 Conflict"},
 		"creations":               {model.Finding{Open: true, Pattern: model.RecreateLoop}, "create whole objects", "create whole objects"},
-		"cleared":                 {model.Finding{}, "State      cleared", "**State:** cleared"},
-		"unobserved":              {model.Finding{Open: true, Unobserved: true, UnobservedSince: time.Now()}, "State      unobserved", "**State:** unobserved"},
+		"a read-loop that slowed down": {
+			model.Finding{Open: true, Pattern: model.ReadLoop, LastSeen: time.Now(), WritesPerMinute: 1200, Remaining: &model.Remaining{WritesPerMinute: 3}},
+			"Rate       Up to 1,200 reads/min, for", "it made 3 reads/min",
+		},
+		"a fight with one culprit": {model.Finding{Open: true, Restorer: "a"}, "a only puts the value back", "a only puts the value back"},
+		"several resources":        {model.Finding{Open: true, AlsoOn: []string{"services"}}, "Also on    services", "**Also on:** services"},
+		"cleared":                  {model.Finding{}, "Status     cleared", "**Status:** cleared"},
+		"unobserved":               {model.Finding{Open: true, Unobserved: true, UnobservedSince: time.Now()}, "Status     unobserved", "**Status:** unobserved"},
 	} {
 		f := c.finding
-		f.Controllers, f.Suspects, f.Namespace, f.Examples, f.Objects = []string{model.Unknown, "a"}, []string{"c"}, "shop", []string{"web", "api"}, 14
+		f.Controllers = []string{model.Unknown, "a"}
+		f.Suspects = []string{"c"}
+		f.Namespace = "shop"
+		f.Examples = []string{"web", "api"}
+		f.Objects = 14
 		var table strings.Builder
-		if printFinding(&table, &f); !strings.Contains(table.String(), c.table) {
+		printFinding(&table, &f)
+		if !strings.Contains(table.String(), c.table) {
 			t.Errorf("%s: %q is missing from:\n%s", name, c.table, &table)
 		}
 		markdown := FindingMarkdown(&f, "1.2.3")

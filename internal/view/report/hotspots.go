@@ -16,73 +16,161 @@ const (
 	listedHotspots = 100
 )
 
-// Load spells each of a hotspot's rates that is not zero, such as "120 writes".
-func Load(h *model.Hotspot) []string {
-	var parts []string
-	for i, rate := range []float64{h.WritesPerMinute, h.CreatedPerMinute, h.DeletedPerMinute, h.RefusedPerMinute} {
-		if rate > 0 {
-			parts = append(parts, words.Rate(rate)+" "+[]string{"writes", "created", "deleted", "refused"}[i])
+// The periods that a hotspot's rates cover, in a running exporter and in a report.
+const (
+	LivePeriod  = "over the last 5 to 10 minutes"
+	WholePeriod = "while each was active"
+)
+
+// Shown returns up to limit of the ranked hotspots, in the order in which a person should read them: hints first,
+// and last the untraced writes that nothing is wrong with, such as the binding of each Pod.
+func Shown(ranked []model.Hotspot, limit int) []model.Hotspot {
+	place := func(h model.Hotspot) int {
+		switch {
+		case h.LooksLike != "":
+			return 0
+		case h.Controller == model.Unknown && len(h.Findings) == 0:
+			return 2
+		default:
+			return 1
 		}
 	}
+	ordered := slices.SortedStableFunc(slices.Values(ranked), func(a, b model.Hotspot) int { return place(a) - place(b) })
+	return model.Busiest(ordered, limit)
+}
+
+// Load spells each of a hotspot's rates per minute that is not zero, such as "120 writes".
+func Load(h *model.Hotspot) []string {
+	var parts []string
+	add := func(rate float64, unit string) {
+		if rate > 0 {
+			parts = append(parts, Rate(rate)+" "+unit)
+		}
+	}
+	add(h.WritesPerMinute, "writes")
+	add(h.CreatedPerMinute, "created")
+	add(h.DeletedPerMinute, "deleted")
+	add(h.RefusedPerMinute, "refused")
+	add(h.ReadsPerMinute, "reads")
 	if parts == nil {
 		return []string{"under 0.01 writes"}
 	}
 	return parts
 }
 
-// stored says so if a hotspot is the one of several that stores the most.
-func stored(shown []model.Hotspot, at int) string {
-	text := words.Size(int(shown[at].BytesPerMinute))
-	if len(shown) > 1 && model.Heaviest(shown) == at {
-		text += ", the most"
+// Burden spells what the hotspot at an index costs the API server per minute: the bytes stored, and the time to answer.
+func Burden(shown []model.Hotspot, at int) []string {
+	h := &shown[at]
+	var parts []string
+	if h.BytesPerMinute > 0 {
+		stored := words.Size(int(h.BytesPerMinute)) + " stored"
+		if len(shown) > 1 && model.Heaviest(shown) == at {
+			stored += " (the most)"
+		}
+		parts = append(parts, stored)
 	}
-	return text
+	if h.RequestSecondsPerMinute > 0 {
+		parts = append(parts, Rate(h.RequestSecondsPerMinute)+" s in requests")
+	}
+	return parts
 }
 
-// outcome names the patterns of a hotspot's findings, or says why it has none.
-func outcome(h *model.Hotspot, findings []model.Finding) string {
+// Place says where most of a hotspot's writes go. It is empty if that is not known.
+func Place(h *model.Hotspot) string {
+	return labelled("mostly ", joinPresent(", ", labelled("in ", h.Namespace), labelled("under ", owner(h.Owner))))
+}
+
+// Objects names what a hotspot writes to or reads: "3 objects of pods", or "pods" where its requests name no object.
+func Objects(h *model.Hotspot) string {
+	resource := model.Qualified(h.Group, h.Resource)
+	if h.Objects == 0 {
+		return resource
+	}
+	return Count(h.Objects, "object") + " of " + resource
+}
+
+func program(h *model.Hotspot) string { return joinPresent(" ", h.Who().String(), h.ClientVersion) }
+
+// verdict points to a hotspot's findings or gives its hint. It is empty if it has neither.
+func verdict(h *model.Hotspot, findings []model.Finding) string {
 	var patterns []string
 	for _, f := range findings {
 		if slices.Contains(h.Findings, f.ID) && !slices.Contains(patterns, string(f.Pattern)) {
 			patterns = append(patterns, string(f.Pattern))
 		}
 	}
-	if len(h.Findings) > 0 {
-		return "Raised as " + strings.Join(patterns, " and ") + "."
+	var sentences []string
+	if len(patterns) > 0 {
+		sentences = append(sentences, "See the "+strings.Join(patterns, " and the ")+" above.")
 	}
-	return "Not raised. " + h.NotRaised
+	if h.LooksLike != "" {
+		sentences = append(sentences, fmt.Sprintf("Hint: looks like %s, but may be real work.", h.LooksLike))
+	}
+	return strings.Join(sentences, " ")
 }
 
 func printHotspots(out io.Writer, s summary) {
 	const indent = "    "
-	shown := model.Busiest(s.hotspots, shownHotspots)
+	shown := Shown(s.hotspots, shownHotspots)
 	if len(shown) == 0 {
 		return
 	}
-	fmt.Fprintln(out, "HOTSPOTS")
+	fmt.Fprintf(out, "HOTSPOTS (rates %s)\n", WholePeriod)
 	for i := range shown {
 		h := &shown[i]
-		printWrapped(out, "  ", indent, Printable(fmt.Sprintf("%s on %s of %s", h.Who(), words.Count(h.Objects, "object"), model.Qualified(h.Group, h.Resource))))
-		printWrapped(out, indent, indent, fmt.Sprintf("A minute: %s; %s. Drive: %s.", strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds)))
-		if len(h.Paths) > 0 {
-			printWrapped(out, indent, indent, Printable("Fields: "+strings.Join(h.Paths, ", ")))
+		printWrapped(out, "  ", indent, joinPresent(", ", program(h)+" on "+Objects(h), Place(h)))
+		rates := strings.Join(append(Load(h), Burden(shown, i)...), ", ")
+		printWrapped(out, indent, indent, "Per minute: "+joinPresent("; ", rates, Trigger(h.Drive, h.PeriodSeconds))+".")
+		printWrapped(out, indent, indent, labelled("Fields: ", strings.Join(h.Paths, ", ")))
+		printWrapped(out, indent, indent, verdict(h, s.findings))
+		printAdvice(out, indent+"If it is a bug: ", indent, h.Advice)
+		if i == 0 && len(s.findings) == 0 {
+			// This is the first thing that the reader of a clean report asks.
+			printWrapped(out, indent, indent, labelled("Why it is no finding: ", h.NotRaised))
 		}
-		printWrapped(out, indent, indent, Printable(outcome(h, s.findings)))
 	}
 	if more := len(s.hotspots) - len(shown); more > 0 {
-		fmt.Fprintf(out, "  and %d more; see --output json\n", more)
+		fmt.Fprintf(out, "  and %d more\n", more)
+	}
+	if len(shown) < len(s.hotspots) || slices.ContainsFunc(shown, func(h model.Hotspot) bool { return h.NotRaised != "" }) {
+		fmt.Fprintln(out, "  --output json lists the hotspots in full, and says why one is no finding.")
 	}
 	fmt.Fprintln(out)
 }
 
 func hotspotsMarkdown(out io.Writer, s summary) {
-	shown := model.Busiest(s.hotspots, 2*shownHotspots)
-	if len(shown) > 0 {
-		fmt.Fprint(out, "\n### Hotspots\n\n| Controller | Resource | Fields | Objects | A minute | Stored a minute | Drive | Verdict |\n|---|---|---|--:|---|--:|---|---|\n")
+	shown := Shown(s.hotspots, 2*shownHotspots)
+	if len(shown) == 0 {
+		return
 	}
+	fmt.Fprintf(out, "\n### Hotspots\n\nRates are measured %s.\n\n", WholePeriod)
+	fmt.Fprint(out, "| Controller | Objects | Fields | Per minute | Trigger | Finding |\n|---|---|---|---|---|---|\n")
+	var hints, reasons strings.Builder
 	for i := range shown {
 		h := &shown[i]
-		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", prose(h.Who().String()), prose(model.Qualified(h.Group, h.Resource)), prose(strings.Join(h.Paths, ", ")),
-			h.Objects, strings.Join(Load(h), ", "), stored(shown, i), Drive(h.Drive, h.PeriodSeconds), prose(outcome(h, s.findings)))
+		cells := []string{
+			program(h),
+			joinPresent(", ", Objects(h), Place(h)),
+			strings.Join(h.Paths, ", "),
+			strings.Join(append(Load(h), Burden(shown, i)...), ", "),
+			Trigger(h.Drive, h.PeriodSeconds),
+			verdict(h, s.findings),
+		}
+		for _, cell := range cells {
+			fmt.Fprintf(out, "| %s ", prose(cell))
+		}
+		fmt.Fprintln(out, "|")
+
+		subject := prose(h.Who().String() + " on " + model.Qualified(h.Group, h.Resource))
+		if len(h.Advice.Steps) > 0 {
+			fmt.Fprintf(&hints, "\nIf %s is a bug:\n\n%s", subject, adviceMarkdown(h.Advice))
+		}
+		if h.NotRaised != "" {
+			fmt.Fprintf(&reasons, "- %s: %s\n", subject, prose(h.NotRaised))
+		}
+	}
+	fmt.Fprint(out, hints.String())
+	if reasons.Len() > 0 {
+		fmt.Fprintf(out, "\n<details><summary>Why these are no findings</summary>\n\n%s\n</details>\n", &reasons)
 	}
 }

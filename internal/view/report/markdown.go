@@ -46,20 +46,20 @@ func (markdownRenderer) finish(out io.Writer, s summary) {
 		fmt.Fprint(out, "\n### Updates\n\n| Controller | Resource | no-op | timestamp-only | metadata-only | real |\n|---|---|--:|--:|--:|--:|\n")
 	}
 	for _, r := range s.rows {
-		fmt.Fprintf(out, "| %s | %s | %d | %d | %d | %d |\n", prose(r.controller), prose(r.resource), r.byClass[0], r.byClass[1], r.byClass[2], r.byClass[3])
+		fmt.Fprintf(out, "| %s | %s | %d | %d | %d | %d |\n", prose(r.controller), prose(r.resource), r.ByClass[0], r.ByClass[1], r.ByClass[2], r.ByClass[3])
 	}
 	for _, note := range s.notes {
 		fmt.Fprintf(out, "\n> Note: %s\n", prose(note))
 	}
-	fmt.Fprint(out, colophon(s.version))
+	fmt.Fprint(out, footer(s.version))
 }
 
 // FindingMarkdown describes a finding for a bug report, whose reader has nothing else.
 func FindingMarkdown(f *model.Finding, version string) string {
-	return findingMarkdown(f) + colophon(version)
+	return findingMarkdown(f) + footer(version)
 }
 
-func colophon(version string) string {
+func footer(version string) string {
 	return "\n---\n\nReported by churn-exporter " + prose(version) + ", which finds Kubernetes controllers that write in loops. Times are UTC. `" + model.Dots +
 		"` masks a value that may be a credential, and equal values get one number. `--show-values` shows them.\n"
 }
@@ -93,27 +93,31 @@ func findingMarkdown(f *model.Finding) string {
 		}
 	}
 	fmt.Fprintf(&out, "### %s: %s\n\n", f.Pattern, prose(f.Summary))
-	item("State", standing(f))
-	item("Severity", Judgement(f))
+	item("Status", status(f))
+	item("Severity", severity(f))
 	item("Writers", parties(f))
 	item("Known as", Writers(f))
-	item("Doubt", Doubt(f))
-	item("Writes", extent(f))
+	item("Note", joinPresent(" ", restorer(f), Caveat(f)))
+	item("Rate", rateAndPeriod(f))
 	item("Lately", Remaining(f))
 	item("Resource", model.Qualified(f.Group, f.Resource))
+	item("Also on", strings.Join(f.AlsoOn, ", "))
 	item("Objects", objectNames(f))
 	item("Fields", strings.Join(f.Paths, ", "))
-	if f.Owner != nil {
-		item("Owner", f.Owner.Kind+" "+f.Owner.Name)
-	}
+	item("Owner", owner(f.Owner))
 	item("Cost", Cost(f.Cost))
-	item("Follow-on writes", followOn(f))
+	item("Sets off", followOn(f))
 	out.WriteString(diffMarkdown(f))
-	out.WriteString("\nHow to stop it:\n\n")
-	for _, step := range f.Advice.Steps {
+	out.WriteString("\nHow to stop it:\n\n" + adviceMarkdown(f.Advice))
+	return out.String()
+}
+
+func adviceMarkdown(advice model.Advice) string {
+	var out strings.Builder
+	for _, step := range advice.Steps {
 		fmt.Fprintf(&out, "- %s\n", prose(step))
 	}
-	for _, snippet := range f.Advice.Snippets {
+	for _, snippet := range advice.Snippets {
 		out.WriteString("\n" + prose(snippet.Where) + "\n\n" + fenced("yaml", snippet.YAML))
 	}
 	return out.String()
@@ -127,10 +131,12 @@ func prose(text string) string {
 		isPlain := !strings.ContainsFunc(core, func(r rune) bool {
 			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-'():/", r)
 		})
-		if isPlain && !strings.Contains(core, "://") || strings.Trim(core, "0123456789.") == "" {
+		isNumber := strings.Trim(core, "0123456789.,") == ""
+		if isPlain && !strings.Contains(core, "://") || isNumber {
 			continue
 		}
-		ticks, pad := fence(core, 1), ""
+		ticks := fence(core, 1)
+		pad := ""
 		if len(ticks) > 1 {
 			pad = " "
 		}

@@ -15,23 +15,27 @@ func orders(c model.Change, width int) (was, is string, ok bool) {
 	if !ok {
 		return "", "", false
 	}
-	if was, is = "["+strings.Join(before, ", ")+"]", "["+strings.Join(after, ", ")+"]"; len(was) <= width {
+	was = "[" + strings.Join(before, ", ") + "]"
+	is = "[" + strings.Join(after, ", ") + "]"
+	if len(was) <= width {
 		return was, is, true
 	}
 	var left, right []string
-	used, more := 0, 0
+	var used, more int
 	for i := range before {
 		if before[i] == after[i] {
 			continue
 		}
-		x, y := excerpts(before[i], after[i], width/2)
-		x, y = fmt.Sprintf("#%d %s", i+1, x), fmt.Sprintf("#%d %s", i+1, y)
-		// It takes two places to show a swap.
-		if used += max(len(x), len(y)) + len(", "); used > width && len(left) >= 2 {
+		oldLabel, newLabel := excerpts(before[i], after[i], width/2)
+		position := fmt.Sprintf("#%d ", i+1)
+		used += len(position) + max(len(oldLabel), len(newLabel)) + len(", ")
+		// Two positions are always shown, as it takes two to show a swap.
+		if used > width && len(left) >= 2 {
 			more++
 			continue
 		}
-		left, right = append(left, x), append(right, y)
+		left = append(left, position+oldLabel)
+		right = append(right, position+newLabel)
 	}
 	tail := fmt.Sprintf(" (of %d items)", len(before))
 	if more > 0 {

@@ -3,11 +3,8 @@ package report
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"sync"
 
 	"churn-exporter/internal/model"
@@ -50,23 +47,8 @@ type summary struct {
 	updates int
 }
 
-// row counts one controller's updates of one resource, in the order of model.Classes.
-type row struct {
-	controller, resource string
-	byClass              [4]int
-	wasted               int
-}
-
-type rowKey struct{ controller, account, resource string }
-
-func (r row) total() int { return r.byClass[0] + r.byClass[1] + r.byClass[2] + r.byClass[3] }
-
-const (
-	maxRows   = 1000
-	shownRows = 20
-	// fewWrites are listed for a person without being asked for, since two dumps have little else to show.
-	fewWrites = 10
-)
+// fewWrites are listed for a person without being asked for, since two dumps have little else to show.
+const fewWrites = 10
 
 // Report is a pipeline.Counter that prints what it is given.
 type Report struct {
@@ -80,7 +62,7 @@ type Report struct {
 
 	mu         sync.Mutex
 	out        *bufio.Writer
-	rows       map[rowKey]*row
+	totals     totals
 	accepted   []model.Finding
 	first      []*model.Write
 	updates    int
@@ -92,7 +74,7 @@ type Report struct {
 
 // New returns a report that also lists every update if listWrites is true.
 func New(out io.Writer, format Format, listWrites bool) *Report {
-	r := &Report{listWrites: listWrites, out: bufio.NewWriterSize(out, 1<<20), rows: map[rowKey]*row{}}
+	r := &Report{listWrites: listWrites, out: bufio.NewWriterSize(out, 1<<20), totals: totals{}}
 	switch format {
 	case JSON:
 		r.renderer = jsonRenderer{listWrites}
@@ -120,18 +102,7 @@ func (r *Report) Write(w *model.Write) {
 		r.uncompared++
 	}
 
-	key := rowKey{w.Controller, model.OperatorAccount(w.Controller, w.User), model.Qualified(w.Group, w.Resource)}
-	if r.rows[key] == nil && len(r.rows) >= maxRows {
-		key = rowKey{controller: model.Other, resource: model.Other}
-	}
-	if r.rows[key] == nil {
-		r.rows[key] = &row{}
-	}
-	classes := model.Classes()
-	r.rows[key].byClass[slices.Index(classes[:], w.Class)]++
-	if w.IsWaste() {
-		r.rows[key].wasted++
-	}
+	r.totals.add(w)
 }
 
 // Created is not reported: only the findings about creations are.
@@ -165,7 +136,7 @@ func (r *Report) Uncompared() int {
 func (r *Report) Finish(findings []model.Finding, hotspots []model.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.topRows(), updates: r.updates}
+	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.totals.top(r.Identify), updates: r.updates}
 	isForPeople := r.renderer == tableRenderer{} || r.renderer == markdownRenderer{}
 	printVerdict(r.out, r.renderer, r.controller)
 	if r.covered != nil && isForPeople && (!r.listWrites || r.updates == 0) {
@@ -187,42 +158,4 @@ func (r *Report) Finish(findings []model.Finding, hotspots []model.Hotspot, note
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil
-}
-
-func (r *Report) topRows() []row {
-	sorted := slices.SortedFunc(maps.Values(r.rowsByProgram()), func(a, b *row) int {
-		return cmp.Or(b.wasted-a.wasted, b.total()-a.total(), cmp.Compare(a.controller, b.controller), cmp.Compare(a.resource, b.resource))
-	})
-	var rows []row
-	for i, next := range sorted {
-		if i == shownRows {
-			rows = append(rows, row{controller: fmt.Sprintf("(%d more)", len(sorted)-shownRows)})
-		}
-		if i < shownRows {
-			rows = append(rows, *next)
-			continue
-		}
-		for class, n := range next.byClass {
-			rows[shownRows].byClass[class] += n
-		}
-	}
-	return rows
-}
-
-// rowsByProgram adds up the rows of one program's names.
-func (r *Report) rowsByProgram() map[rowKey]*row {
-	joined := map[rowKey]*row{}
-	for key, counts := range r.rows {
-		if r.Identify != nil {
-			key = rowKey{controller: r.Identify(key.controller, key.account).String(), resource: key.resource}
-		}
-		if joined[key] == nil {
-			joined[key] = &row{controller: key.controller, resource: key.resource}
-		}
-		joined[key].wasted += counts.wasted
-		for class, n := range counts.byClass {
-			joined[key].byClass[class] += n
-		}
-	}
-	return joined
 }

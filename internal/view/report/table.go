@@ -60,16 +60,13 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 	for i := range s.findings {
 		printFinding(out, &s.findings[i])
 	}
-	if len(s.findings) == 0 && len(s.hotspots) > 0 {
-		fmt.Fprint(out, "No findings. These were the busiest writers, and why each was not raised.\n\n")
-	}
 	printHotspots(out, s)
 	printAccepted(out, s)
 	if len(s.rows) > 0 {
 		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "CONTROLLER\tRESOURCE\tNO-OP\tTIMESTAMP-ONLY\tMETADATA-ONLY\tREAL")
 		for _, r := range s.rows {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\n", Printable(r.controller), Printable(r.resource), r.byClass[0], r.byClass[1], r.byClass[2], r.byClass[3])
+			fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\n", Printable(r.controller), Printable(r.resource), r.ByClass[0], r.ByClass[1], r.ByClass[2], r.ByClass[3])
 		}
 		table.Flush()
 		fmt.Fprintln(out)
@@ -80,55 +77,61 @@ func (tableRenderer) finish(out io.Writer, s summary) {
 
 func printFinding(out io.Writer, f *model.Finding) {
 	const indent = "             "
-	labelled := func(label, text string) {
-		if text != "" {
-			printWrapped(out, fmt.Sprintf("  %-*s", len(indent)-2, label), indent, Printable(text))
-		}
+	item := func(label, text string) {
+		printWrapped(out, fmt.Sprintf("  %-*s", len(indent)-2, label), indent, text)
 	}
-	printWrapped(out, "", "  ", Printable(fmt.Sprintf("[%s] %s", f.Pattern, f.Summary)))
-	labelled("State", standing(f))
-	labelled("Severity", Judgement(f))
-	labelled("Writer", Writers(f))
-	labelled("Doubt", Doubt(f))
-	labelled("Writes", extent(f))
-	labelled("Lately", Remaining(f))
-	if f.Owner != nil {
-		labelled("Owner", f.Owner.Kind+" "+f.Owner.Name)
-	}
-	labelled("Cost", Cost(f.Cost))
-	labelled("Follow-on", followOn(f))
+	printWrapped(out, "", "  ", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary))
+	item("Also on", strings.Join(f.AlsoOn, ", "))
+	item("Status", status(f))
+	item("Severity", severity(f))
+	item("Writer", Writers(f))
+	item("Note", joinPresent(" ", restorer(f), Caveat(f)))
+	item("Rate", rateAndPeriod(f))
+	item("Lately", Remaining(f))
+	item("Owner", owner(f.Owner))
+	item("Cost", Cost(f.Cost))
+	item("Sets off", followOn(f))
 	if why := NoDiff(f); why != "" {
-		labelled("Latest", "No diff. "+why)
+		item("Latest", "No diff. "+why)
 		printSent(out, f.DropExplanation, indent)
 	} else {
 		examples := Examples(f)
 		fmt.Fprint(out, "  Latest\n")
 		printChanges(out, ownChanges(f, examples[len(examples)-1]), indent)
 	}
-	label := "Fix"
-	for _, step := range f.Advice.Steps {
-		labelled(label, step)
-		label = ""
+	printAdvice(out, fmt.Sprintf("  %-*s", len(indent)-2, "Fix"), indent, f.Advice)
+	fmt.Fprintln(out)
+}
+
+// printAdvice begins its first line with first, and the others with indent.
+func printAdvice(out io.Writer, first, indent string, advice model.Advice) {
+	for _, step := range advice.Steps {
+		printWrapped(out, first, indent, step)
+		first = indent
 	}
-	for _, snippet := range f.Advice.Snippets {
-		labelled("", snippet.Where)
+	for _, snippet := range advice.Snippets {
+		printWrapped(out, indent, indent, snippet.Where)
 		for line := range strings.SplitSeq(snippet.YAML, "\n") {
 			fmt.Fprintf(out, "%s  %s\n", indent, Printable(line))
 		}
 	}
-	fmt.Fprintln(out)
 }
 
 // WriteEntry prints one write of a feed with its diff, as --writes does.
 func WriteEntry(out io.Writer, e model.Entry, isFirst bool) {
 	w := *e.Write
-	if w.Controller = e.Identity.String(); w.User != "" && model.AccountOf(w.User) == "" {
+	w.Controller = e.Identity.String()
+	if w.User != "" && model.AccountOf(w.User) == "" {
 		w.Controller += " as " + w.User
 	}
-	if w.User = ""; e.Verb != model.VerbUpdate {
-		w.Class, w.Cause = model.Class(e.Verb), model.Cause(cmp.Or(e.Refusal, "-"))
+	// The name above already says who the user is.
+	w.User = ""
+	if e.Verb != model.VerbUpdate {
+		w.Class = model.Class(e.Verb)
+		w.Cause = model.Cause(cmp.Or(e.Refusal, "-"))
 	}
 	// These come from another process.
-	w.Class, w.Cause = model.Class(Printable(string(w.Class))), model.Cause(Printable(string(w.Cause)))
+	w.Class = model.Class(Printable(string(w.Class)))
+	w.Cause = model.Cause(Printable(string(w.Cause)))
 	tableRenderer{}.write(out, &w, isFirst)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"churn-exporter/internal/lib/words"
@@ -27,79 +26,34 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// Harm says in a few words what a finding damages.
-func Harm(h model.Harm) string {
-	switch h {
-	case model.PodsRestart:
-		return "pods restart"
-	case model.ConfigurationUndone:
-		return "configuration is undone"
-	case model.StorageFills:
-		return "storage fills"
-	default:
-		return "needless load"
+// Number formats a count with commas between its thousands.
+func Number(n int) string { return groupThousands(strconv.Itoa(n)) }
+
+// Rate formats a rate as words.Rate does, with commas between its thousands.
+func Rate(rate float64) string {
+	if rate < 10 {
+		return words.Rate(rate)
 	}
+	return groupThousands(words.Rate(rate))
 }
 
-// Drive names a drive, with its period if it is a timer.
-func Drive(d model.Drive, periodSeconds float64) string {
-	if d == model.Timer {
-		return fmt.Sprintf("timer, every %s", time.Duration(periodSeconds*float64(time.Second)).Round(time.Second))
+// Count gives "1 write" or "1,200 writes".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
 	}
-	return string(d)
+	return Number(n) + " " + noun + "s"
 }
 
-// Judgement gives a finding's severity, harm and drive.
-func Judgement(f *model.Finding) string {
-	return fmt.Sprintf("%s (harm: %s; drive: %s)", f.Severity, Harm(f.Harm), Drive(f.Drive, f.PeriodSeconds))
-}
-
-func extent(f *model.Finding) string {
-	// Untimed writes all have one placeholder for a time.
-	if f.FirstSeen.Equal(f.LastSeen) {
-		return fmt.Sprintf("On %s, at an unknown rate", words.Count(f.Objects, "object"))
+func groupThousands(digits string) string {
+	for at := len(digits) - 3; at > 0; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
 	}
-	text := fmt.Sprintf("%s a minute on %s, for %s from %s", words.Rate(f.WritesPerMinute), words.Count(f.Objects, "object"),
-		f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
-	if f.Pattern == model.ReadLoop {
-		text = fmt.Sprintf("None. It reads %s times a minute, for %s from %s", words.Rate(f.WritesPerMinute),
-			f.LastSeen.Sub(f.FirstSeen).Round(time.Second), f.FirstSeen.UTC().Format(time.RFC3339))
-	}
-	if f.Remaining != nil {
-		text = "Up to " + text
-	}
-	if len(f.Episodes) > 0 {
-		text += fmt.Sprintf(", in %d episodes", len(f.Episodes))
-	}
-	return text
-}
-
-// Remaining says what is left of a finding that has partly stopped, and is empty for any other.
-func Remaining(f *model.Finding) string {
-	r := f.Remaining
-	if r == nil {
-		return ""
-	}
-	text := fmt.Sprintf("Part of it has stopped. At its end it made %s writes a minute on %s", words.Rate(r.WritesPerMinute), words.Count(r.Objects, "object"))
-	if len(r.Paths) > 0 {
-		text += ", to " + strings.Join(r.Paths, ", ")
-	}
-	return text + "."
-}
-
-func followOn(f *model.Finding) string {
-	parts := make([]string, len(f.FollowOn))
-	for i, on := range f.FollowOn {
-		parts[i] = fmt.Sprintf("%d by %s to %s", on.Writes, on.Controller, model.Qualified(on.Group, on.Resource))
-	}
-	return strings.Join(parts, "; ")
+	return digits
 }
 
 func objectName(w *model.Write) string {
-	kind := w.Kind
-	if kind == "" {
-		kind = model.Qualified(w.Group, w.Resource)
-	}
+	kind := cmp.Or(w.Kind, model.Qualified(w.Group, w.Resource))
 	return kind + " " + model.Namespaced(w.Namespace, w.Name)
 }
 
@@ -133,6 +87,7 @@ func excerpts(was, is string, width int) (string, string) {
 	return cut(was), cut(is)
 }
 
+// closing is a report's last line.
 func closing(s summary) string {
 	if s.covered != nil && s.covered.FilteredOut {
 		return "Nothing was looked at: the filters leave out all that there was."
@@ -148,16 +103,19 @@ func closing(s summary) string {
 		return "No findings in " + updates + "."
 	}
 	text := words.Count(len(s.findings), "finding") + " in " + updates
-	if minor := slices.IndexFunc(s.findings, func(f model.Finding) bool { return f.Severity == model.Info }); minor >= 0 {
-		text += fmt.Sprintf(": %s, %d info", words.Count(minor, "warning"), len(s.findings)-minor)
+	// Warnings come first, so the place of the first info finding counts them.
+	warnings := slices.IndexFunc(s.findings, func(f model.Finding) bool { return f.Severity == model.Info })
+	if warnings >= 0 {
+		text += fmt.Sprintf(": %s, %d info", words.Count(warnings, "warning"), len(s.findings)-warnings)
 	}
 	return text + "."
 }
 
-// wrap breaks text between words. The first line begins with first, and the others with indent.
+// wrap makes text printable and breaks it between words. The first line begins with first, and the others with indent.
 func wrap(first, indent, text string, width int) (lines []string) {
 	for word := range strings.FieldsSeq(Printable(text)) {
-		switch last := len(lines) - 1; {
+		last := len(lines) - 1
+		switch {
 		case last < 0:
 			lines = append(lines, first+word)
 		case len(lines[last])+1+len(word) > cmp.Or(width, lineWidth):
@@ -169,6 +127,22 @@ func wrap(first, indent, text string, width int) (lines []string) {
 	return lines
 }
 
+// printWrapped prints nothing for an empty text.
 func printWrapped(out io.Writer, first, indent, text string) {
-	fmt.Fprintln(out, strings.Join(wrap(first, indent, text, lineWidth), "\n"))
+	for _, line := range wrap(first, indent, text, lineWidth) {
+		fmt.Fprintln(out, line)
+	}
+}
+
+// joinPresent joins the parts that are not empty.
+func joinPresent(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// labelled puts a label before a text, unless that is empty.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"strings"
 	"text/tabwriter"
 
@@ -19,45 +20,58 @@ type Top struct {
 	Hotspots []model.Hotspot
 }
 
+// block is the lines of one finding or hotspot, which are shown together or not at all.
+type block []string
+
+const detailIndent = "    "
+
 // Lines lays it out for a screen, and says how much did not fit. A height of zero is no limit.
 func (t *Top) Lines(width, height int) []string {
-	const unlimitedHotspots = 20
-	lines := fold("", t.Title, width)
-	if len(t.Reach) > 0 {
-		lines = append(lines, fold("", t.Reach.String(), width)...)
-	}
-	for _, note := range t.Notes {
-		lines = append(lines, fold("", "warning: "+note, width)...)
-	}
-	var findings [][]string
-	for i := range t.Findings {
-		findings = append(findings, findingLines(&t.Findings[i], width))
-	}
-	hotspots := hotspotLines(model.Busiest(t.Hotspots, max(height, unlimitedHotspots)), t.Findings, width)
-	forFindings, forAll := 1<<30, 1<<30
+	const (
+		hotspotsWithoutLimit = 20
+		// The busiest writers always get some rows, since no set of patterns is complete.
+		rowsForHotspots = 7
+	)
+	findingsEnd := math.MaxInt
+	screenEnd := math.MaxInt
 	if height > 0 {
-		// The busiest writers always show, since no set of patterns is complete.
-		const hotspotRows = 6
-		forFindings, forAll = height-min(hotspotRows, 2+2*len(t.Hotspots)), height
+		findingsEnd = height - min(rowsForHotspots, 3+2*len(t.Hotspots))
+		screenEnd = height
 	}
 
-	if lines = append(lines, "", fmt.Sprintf("FINDINGS: %d open", len(t.Findings))); len(findings) > 0 {
-		lines = fit(lines, findings, len(findings), forFindings)
+	lines := wrapHanging("", t.Title, width)
+	lines = append(lines, wrapHanging("", t.Reach.String(), width)...)
+	for _, note := range t.Notes {
+		lines = append(lines, wrapHanging("", "warning: "+note, width)...)
 	}
+	lines = append(lines, "", fmt.Sprintf("FINDINGS: %d open", len(t.Findings)))
+	var findings []block
+	for i := range t.Findings {
+		findings = append(findings, findingBlock(&t.Findings[i], width))
+	}
+	lines = appendBlocks(lines, findings, len(findings), findingsEnd)
+
 	if len(t.Hotspots) == 0 {
 		return append(lines, "", "HOTSPOTS: no writes have been seen")
 	}
-	return fit(append(lines, "", hotspots[0][0]), hotspots[1:], len(t.Hotspots), forAll)
+	header, hotspots := hotspotBlocks(Shown(t.Hotspots, max(height, hotspotsWithoutLimit)), t.Findings, width)
+	lines = append(lines, "", "HOTSPOTS "+LivePeriod, header)
+	return appendBlocks(lines, hotspots, len(t.Hotspots), screenEnd)
 }
 
-// fit adds whole blocks until lines has reached a length.
-func fit(lines []string, blocks [][]string, total, length int) []string {
+// appendBlocks adds at least one block, and then as many as fit within maxLines. A last line counts the rest of total.
+func appendBlocks(lines []string, blocks []block, total, maxLines int) []string {
 	shown := 0
-	for ; shown < len(blocks); shown++ {
-		if shown > 0 && len(lines)+len(blocks[shown])+min(1, total-shown-1) > length {
+	for _, next := range blocks {
+		needed := len(next)
+		if shown+1 < total {
+			needed++
+		}
+		if shown > 0 && len(lines)+needed > maxLines {
 			break
 		}
-		lines = append(lines, blocks[shown]...)
+		lines = append(lines, next...)
+		shown++
 	}
 	if shown < total {
 		lines = append(lines, fmt.Sprintf("and %d more; narrow with -n, or see -o json", total-shown))
@@ -65,32 +79,26 @@ func fit(lines []string, blocks [][]string, total, length int) []string {
 	return lines
 }
 
-func findingLines(f *model.Finding, width int) []string {
-	const indent = "    "
-	lines := fold("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
-	for _, text := range []string{
-		fmt.Sprintf("%s, %s a minute, id %s", Judgement(f), words.Rate(f.WritesPerMinute), f.ID),
-		standing(f), labelled("Writer: ", Writers(f)), Doubt(f), labelled("Fix: ", f.Fix),
+func findingBlock(f *model.Finding, width int) block {
+	lines := wrapHanging("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
+	for _, detail := range []string{
+		fmt.Sprintf("%s, %s %s/min, id %s", f.Severity, Rate(f.WritesPerMinute), Unit(f), f.ID),
+		status(f),
+		labelled("Also on: ", strings.Join(f.AlsoOn, ", ")),
+		labelled("Writer: ", Writers(f)),
+		joinPresent(" ", restorer(f), Caveat(f)),
+		labelled("Fix: ", f.Fix),
 	} {
-		if text != "" {
-			lines = append(lines, fold(indent, text, width)...)
-		}
+		lines = append(lines, wrapHanging(detailIndent, detail, width)...)
 	}
 	return lines
 }
 
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + text
-}
-
-// hotspotLines returns the heading, and then a block for each hotspot.
-func hotspotLines(hotspots []model.Hotspot, findings []model.Finding, width int) [][]string {
+// hotspotBlocks lays hotspots out as a table, with each one's details under its row.
+func hotspotBlocks(hotspots []model.Hotspot, findings []model.Finding, width int) (header string, blocks []block) {
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "HOTSPOTS\tRESOURCE\tOBJECTS\tA MINUTE\tSTORED\tFIELD")
+	fmt.Fprintln(table, "CONTROLLER\tRESOURCE\tOBJECTS\tPER MINUTE\tSTORED/MIN\tFIELD")
 	for i := range hotspots {
 		h := &hotspots[i]
 		field := "-"
@@ -101,25 +109,45 @@ func hotspotLines(hotspots []model.Hotspot, findings []model.Finding, width int)
 			h.Objects, strings.Join(Load(h), ", "), words.Size(int(h.BytesPerMinute)), Printable(field))
 	}
 	table.Flush()
-	var blocks [][]string
-	for row := range strings.Lines(text.String()) {
-		block := []string{strings.TrimSuffix(row, "\n")}
-		if len(blocks) > 0 {
-			h := &hotspots[len(blocks)-1]
-			about := outcome(h, findings)
-			if who := h.Who(); who.String() != who.Name() {
-				about = who.String() + ". " + about
-			}
-			if at := strings.LastIndex(block[0], "  "); width > 0 && len(block[0]) > width {
-				// The terminal would cut off the field, which matters most.
-				block = []string{strings.TrimRight(block[0][:at], " "), "  " + block[0][at:]}
-			}
-			block = append(block, fold("    ", about, width)...)
+
+	rows := strings.Split(text.String(), "\n")
+	for i := range hotspots {
+		row := rows[i+1]
+		lines := block{row}
+		if width > 0 && len(row) > width {
+			// The terminal would cut off the field, which matters most.
+			fieldAt := strings.LastIndex(row, "  ")
+			lines = block{strings.TrimRight(row[:fieldAt], " "), "  " + row[fieldAt:]}
 		}
-		blocks = append(blocks, block)
+		blocks = append(blocks, append(lines, wrapHanging(detailIndent, hotspotDetails(&hotspots[i], findings), width)...))
 	}
-	return blocks
+	return rows[0], blocks
 }
 
-// fold indents the lines after the first further.
-func fold(indent, text string, width int) []string { return wrap(indent, indent+"  ", text, width) }
+// hotspotDetails says what the table has no column for.
+func hotspotDetails(h *model.Hotspot, findings []model.Finding) string {
+	var facts []string
+	if program(h) != h.Who().Name() {
+		facts = append(facts, program(h))
+	}
+	if place := Place(h); place != "" {
+		facts = append(facts, place)
+	}
+	if h.RequestSecondsPerMinute > 0 {
+		facts = append(facts, Rate(h.RequestSecondsPerMinute)+" s/min in requests")
+	}
+	var sentences []string
+	if len(facts) > 0 {
+		sentences = append(sentences, strings.Join(facts, "; ")+".")
+	}
+	sentences = append(sentences, verdict(h, findings))
+	if len(h.Advice.Steps) > 0 {
+		sentences = append(sentences, "If it is a bug: "+h.Advice.Steps[0])
+	}
+	return joinPresent(" ", sentences...)
+}
+
+// wrapHanging indents the lines after the first further.
+func wrapHanging(indent, text string, width int) []string {
+	return wrap(indent, indent+"  ", text, width)
+}

@@ -26,7 +26,7 @@ func TestTopFitsTheScreenAndSaysWhatItLeavesOut(t *testing.T) {
 		top.Findings = append(top.Findings, model.Finding{Summary: name + " loops.", Fix: "Stop."})
 		top.Hotspots = append(top.Hotspots, model.Hotspot{Controller: name, Resource: "pods", Paths: []string{"a\nb"}, NotRaised: name})
 	}
-	for height := 14; height < 60; height++ {
+	for height := 15; height < 60; height++ {
 		lines := top.Lines(80, height)
 		text := strings.Join(lines, "|")
 		if len(lines) > height || strings.Count(text, "more; narrow") != 2 || !strings.Contains(text, "HOTSPOTS") || strings.ContainsAny(text, "\x1b\n") {

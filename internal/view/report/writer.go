@@ -25,7 +25,7 @@ func writer(w *model.Write) string {
 	return text
 }
 
-// OverwriteVerb is as sure of an overwrite as the evidence is.
+// OverwriteVerb gives "overwrote", or "may have overwritten" where the manager may have removed the field itself.
 func OverwriteVerb(o model.Overwrite) string {
 	if o.MaybeOwn {
 		return "may have overwritten"
@@ -33,8 +33,8 @@ func OverwriteVerb(o model.Overwrite) string {
 	return "overwrote"
 }
 
-// Doubt says which of a finding's parties are a guess, or is empty.
-func Doubt(f *model.Finding) string {
+// Caveat says which of a finding's parties are a guess, or is empty.
+func Caveat(f *model.Finding) string {
 	if len(f.Inferred) == 0 {
 		return ""
 	}

@@ -18,15 +18,17 @@ func IsTerminal(out io.Writer) bool {
 // ShowProgress keeps one line up to date on a terminal. Elsewhere it prints a line
 // every logEvery, or none if that is zero. The function that it returns ends it.
 func ShowProgress(out io.Writer, logEvery time.Duration, line func() string) (stop func()) {
-	const eraseLine = "\r\x1b[K"
-	every, before, after, last := 250*time.Millisecond, eraseLine, "", eraseLine
-	if !IsTerminal(out) {
-		every, before, after, last = logEvery, "", "\n", ""
+	const clearLine = "\r\x1b[K"
+	isTerminal := IsTerminal(out)
+	every := logEvery
+	if isTerminal {
+		every = 250 * time.Millisecond
 	}
 	if every == 0 {
 		return func() {}
 	}
-	done, stopped := make(chan struct{}), make(chan struct{})
+	done := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		ticker := time.NewTicker(every)
@@ -34,9 +36,15 @@ func ShowProgress(out io.Writer, logEvery time.Duration, line func() string) (st
 		for {
 			select {
 			case <-ticker.C:
-				fmt.Fprint(out, before, line(), after)
+				if isTerminal {
+					fmt.Fprint(out, clearLine, line())
+				} else {
+					fmt.Fprintln(out, line())
+				}
 			case <-done:
-				fmt.Fprint(out, last)
+				if isTerminal {
+					fmt.Fprint(out, clearLine)
+				}
 				return
 			}
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// The other screen, with no cursor, on which the terminal cuts long lines and does not wrap them.
+	// enterScreen switches to the alternate screen, hides the cursor and turns off line wrapping.
 	enterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l"
 	leaveScreen = "\x1b[?7h\x1b[?25h\x1b[?1049l"
 	home        = "\x1b[H"
@@ -40,11 +40,13 @@ func (v *View) TopOnScreen(ctx context.Context, keyboard io.Reader, screen *os.F
 	defer quit()
 	var lines []string
 	defer func() { fmt.Fprintln(screen, strings.Join(lines, "\n")) }()
-	defer readKeys(keyboard, quit)()
+	restoreKeyboard := readKeys(keyboard, quit)
+	defer restoreKeyboard()
 	fmt.Fprint(screen, enterScreen)
 	defer fmt.Fprint(screen, leaveScreen)
 
-	for top := last.top; ; {
+	top := last.top
+	for {
 		// A terminal that does not tell its size gives zeros, which are no limit.
 		width, height, _ := term.GetSize(int(screen.Fd()))
 		lines = layOut(&top, width, height)
@@ -52,13 +54,15 @@ func (v *View) TopOnScreen(ctx context.Context, keyboard io.Reader, screen *os.F
 		if !sleep(ctx, interval) {
 			return nil
 		}
-		switch next, err := v.snapshot(ctx); {
+		next, err := v.snapshot(ctx)
+		switch {
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
 			top.Notes = slices.Concat([]string{"This screen is stale: " + err.Error()}, last.Notes)
 		default:
-			last, top = next, next.top
+			last = next
+			top = next.top
 		}
 	}
 }
@@ -84,8 +88,10 @@ func readKeys(keyboard io.Reader, quit func()) (restore func()) {
 	}
 	go func() {
 		defer quit()
-		for keys := make([]byte, 16); ; {
-			if n, err := file.Read(keys); err != nil || bytes.ContainsAny(keys[:n], "qQ\x03\x04") {
+		keys := make([]byte, 16)
+		for {
+			n, err := file.Read(keys)
+			if err != nil || bytes.ContainsAny(keys[:n], "qQ\x03\x04") {
 				return
 			}
 		}

@@ -37,10 +37,10 @@ func (v *View) awaitReady(ctx context.Context) (model.Status, error) {
 
 // await returns once the exporter has read the past and isEnough agrees, or after a timeout.
 func (v *View) await(ctx context.Context, isEnough func(*model.Status) bool) (model.Status, error) {
-	const patience = 15 * time.Second
+	const timeout = 15 * time.Second
 	for start := time.Now(); ; {
 		status, err := v.Client.Status(ctx, v.Filter)
-		if err != nil || !status.LookingBack && isEnough(&status) || time.Since(start) > patience {
+		if err != nil || !status.LookingBack && isEnough(&status) || time.Since(start) > timeout {
 			return status, err
 		}
 		if !sleep(ctx, 200*time.Millisecond) {
@@ -49,14 +49,15 @@ func (v *View) await(ctx context.Context, isEnough func(*model.Status) bool) (mo
 	}
 }
 
-// checkSeen fails where an empty view would pass for a quiet cluster.
-func (v *View) checkSeen(status *model.Status) error {
+// requireWatched returns an error if none of what was asked for is watched, as an empty view would then pass for a quiet cluster.
+func (v *View) requireWatched(status *model.Status) error {
+	isWatched := func(r model.ResourceStatus) bool { return r.State == model.Watching || r.State == model.Syncing }
 	switch {
 	case status.NamespaceExcluded:
 		return fmt.Errorf("%s does not watch the namespace %s; --direct watches it from here", v.Client.Name, v.Filter.Namespace)
 	case len(status.Resources) == 0:
 		return errors.New(v.Client.Name + " watches nothing; its log says why")
-	case !slices.ContainsFunc(status.Resources, func(r model.ResourceStatus) bool { return r.State == model.Watching || r.State == model.Syncing }):
+	case !slices.ContainsFunc(status.Resources, isWatched):
 		first := status.Resources[0]
 		text := fmt.Sprintf("nothing can be watched: %s is %s: %s", first.Name, first.State, first.Reason)
 		if first.State == model.Forbidden && v.Filter.Namespace == "" {
@@ -67,9 +68,9 @@ func (v *View) checkSeen(status *model.Status) error {
 	return nil
 }
 
-// blindSpots says what the exporter does not see.
-func blindSpots(status *model.Status) []string {
-	var notes, unseen []string
+// watchProblems says what the exporter does not see.
+func watchProblems(status *model.Status) []string {
+	var notes, unwatched []string
 	if !status.Ready {
 		notes = append(notes, "The first lists are not in yet, so writes may be missing.")
 	}
@@ -79,15 +80,15 @@ func blindSpots(status *model.Status) []string {
 	for _, r := range status.Resources {
 		isStarting := r.State == model.Syncing && !status.Ready
 		if r.State != model.Watching && !isStarting {
-			unseen = append(unseen, fmt.Sprintf("%s (%s)", r.Name, r.State))
+			unwatched = append(unwatched, fmt.Sprintf("%s (%s)", r.Name, r.State))
 		}
 	}
-	if shown := min(len(unseen), 3); shown > 0 {
-		text := strings.Join(unseen[:shown], ", ")
-		if shown < len(unseen) {
-			text += fmt.Sprintf(" and %d more", len(unseen)-shown)
+	if shown := min(len(unwatched), 3); shown > 0 {
+		text := strings.Join(unwatched[:shown], ", ")
+		if shown < len(unwatched) {
+			text += fmt.Sprintf(" and %d more", len(unwatched)-shown)
 		}
-		notes = append(notes, "Writes go unseen on "+text+".")
+		notes = append(notes, "Not watched: "+text+".")
 	}
 	if len(status.Unavailable) > 0 {
 		notes = append(notes, strings.Join(status.Unavailable, ", ")+" did not answer discovery, so nothing there is watched.")
@@ -95,7 +96,8 @@ func blindSpots(status *model.Status) []string {
 	return notes
 }
 
-func (v *View) where(status *model.Status) string {
+// namespaces says which namespaces the view covers.
+func (v *View) namespaces(status *model.Status) string {
 	switch {
 	case v.Filter.Namespace != "":
 		return "namespace " + v.Filter.Namespace
@@ -106,7 +108,7 @@ func (v *View) where(status *model.Status) string {
 	}
 }
 
-// sleep is false if ctx ended first.
+// sleep returns false if ctx ended first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

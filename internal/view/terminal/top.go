@@ -14,7 +14,7 @@ import (
 	"churn-exporter/internal/view/report"
 )
 
-// snapshot is also the JSON output.
+// snapshot is what top shows at one moment. Its exported fields are the JSON output.
 type snapshot struct {
 	Findings []json.RawMessage `json:"findings"`
 	Hotspots []json.RawMessage `json:"hotspots"`
@@ -44,13 +44,13 @@ func (v *View) TopOfPast(ctx context.Context) error {
 // TopOnce prints the findings and hotspots, after it has given the exporter some time to see them.
 func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 	status, err := v.awaitReady(ctx)
-	if err == nil && wait > 0 {
-		err = v.checkSeen(&status)
-	}
 	if err != nil {
 		return err
 	}
 	if wait > 0 {
+		if err := v.requireWatched(&status); err != nil {
+			return err
+		}
 		v.say("Watching %s for %s.", words.Count(len(status.Resources), "resource"), wait)
 		// Ctrl-C only cuts the wait short.
 		sleep(ctx, wait)
@@ -79,42 +79,58 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 		return nil, err
 	}
 	findings, err := v.Client.List(ctx, "findings", v.Filter)
-	if err == nil && len(findings.Items) == 0 {
-		// An exporter that has lost sight of the cluster keeps its findings, and they are still worth showing.
-		err = v.checkSeen(&status)
-	}
 	if err != nil {
 		return nil, err
+	}
+	// An exporter whose watches have failed keeps its findings, and they are still worth showing.
+	if len(findings.Items) == 0 {
+		if err := v.requireWatched(&status); err != nil {
+			return nil, err
+		}
 	}
 	hotspots, err := v.Client.List(ctx, "hotspots", v.Filter)
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{Findings: findings.Items, Hotspots: hotspots.Items, Notes: append([]string{}, blindSpots(&status)...)}
+	s := &snapshot{Findings: findings.Items, Hotspots: hotspots.Items, Notes: []string{}}
+	s.Notes = append(s.Notes, watchProblems(&status)...)
 	s.Reach = status.ReachSeconds
-	// Slow loops are judged over ten minutes.
-	if s.Reach.Longest() < 10*time.Minute && len(findings.Items) == 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Only %s have been seen, and a slow loop takes minutes to become a finding.", report.Span(s.Reach.Longest())))
-	}
-	if !status.Admission && len(findings.Items) == 0 {
-		s.Notes = append(s.Notes, "Admission is off, so no-op writes that the API server drops are not measured.")
+	if len(findings.Items) == 0 {
+		s.Notes = append(s.Notes, limitsOfNoFindings(&status)...)
 	}
 	if hotspots.Truncated {
 		s.Notes = append(s.Notes, fmt.Sprintf("Only the first %d hotspots were read.", len(hotspots.Items)))
 	}
-	s.top = report.Top{Reach: s.Reach, Notes: s.Notes, Title: fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.where(&status), v.Client.Name)}
-	for _, raw := range findings.Items {
-		var f struct {
-			model.Finding
-			// The API gives the advice as one text.
-			Advice string `json:"advice"`
-		}
-		err = errors.Join(err, json.Unmarshal(raw, &f))
-		s.top.Findings = append(s.top.Findings, f.Finding)
+	s.top.Title = fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.namespaces(&status), v.Client.Name)
+	s.top.Reach = s.Reach
+	s.top.Notes = s.Notes
+	s.top.Findings, err = decodeEach[model.Finding](findings.Items)
+	if err != nil {
+		return nil, err
 	}
-	s.top.Hotspots = make([]model.Hotspot, len(hotspots.Items))
-	for i, raw := range hotspots.Items {
-		err = errors.Join(err, json.Unmarshal(raw, &s.top.Hotspots[i]))
-	}
+	s.top.Hotspots, err = decodeEach[model.Hotspot](hotspots.Items)
 	return s, err
+}
+
+// limitsOfNoFindings says which loops an exporter without findings could have missed.
+func limitsOfNoFindings(status *model.Status) (notes []string) {
+	// Slow loops are judged over ten minutes.
+	seen := report.Reach(status.ReachSeconds).Longest()
+	if seen < 10*time.Minute {
+		notes = append(notes, fmt.Sprintf("Only %s have been seen, and a slow loop takes minutes to become a finding.", report.Span(seen)))
+	}
+	if !status.Admission {
+		notes = append(notes, "Admission is off, so no-op writes that the API server drops are not measured.")
+	}
+	return notes
+}
+
+func decodeEach[T model.Finding | model.Hotspot](items []json.RawMessage) ([]T, error) {
+	values := make([]T, len(items))
+	for i, item := range items {
+		if err := json.Unmarshal(item, &values[i]); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
 }

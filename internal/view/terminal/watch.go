@@ -29,7 +29,7 @@ func (v *View) Watch(ctx context.Context) error {
 	}
 	subject := strings.TrimSpace(v.Filter.Resource + " " + v.Filter.Name)
 	if status.Resources[0].Namespaced {
-		subject += " in " + v.where(&status)
+		subject += " in " + v.namespaces(&status)
 	}
 	v.say("Watching %s, from %s.", subject, v.Client.Name)
 	if reach := report.Reach(status.ReachSeconds); v.LookBack > 0 && len(reach) > 0 {
@@ -38,8 +38,8 @@ func (v *View) Watch(ctx context.Context) error {
 	if !status.Admission && !status.Tap {
 		v.say("Admission is off, so no-op writes that the API server drops do not show.")
 	}
-	health := health{gaps: status.Resources[0].Gaps}
-	health.tell(v, &status)
+	health := watchHealth{gaps: status.Resources[0].Gaps}
+	health.report(v, &status)
 
 	out := bufio.NewWriter(v.Out)
 	isFirst := true
@@ -58,27 +58,28 @@ func (v *View) Watch(ctx context.Context) error {
 		return err
 	}
 	cursor := batch.Cursor
-	isLost := false
+	isDisconnected := false
 	for ctx.Err() == nil {
 		batch, err := v.Client.Feed(ctx, v.Filter, cursor)
 		switch {
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
-			if !isLost {
+			if !isDisconnected {
 				v.say("warning: %v; trying again", err)
 			}
-			isLost = sleep(ctx, time.Second)
+			isDisconnected = true
+			sleep(ctx, time.Second)
 			continue
 		case batch.Reset:
 			v.say("warning: the exporter restarted, or was out of reach for too long; writes in between are missing")
 		case batch.Missed > 0:
 			v.say("warning: %d writes are missing here: they came faster than they were read", batch.Missed)
-		case isLost:
+		case isDisconnected:
 			v.say("Connected again, with no write missed.")
 		}
 		cursor = batch.Cursor
-		isLost = false
+		isDisconnected = false
 		news := slices.DeleteFunc(batch.Items, func(e model.Entry) bool { return isAmong(recent, e) })
 		if err := show(news); err != nil {
 			return err
@@ -107,33 +108,36 @@ func (v *View) resolve(ctx context.Context) (model.Status, error) {
 	case len(names) == 1:
 		v.Filter.Resource = names[0]
 		if !status.Resources[0].Namespaced {
-			v.Filter.Namespace, status.NamespaceExcluded = "", false
+			v.Filter.Namespace = ""
+			status.NamespaceExcluded = false
 		}
 	}
-	return status, v.checkSeen(&status)
+	return status, v.requireWatched(&status)
 }
 
-// health follows the exporter's own watch, whose breaks a feed cannot show.
-type health struct {
+// watchHealth follows the exporter's own watch on the cluster, whose interruptions the feed does not show.
+type watchHealth struct {
 	checked time.Time
 	gaps    uint64
 	notes   []string
 }
 
-func (h *health) check(ctx context.Context, v *View) {
+func (h *watchHealth) check(ctx context.Context, v *View) {
 	const every = 5 * time.Second
 	if time.Since(h.checked) < every {
 		return
 	}
 	// The next read of the feed meets the same error, and reports it.
 	if status, err := v.Client.Status(ctx, v.Filter); err == nil {
-		h.tell(v, &status)
+		h.report(v, &status)
 	}
 }
 
-func (h *health) tell(v *View, status *model.Status) {
+// report warns of each problem once.
+func (h *watchHealth) report(v *View, status *model.Status) {
+	// The resource is known, so other APIs that miss discovery do not matter.
 	status.Unavailable = nil
-	notes, gaps := blindSpots(status), uint64(0)
+	notes := watchProblems(status)
 	if len(status.Resources) == 0 {
 		notes = append(notes, v.Filter.Resource+" is not watched at present.")
 	}
@@ -142,11 +146,12 @@ func (h *health) tell(v *View, status *model.Status) {
 			v.say("warning: %s", note)
 		}
 	}
+	var gaps uint64
 	for _, r := range status.Resources {
 		gaps += r.Gaps
 	}
 	if gaps > h.gaps {
 		v.say("warning: %d of the %s changed while the watch on the cluster was down, and those writes are missing", gaps-h.gaps, v.Filter.Resource)
 	}
-	*h = health{time.Now(), gaps, notes}
+	*h = watchHealth{checked: time.Now(), gaps: gaps, notes: notes}
 }

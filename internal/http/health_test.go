@@ -10,15 +10,15 @@ import (
 
 func TestTheHeaderSaysLiveOnlyWhenAllIsWatched(t *testing.T) {
 	for want, states := range map[string][]model.State{
-		"Live":    {model.Watching, model.Watching},
-		"Partial": {model.Watching, model.Syncing},
-		"Blind":   {model.Failing, model.Forbidden},
+		"Live":         {model.Watching, model.Watching},
+		"Partial":      {model.Watching, model.Syncing},
+		"Not watching": {model.Failing, model.Forbidden},
 	} {
 		s := newSite(t, Options{})
 		s.coverage = []model.Coverage{{Resource: "pods", State: states[0]}, {Resource: "nodes", State: states[1]}}
-		for _, path := range []string{"/", "/writes", "/coverage", "/controller?id=a", "/object?id=nodes/a"} {
+		for _, path := range []string{"/", "/writes", "/controller?id=a", "/object?id=nodes/a"} {
 			page := s.get(path, http.StatusOK)
-			if expect(t, page, `data-sight="`+want+`"`); want == "Live" {
+			if expect(t, page, `data-health="`+want+`"`); want == "Live" {
 				reject(t, page, "cannot be watched")
 			} else {
 				expect(t, page, "cannot be watched", "nodes ("+string(states[1])+")")
@@ -26,7 +26,7 @@ func TestTheHeaderSaysLiveOnlyWhenAllIsWatched(t *testing.T) {
 		}
 	}
 	s := newSite(t, Options{Unavailable: func() []string { return []string{"metrics.k8s.io/v1beta1"} }})
-	expect(t, s.get("/", http.StatusOK), `data-sight="Partial"`, "metrics.k8s.io/v1beta1")
+	expect(t, s.get("/", http.StatusOK), `data-health="Partial"`, "metrics.k8s.io/v1beta1")
 	s.coverage = nil
 	reject(t, s.text("/"), "No open findings")
 }
@@ -42,7 +42,7 @@ func TestAFindingSaysWhetherItIsSeenToGoOn(t *testing.T) {
 	}{
 		{model.Watching, 0, nil, []string{"? unobserved", "✓ cleared"}},
 		{model.Failing, time.Hour, []string{"? unobserved", "last seen"}, []string{"✓ cleared", "● open"}},
-		{model.Watching, 2 * time.Minute, []string{"✓ cleared", "was warning", "while open"}, []string{"? unobserved", "● open", "badge open"}},
+		{model.Watching, 2 * time.Minute, []string{"✓ cleared", "was warning", "while it ran"}, []string{"? unobserved", "● open", "badge open"}},
 	} {
 		s.coverage[0].State = step.watch
 		s.state.Cover(s.coverage, s.now)
@@ -62,5 +62,5 @@ func TestAControllersCountsDoNotDependOnTheSample(t *testing.T) {
 		s.now = s.now.Add(100 * time.Millisecond)
 		s.update(widget([]string{"shop", "shop", "bank"}[n%3], "web"), "stamper", stamped(n%50), stamped(n%50+1))
 	}
-	expect(t, s.get("/controller?id=stamper", http.StatusOK), `<b>2,000</b></td><td class="n">2,000`, `<b>1,000</b></td><td class="n">1,000`)
+	expect(t, s.get("/controller?id=stamper", http.StatusOK), `"Writes">2,000<`, `"Writes">1,000<`, "3,000 of 3,000 writes were wasted")
 }
