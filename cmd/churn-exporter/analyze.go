@@ -26,7 +26,10 @@ Exits 0 with no findings, 1 with some, and 2 on an error.`,
   churn-exporter analyze --output markdown audit-*.log.gz
   churn-exporter analyze --ui --since 30m must-gather.tar.gz`,
 		RunE: func(cmd *cobra.Command, files []string) error {
-			opts.Files, opts.Replay.Filter, opts.Replay.Since, opts.Replay.Until = files, flags.scope.Filter(), since.Bound, until.Bound
+			opts.Files = files
+			opts.Replay.Filter = flags.scope.Filter()
+			opts.Replay.Since = since.Bound
+			opts.Replay.Until = until.Bound
 			common, logErr := flags.options(cmd, cmd.ErrOrStderr())
 			analysis, err := oneshot.NewAnalysis(common, opts)
 			if !opts.Browse && cmd.Flags().Changed("ui.listen-address") {

@@ -38,7 +38,8 @@ func hourOfAudit() []string {
 			`"spec":{"replicas":2,"note":"%s","command":"a \u0026\u0026 \"b\""}}`,
 			name, second+1, manager, operation, logStart.Add(time.Duration(second)*time.Second).Format(time.RFC3339), note)
 	}
-	const apply, patch = `{"kind":"Deployment","apiVersion":"apps/v1"}`, `{"spec":{}}`
+	const apply = `{"kind":"Deployment","apiVersion":"apps/v1"}`
+	const patch = `{"spec":{}}`
 	for second := 0; second < 600; second += 4 {
 		manager := []string{"left", "right"}[second/4%2]
 		add(second, "patch", manager, "", "disputed", patch, 200, deployment(second, "disputed", manager, "Update", manager))
@@ -102,7 +103,8 @@ func gzipped(text string) string {
 }
 
 func TestDirectoriesAndArchives(t *testing.T) {
-	events, bare := shuffled(hourOfAudit()), linesOf("%s")
+	events := shuffled(hourOfAudit())
+	bare := linesOf("%s")
 	files := map[string]string{
 		"audit_logs/a-audit.log.gz": gzipped(bare(events[:200])),
 		"audit_logs/b/PT1H.json":    exports()["a string on a line"](events[150:]),

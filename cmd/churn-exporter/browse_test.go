@@ -23,7 +23,8 @@ func browsing(t *testing.T, input string, wantCode int, flags ...string) (get fu
 		code <- run(ctx, append([]string{"analyze", "-", "--ui", "--ui.listen-address=127.0.0.1:0"}, flags...), strings.NewReader(input), io.Discard, stderr)
 	}()
 	t.Cleanup(func() {
-		if cancel(); <-code != wantCode {
+		cancel()
+		if <-code != wantCode {
 			t.Errorf("the exit code is not %d", wantCode)
 		}
 	})

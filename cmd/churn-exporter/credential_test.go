@@ -27,7 +27,8 @@ func expectNoCredential(t *testing.T, where, text string) {
 
 func TestPlantedCredentialsAreInNoReport(t *testing.T) {
 	t.Parallel()
-	single, loops := plantedRecording(t, 0, 1500, 2), plantedRecording(t, 2000, 60, 16)
+	single := plantedRecording(t, 0, 1500, 2)
+	loops := plantedRecording(t, 2000, 60, 16)
 	for _, format := range []string{"table", "markdown", "json"} {
 		for input, code := range map[string]int{single: 0, loops: exitFindings} {
 			got := execute(t, input, "analyze", "-", "--writes", "--output", format)
@@ -60,14 +61,16 @@ func crawl(t *testing.T, recording string, showValues bool) map[string]string {
 		Now: func() time.Time { return time.Date(2026, 3, 1, 10, 1, 0, 0, time.UTC) },
 	})
 	// Links with a filter lead to no write that the others do not.
-	link, tag := regexp.MustCompile(`href="\.\.?(/[^"?]*|/object\?id=[^"&]*)"`), regexp.MustCompile(`<[^>]*>`)
+	link := regexp.MustCompile(`href="\.\.?(/[^"?]*|/object\?id=[^"&]*)"`)
+	tag := regexp.MustCompile(`<[^>]*>`)
 	pages := map[string]string{}
 	for queue := []string{"/", "/?limit=1000", "/writes?limit=200", "/api/v1/writes?limit=10000"}; len(queue) > 0; queue = queue[1:] {
 		if _, seen := pages[queue[0]]; seen {
 			continue
 		}
 		reply := httptest.NewRecorder()
-		if site.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, queue[0], nil)); reply.Code != http.StatusOK {
+		site.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodGet, queue[0], nil))
+		if reply.Code != http.StatusOK {
 			t.Fatalf("%s: status %d", queue[0], reply.Code)
 		}
 		// Highlighting could split a credential with tags.

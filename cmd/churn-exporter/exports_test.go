@@ -61,7 +61,8 @@ func tableOf(separator rune, header []string, row func(event string) []string) e
 	return func(events []string) string {
 		var out strings.Builder
 		writer := csv.NewWriter(&out)
-		writer.Comma, writer.UseCRLF = separator, true
+		writer.Comma = separator
+		writer.UseCRLF = true
 		_ = writer.WriteAll(append([][]string{header}, mapped(events, row)...))
 		return "\uFEFF" + out.String()
 	}
@@ -140,7 +141,8 @@ var aksColumns = map[string]string{
 func aksRow(event string) any {
 	row := members{}
 	for column, key := range aksColumns {
-		if row[column] = gjson.Get(event, key).String(); row[column] == "" {
+		row[column] = gjson.Get(event, key).String()
+		if row[column] == "" {
 			row[column] = "None"
 		}
 	}

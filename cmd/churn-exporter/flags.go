@@ -37,7 +37,8 @@ func (f *commonFlags) register(set *pflag.FlagSet, logLevel string) {
 
 // sources completes the options of the commands that reach a cluster.
 func (f *commonFlags) sources(opts serve.SourceOptions) serve.SourceOptions {
-	opts.Version, opts.Scope = version, f.scope
+	opts.Version = version
+	opts.Scope = f.scope
 	return opts
 }
 
@@ -78,7 +79,7 @@ func (f *reportFlags) registerOutput(set *pflag.FlagSet) {
 	set.BoolVar(&f.writes, "writes", false, "also list every update")
 }
 
-// options returns them even with an error, so that other mistakes can be reported with it.
+// options returns the options even with an error, so that other mistakes can be reported with it.
 func (f *reportFlags) options(cmd *cobra.Command, stderr io.Writer) (oneshot.Options, error) {
 	log, err := logging.New(stderr, f.logLevel, f.logFormat)
 	return oneshot.Options{

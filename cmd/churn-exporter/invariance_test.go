@@ -28,7 +28,8 @@ func customRecordings(t *testing.T) (names []string, lines map[string][]string) 
 		}
 		if len(text) <= mostBytes && !slices.ContainsFunc(all, isBuiltIn) {
 			name := filepath.Base(path)
-			names, lines[name] = append(names, name), all
+			names = append(names, name)
+			lines[name] = all
 		}
 	}
 	if len(names) < 10 {
@@ -108,7 +109,8 @@ func TestVerdictsDependOnNeitherNamesNorTheClockNorNeighbours(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(9, uint64(i)))
-			own, neighbour := lines[name], names[(i+1+random.IntN(len(names)-1))%len(names)]
+			own := lines[name]
+			neighbour := names[(i+1+random.IntN(len(names)-1))%len(names)]
 			want := verdicts(t, own)
 			if got := verdicts(t, renamed(own, random)); !slices.Equal(got, want) {
 				t.Errorf("renamed: got %q, want %q", got, want)

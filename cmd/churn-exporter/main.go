@@ -29,9 +29,15 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root, name := newServeCommand(), programAt(os.Args[0])
-	root.Use, root.Version, root.Long, root.Example = "churn-exporter", version, overview, overviewExamples
-	root.SilenceErrors, root.SilenceUsage, root.Args = true, true, nil
+	root := newServeCommand()
+	name := programAt(os.Args[0])
+	root.Use = "churn-exporter"
+	root.Version = version
+	root.Long = overview
+	root.Example = overviewExamples
+	root.SilenceErrors = true
+	root.SilenceUsage = true
+	root.Args = nil
 	root.AddCommand(newServeCommand(), newCheckCommand(), newRunCommand(), newAnalyzeCommand(), newTopCommand(name), newWatchCommand(name))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
@@ -49,7 +55,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitFindings
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			fmt.Fprintln(stderr, "error:", report.Printable(line))
 		}
 	}

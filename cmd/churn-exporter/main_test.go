@@ -33,7 +33,8 @@ func TestReports(t *testing.T) {
 		"json":     {"--output=json", "--writes", "testdata/recordings/fight-slow-ca-bundle.jsonl.gz"},
 		"few":      {"testdata/recordings/metadata-drift.jsonl.gz"},
 	} {
-		got, path := execute(t, "", append([]string{"analyze"}, args...)...).stdout, filepath.Join("testdata", golden+".golden")
+		got := execute(t, "", append([]string{"analyze"}, args...)...).stdout
+		path := filepath.Join("testdata", golden+".golden")
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
 				t.Fatal(err)

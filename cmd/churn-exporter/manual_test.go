@@ -68,7 +68,8 @@ func saveText(t *testing.T, path, text string) {
 // In a console block, "$ cat FILE" provides a file, and "$ churn-exporter analyze" is run as from the top of the checkout.
 // All other commands need a cluster.
 func TestTheManualsExamples(t *testing.T) {
-	pages, sources := manualPages(t), filepath.Join(checkout(t), "cmd")
+	pages := manualPages(t)
+	sources := filepath.Join(checkout(t), "cmd")
 	t.Chdir(t.TempDir())
 	if err := os.Symlink(sources, "cmd"); err != nil {
 		t.Fatal(err)
@@ -106,8 +107,10 @@ func TestTheManualsExamples(t *testing.T) {
 
 // cutLike cuts output to as many paragraphs as shown has, if that ends in a line of three dots.
 func cutLike(shown, output string) string {
-	const more, gap = "\n...\n", "\n\n"
-	paragraphs, keep := strings.Split(output, gap), strings.Count(shown, gap)+1
+	const more = "\n...\n"
+	const gap = "\n\n"
+	paragraphs := strings.Split(output, gap)
+	keep := strings.Count(shown, gap) + 1
 	if !strings.HasSuffix(shown, more) || keep >= len(paragraphs) {
 		return output
 	}
@@ -115,7 +118,8 @@ func cutLike(shown, output string) string {
 }
 
 func TestTheManualsConfigurationsLoad(t *testing.T) {
-	file, loaded := filepath.Join(t.TempDir(), "config.yaml"), 0
+	file := filepath.Join(t.TempDir(), "config.yaml")
+	loaded := 0
 	for path, page := range manualPages(t) {
 		for _, block := range configBlock.FindAllStringSubmatch(page, -1) {
 			saveText(t, file, block[1])

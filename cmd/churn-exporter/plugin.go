@@ -44,7 +44,9 @@ func (p program) adapt(root *cobra.Command, args []string) []string {
 	if !p.isPlugin() {
 		return args
 	}
-	root.Use, root.RunE, root.Annotations = string(plugin), nil, map[string]string{cobra.CommandDisplayNameAnnotation: p.String()}
+	root.Use = string(plugin)
+	root.RunE = nil
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: p.String()}
 	root.Long = "Show which controller keeps writing to the cluster, to which field, and how to stop it."
 	root.Example = p.examples("top", "watch deploy web -n shop")
 	root.ResetFlags()

@@ -24,7 +24,9 @@ func newServeCommand() *cobra.Command {
 			stderr := logging.NewQueue(cmd.ErrOrStderr())
 			defer stderr.Close()
 			log, logErr := logging.New(stderr, flags.logLevel, flags.logFormat)
-			opts.Sources, opts.ConfigFile, opts.ShowValues = flags.sources(opts.Sources), flags.config, flags.showValues
+			opts.Sources = flags.sources(opts.Sources)
+			opts.ConfigFile = flags.config
+			opts.ShowValues = flags.showValues
 			daemon, err := serve.New(cmd.Context(), opts, log, metrics.NewBuildInfo(version, revision()), metrics.NewDroppedLogLines(stderr.Dropped))
 			if err := errors.Join(logErr, err); err != nil {
 				return err

@@ -14,7 +14,8 @@ type webURL struct{ *url.URL }
 
 func (u webURL) Set(text string) error {
 	parsed, err := url.Parse(text)
-	if text != "" && (err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "") {
+	isWebURL := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != ""
+	if text != "" && !isWebURL {
 		return errors.New("not a URL such as https://tools.example.com/churn/")
 	}
 	*u.URL = *parsed

@@ -31,7 +31,8 @@ type viewFlags struct {
 }
 
 func (f *viewFlags) register(cmd *cobra.Command) {
-	set, a := cmd.Flags(), &f.access
+	set := cmd.Flags()
+	a := &f.access
 	set.SortFlags = false
 	set.StringVarP(&f.filter.Namespace, "namespace", "n", "", "only this `namespace` (default: all)")
 	set.BoolVarP(&f.all, "all-namespaces", "A", false, "all namespaces, as without -n")
@@ -58,21 +59,28 @@ func (f *viewFlags) wantsDirect() bool {
 	return f.direct || f.embedded.ConfigFile != "" || f.embedded.ShowValues
 }
 
+// usesExporter reports whether a running exporter is read. The kubectl plugin looks for one unless it is told not to.
+func (f *viewFlags) usesExporter() bool {
+	return f.server != "" || f.exporter != "" || f.program.isPlugin() && !f.wantsDirect()
+}
+
 func (f *viewFlags) validate() error {
 	problems := []error{f.embedded.Sources.Past.Validate()}
 	if format := report.Format(f.output); format != report.Table && format != report.JSON {
 		problems = append(problems, fmt.Errorf("--output is %q, not table or json", f.output))
 	}
-	if f.server != "" && f.exporter != "" || f.wantsDirect() && f.server+f.exporter != "" {
+	namesExporter := f.server != "" || f.exporter != ""
+	namesTwoSources := f.server != "" && f.exporter != "" || namesExporter && f.wantsDirect()
+	if namesTwoSources {
 		problems = append(problems, errors.New("give one of --server, --exporter and --direct; --config and --show-values imply --direct, as an exporter has its own"))
 	}
-	if f.access != (client.Access{}) && f.server+f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
+	if f.access != (client.Access{}) && !f.usesExporter() {
 		problems = append(problems, errors.New("the password and TLS flags are for an exporter's UI: give --server or --exporter"))
 	}
 	return errors.Join(problems...)
 }
 
-// show gives use the exporter that the flags ask for, or else one that runs in this process for as long as use does.
+// show calls use with a view on the exporter that the flags name. Without one, it runs an exporter in this process until use returns.
 func (f *viewFlags) show(cmd *cobra.Command, use func(ctx context.Context, view *terminal.View, isDirect bool) error) error {
 	if err := f.validate(); err != nil {
 		return err
@@ -113,7 +121,7 @@ func (f *viewFlags) connect(ctx context.Context) (*client.Client, error) {
 	if f.server != "" {
 		return f.access.At(f.server)
 	}
-	if f.exporter == "" && (!f.program.isPlugin() || f.wantsDirect()) {
+	if !f.usesExporter() {
 		return nil, errDirect
 	}
 	// All that client-go would log comes back as an error too.

@@ -21,7 +21,8 @@ RESOURCE is any name that kubectl takes. As JSON, each write is one line.` + pro
 		ValidArgsFunction: flags.completeObject,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			parts := strings.SplitN(strings.Join(args, "/"), "/", 2)
-			if flags.filter.Resource = parts[0]; len(parts) == 2 {
+			flags.filter.Resource = parts[0]
+			if len(parts) == 2 {
 				flags.filter.Name = parts[1]
 			}
 			if parts[0] == "" || strings.ContainsAny(parts[0], ",*") || strings.Contains(flags.filter.Name, "/") {

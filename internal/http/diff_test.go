@@ -12,7 +12,8 @@ import (
 func drawSpans(spans []span, separator string) string {
 	parts := make([]string, len(spans))
 	for i, s := range spans {
-		if parts[i] = s.Text; s.Changed {
+		parts[i] = s.Text
+		if s.Changed {
 			parts[i] = "«" + s.Text + "»"
 		}
 	}
@@ -22,7 +23,8 @@ func drawSpans(spans []span, separator string) string {
 func draw(lines []line) string {
 	parts := make([]string, len(lines))
 	for i, l := range lines {
-		if parts[i] = drawSpans(l.Spans, ""); l.Skipped > 0 {
+		parts[i] = drawSpans(l.Spans, "")
+		if l.Skipped > 0 {
 			parts[i] = fmt.Sprintf("(%d)", l.Skipped)
 		}
 	}
@@ -51,7 +53,8 @@ func TestDiffMarksOnlyWhatChanged(t *testing.T) {
 		{"a key that repeats tells nothing", model.Reorder, `[{"name":"n","port":1},{"name":"n","port":2},{"name":"n","port":3}]`, `[{"name":"n","port":3},{"name":"n","port":1},{"name":"n","port":2}]`, `1 2 «3»`, `«3» 1 2`},
 	} {
 		d := newDiff(&model.Write{}, model.Change{Cause: tc.cause, Old: []byte(tc.was), New: []byte(tc.is)})
-		before, after := draw(d.Before)+drawSpans(d.OrderBefore, " "), draw(d.After)+drawSpans(d.OrderAfter, " ")
+		before := draw(d.Before) + drawSpans(d.OrderBefore, " ")
+		after := draw(d.After) + drawSpans(d.OrderAfter, " ")
 		if before != tc.before || after != tc.after {
 			t.Errorf("%s: got %q and %q, want %q and %q", tc.why, before, after, tc.before, tc.after)
 		}
@@ -70,9 +73,11 @@ func TestHighlightKeepsTheTextAndMarksAnyDifference(t *testing.T) {
 	}
 	unmark := strings.NewReplacer(`«\n»`, "", "«", "", "»", "")
 	for range 5000 {
-		was, is := text(), text()
+		was := text()
+		is := text()
 		before, after := highlight(was, is)
-		x, y := draw(before), draw(after)
+		x := draw(before)
+		y := draw(after)
 		if unmark.Replace(x) != was || unmark.Replace(y) != is || strings.Contains(x+y, "«") != (was != is) {
 			t.Fatalf("%q and %q gave %q and %q", was, is, x, y)
 		}

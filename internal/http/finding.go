@@ -26,6 +26,13 @@ type findingRow struct {
 
 func newFindingRow(p *page, f *model.Finding) findingRow {
 	row := findingRow{Finding: f, Sentence: emphasize(f.Summary, f.Paths, culprits(f))}
+	for i, part := range row.Sentence {
+		for _, id := range f.Identities {
+			if part.IsName && id.Controller == part.Text {
+				row.Sentence[i].Identities = append(row.Sentence[i].Identities, id)
+			}
+		}
+	}
 	switch {
 	case f.Unobserved:
 		row.RatePeriod = "when last seen"

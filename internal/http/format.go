@@ -39,6 +39,8 @@ func pathParts(path string) []string { return strings.SplitAfter(report.Printabl
 type phrase struct {
 	Text           string
 	IsName, IsPath bool
+	// Identities say more about a name, such as its account and team.
+	Identities []model.Identity
 }
 
 // culprits returns the parties of a finding that are to blame. Only their names are bold.

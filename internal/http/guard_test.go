@@ -6,7 +6,8 @@ import (
 )
 
 func TestHostCheck(t *testing.T) {
-	loopback, open := newSite(t, Options{Loopback: true, Pprof: true}), newSite(t, Options{Pprof: true})
+	loopback := newSite(t, Options{Loopback: true, Pprof: true})
+	open := newSite(t, Options{Pprof: true})
 	for host, want := range map[string]int{
 		"localhost": http.StatusOK, "LOCALHOST:8080": http.StatusOK, "127.0.0.1:9781": http.StatusOK, "[::1]:9781": http.StatusOK, "[::1]": http.StatusOK,
 		"": http.StatusForbidden, "example.com:9781": http.StatusForbidden, "localhost.example.com": http.StatusForbidden,

@@ -18,7 +18,8 @@ func TestTheHeaderSaysLiveOnlyWhenAllIsWatched(t *testing.T) {
 		s.coverage = []model.Coverage{{Resource: "pods", State: states[0]}, {Resource: "nodes", State: states[1]}}
 		for _, path := range []string{"/", "/writes", "/controller?id=a", "/object?id=nodes/a"} {
 			page := s.get(path, http.StatusOK)
-			if expect(t, page, `data-health="`+want+`"`); want == "Live" {
+			expect(t, page, `data-health="`+want+`"`)
+			if want == "Live" {
 				reject(t, page, "cannot be watched")
 			} else {
 				expect(t, page, "cannot be watched", "nodes ("+string(states[1])+")")

@@ -24,7 +24,8 @@ func TestPagesTellOperatorsOfOneNameApart(t *testing.T) {
 			s.pipeline.Updated(model.Update{Event: e, OldJSON: stamped(n)})
 		}
 	})
-	const db, mq = "<b>Postgres (manager, sa:db/operator; team data)", "manager (sa:mq/operator)"
+	const db = "<b>Postgres (manager, sa:db/operator; team data)"
+	const mq = "manager (sa:mq/operator)"
 	for _, page := range []string{"/", "/writes", "/controller?id=manager"} {
 		expect(t, s.text(page), db, mq)
 		reject(t, s.text(page), "manager "+mq)

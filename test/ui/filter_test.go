@@ -12,7 +12,8 @@ import (
 )
 
 func TestFiltersAndTheWayBack(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	s.api.As("editor").Patch(s.deployment("editor", "web"), `{"spec":{"replicas":3}}`)
 	s.api.As("editor").Patch(s.api.ConfigMap(s.namespace, "settings"), `{"data":{"n":"1"}}`)
 	// The script fails while one page gives way to another, and is then tried again.
@@ -39,7 +40,8 @@ func TestFiltersAndTheWayBack(t *testing.T) {
 }
 
 func TestNoPageIsADeadEnd(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	for _, path := range []string{
 		"/?name=nothing", "/writes?name=nothing", "/overwrites?name=nothing", "/coverage?resource=nothing", "/controller?id=nobody",
 		"/object?id=configmaps/" + s.namespace + "/nothing", "/findings/gone", "/nowhere",
@@ -53,9 +55,11 @@ func TestNoPageIsADeadEnd(t *testing.T) {
 }
 
 func TestAFightWithArgoCDHasARuleAndAReport(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	path := s.deployment("argocd-controller", "web")
-	const own, injected = `{"name":"A","value":"1"},{"name":"B","value":"2"}`, `{"name":"API_TOKEN","value":"planted"}`
+	const own = `{"name":"A","value":"1"},{"name":"B","value":"2"}`
+	const injected = `{"name":"API_TOKEN","value":"planted"}`
 	s.loopUntilFound("deployments", func(int) {
 		s.api.As("injector").Patch(path, envPatch, own, injected)
 		s.api.As("argocd-controller").Patch(path, envPatch, `{"name":"A","value":"1"}`, `{"name":"B","value":"2"}`)

@@ -13,10 +13,13 @@ import (
 
 func TestPagesFollowAPartialFix(t *testing.T) {
 	t.Parallel()
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	b.open(s.UIURL)
 	s.shuffleEnv()
-	quiet, stuck, fixed := s.api.ConfigMap(s.namespace, "quiet"), s.api.ConfigMap(s.namespace, "stuck"), s.api.ConfigMap(s.namespace, "fixed")
+	quiet := s.api.ConfigMap(s.namespace, "quiet")
+	stuck := s.api.ConfigMap(s.namespace, "stuck")
+	fixed := s.api.ConfigMap(s.namespace, "fixed")
 	stamper := s.api.As("stamper")
 	stamper.Patch(quiet, `{"metadata":{"labels":{"written":"once"}}}`)
 	now := func() string { return time.Now().Format(time.RFC3339Nano) }

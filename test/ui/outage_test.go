@@ -42,7 +42,8 @@ func TestNotSeenIsNotFixed(t *testing.T) {
 	}
 	logs(check, "Watching 2 resources")
 
-	b, settings := newBrowser(t), s.api.ConfigMap(s.namespace, "settings")
+	b := newBrowser(t)
+	settings := s.api.ConfigMap(s.namespace, "settings")
 	b.open(s.UIURL)
 	b.await("#status", "Live")
 	b.do(chromedp.Click(chromedp.CSS("#pause")))

@@ -14,7 +14,8 @@ import (
 )
 
 func TestBehindAProxy(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	s.shuffleEnv()
 	target, err := url.Parse(s.UIURL)
 	fixture.Must(t, err)

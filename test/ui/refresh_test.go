@@ -9,7 +9,8 @@ import (
 )
 
 func TestRefreshLeavesTheReaderAlone(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	s.shuffleEnv()
 	settings := s.api.ConfigMap(s.namespace, "settings")
 

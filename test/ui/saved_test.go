@@ -59,7 +59,8 @@ func TestThePagesOfALongLogAgreeWithItsReport(t *testing.T) {
 	url := address.FindString(analyze.Logs())
 
 	// The first write to each object has no version before it, and is not classified.
-	const db, mq = "manager (sa:db/operator)", "manager (sa:mq/operator)"
+	const db = "manager (sa:db/operator)"
+	const mq = "manager (sa:mq/operator)"
 	totals := map[string][]string{}
 	for _, row := range totalsRow.FindAllStringSubmatch(analyze.Logs(), -1) {
 		totals[row[1]] = row[2:]
@@ -79,7 +80,7 @@ func TestThePagesOfALongLogAgreeWithItsReport(t *testing.T) {
 		return counts
 	}
 	b.open(url)
-	b.await("#open", "1 finding", report.Findings[0].Summary, db)
+	b.await("#open", "1 finding", strings.Replace(report.Findings[0].Summary, "manager", db, 1))
 	b.await("#activity h2", "from 2026-03-01 21:00 to 2026-03-02 03:00 UTC")
 	fixture.Equal(t, "the chart's dates", []string{"Mar 1", "Mar 2"}, b.texts(".plot .date"))
 	bars := b.texts(".plot g title")

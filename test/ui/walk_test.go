@@ -12,7 +12,8 @@ import (
 )
 
 func TestFromAlertToDiff(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	s.shuffleEnv()
 	const field = "spec.template.spec.containers[name=app].env"
 
@@ -23,7 +24,8 @@ func TestFromAlertToDiff(t *testing.T) {
 
 	b.follow(".findings .sentence")
 	fixture.Equal(t, "the diff's field", []string{field}, b.texts(".diff figcaption code"))
-	before, after := b.texts(".before li"), b.texts(".after li")
+	before := b.texts(".before li")
+	after := b.texts(".after li")
 	fixture.Equal(t, "keys", []string{"A", "B"}, slices.Sorted(slices.Values(before)))
 	slices.Reverse(before)
 	fixture.Equal(t, "their new order", before, after)
@@ -49,7 +51,8 @@ func TestFromAlertToDiff(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	const (
 		manager = `"><img id=planted src=x onerror=alert(1)>`
 		key     = `</code><i planted>key</i>`

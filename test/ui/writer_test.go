@@ -7,7 +7,8 @@ import (
 )
 
 func TestAnInferredWriterIsMarked(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	s.shuffleEnv()
 	// The twin: a new value moves its writer's entry.
 	path := s.api.ConfigMap(s.namespace, "settings")
@@ -28,7 +29,8 @@ func TestAnInferredWriterIsMarked(t *testing.T) {
 }
 
 func TestAnOverwriteNamesItsField(t *testing.T) {
-	b, s := newBrowser(t), newScene(t)
+	b := newBrowser(t)
+	s := newScene(t)
 	path := s.deployment("creator", "web")
 	s.api.As("annotator").Patch(path, `{"metadata":{"annotations":{"theirs":"1"}}}`)
 	// The replicas decide the write's class, and were not what it overwrote.
