@@ -42,12 +42,31 @@ func severity(f *model.Finding) string {
 	return fmt.Sprintf("%s (%s)", f.Severity, joinPresent("; ", Harm(f.Harm), Trigger(f.Drive, f.PeriodSeconds)))
 }
 
-// Unit names what a finding's rate counts.
+// PerMinute is a finding's headline rate. For a wake storm that is the wakes, as the writes that cause them may be few.
+func PerMinute(f *model.Finding) float64 {
+	if f.Storm != nil {
+		return f.Storm.WakesPerMinute
+	}
+	return f.WritesPerMinute
+}
+
+// Unit names what PerMinute counts.
 func Unit(f *model.Finding) string {
-	if f.Pattern == model.ReadLoop {
+	switch {
+	case f.Storm != nil:
+		return "wakes"
+	case f.Pattern == model.ReadLoop:
 		return "reads"
 	}
 	return "writes"
+}
+
+// writerLine names who writes. In a wake storm, that is not the controller that the finding is about.
+func writerLine(f *model.Finding) string {
+	if f.Storm == nil {
+		return Writers(f)
+	}
+	return fmt.Sprintf("%s, at %s writes/min", f.Storm.Writer, Rate(f.WritesPerMinute))
 }
 
 // rateAndPeriod says how fast a finding ran, on how many objects, and when.
@@ -56,7 +75,7 @@ func rateAndPeriod(f *model.Finding) string {
 	if f.FirstSeen.Equal(f.LastSeen) {
 		return "Unknown, on " + Count(f.Objects, "object")
 	}
-	text := Rate(f.WritesPerMinute) + " " + Unit(f) + "/min"
+	text := Rate(PerMinute(f)) + " " + Unit(f) + "/min"
 	if f.Remaining != nil {
 		text = "Up to " + text
 	}

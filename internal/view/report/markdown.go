@@ -95,7 +95,12 @@ func findingMarkdown(f *model.Finding) string {
 	fmt.Fprintf(&out, "### %s: %s\n\n", f.Pattern, prose(f.Summary))
 	item("Status", status(f))
 	item("Severity", severity(f))
-	item("Writers", parties(f))
+	if f.Storm != nil {
+		item("Writer", writerLine(f))
+		item("Woken", parties(f))
+	} else {
+		item("Writers", parties(f))
+	}
 	item("Known as", Writers(f))
 	item("Note", joinPresent(" ", restorer(f), Caveat(f)))
 	item("Rate", rateAndPeriod(f))

@@ -84,7 +84,7 @@ func printFinding(out io.Writer, f *model.Finding) {
 	item("Also on", strings.Join(f.AlsoOn, ", "))
 	item("Status", status(f))
 	item("Severity", severity(f))
-	item("Writer", Writers(f))
+	item("Writer", writerLine(f))
 	item("Note", joinPresent(" ", restorer(f), Caveat(f)))
 	item("Rate", rateAndPeriod(f))
 	item("Lately", Remaining(f))

@@ -82,10 +82,10 @@ func appendBlocks(lines []string, blocks []block, total, maxLines int) []string 
 func findingBlock(f *model.Finding, width int) block {
 	lines := wrapHanging("", fmt.Sprintf("[%s] %s", f.Pattern, f.Summary), width)
 	for _, detail := range []string{
-		fmt.Sprintf("%s, %s %s/min, id %s", f.Severity, Rate(f.WritesPerMinute), Unit(f), f.ID),
+		fmt.Sprintf("%s, %s %s/min, id %s", f.Severity, Rate(PerMinute(f)), Unit(f), f.ID),
 		status(f),
 		labelled("Also on: ", strings.Join(f.AlsoOn, ", ")),
-		labelled("Writer: ", Writers(f)),
+		labelled("Writer: ", writerLine(f)),
 		joinPresent(" ", restorer(f), Caveat(f)),
 		labelled("Fix: ", f.Fix),
 	} {
