@@ -166,7 +166,7 @@ func TestServerWithoutAggregatedDiscoveryGetsAClearError(t *testing.T) {
 		r.Header.Set("Accept", fixture.JSON)
 		return false
 	})
-	w := watch(t, p.through(cp.Config()), only(api.Namespace(), "cm"))
+	w := start(t, p.through(cp.Config()), only(api.Namespace(), "cm"))
 
 	fixture.Await(t, "an error that names the version", true, func() bool {
 		return strings.Contains(fmt.Sprint(w.Err()), "Kubernetes 1.29")
