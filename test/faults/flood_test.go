@@ -87,6 +87,9 @@ func TestAFloodOfNamesStaysWithinTheCapsAndHidesNoStorm(t *testing.T) {
 	}
 	history, err := daemon.Items[struct{}](t.Context(), d, "writes?limit=10000")
 	fixture.Must(t, err)
-	fixture.Equal(t, "writes kept or counted as evicted", flood+storm, float64(len(history))+sum("churn_exporter_evicted_total", daemon.Labels{"what": "history"}))
+	// The history also holds deletions, whose evictions are counted with those of the writes.
+	if evicted := sum("churn_exporter_evicted_total", daemon.Labels{"what": "history"}); int(evicted) < flood+storm-len(history) {
+		t.Errorf("%d of %d writes are kept, and only %v are counted as evicted", len(history), flood+storm, evicted)
+	}
 	fixture.Equal(t, "writes kept", 2000, len(history))
 }
