@@ -115,8 +115,9 @@ func (r *replay) currentVersion(ctx context.Context) (uint64, error) {
 func (r *replay) readToPresent(ctx context.Context) error {
 	pause := backoff{next: firstRetry, limit: replayWatchTimeout}
 	rejections := 0
+	began := time.Now()
 	for isResumed := false; ; {
-		isCaughtUp, err := r.watchOnce(ctx, isResumed)
+		isCaughtUp, err := r.watchOnce(ctx, began, isResumed)
 		switch {
 		case apierrors.IsTooManyRequests(err) && rejections < warmUpRejections:
 			rejections++
@@ -131,7 +132,8 @@ func (r *replay) readToPresent(ctx context.Context) error {
 	}
 }
 
-func (r *replay) watchOnce(ctx context.Context, isResumed bool) (isCaughtUp bool, err error) {
+// watchOnce reads one watch. It has caught up at the latest with the first write made after began.
+func (r *replay) watchOnce(ctx context.Context, began time.Time, isResumed bool) (isCaughtUp bool, err error) {
 	if err := r.past.requests.Wait(ctx); err != nil {
 		return false, err
 	}
@@ -150,7 +152,7 @@ func (r *replay) watchOnce(ctx context.Context, isResumed bool) (isCaughtUp bool
 	for err == nil && !isCaughtUp {
 		err = readEvent(scan, func(kind watch.EventType, v value) error {
 			stamp, err := r.take(kind, v)
-			isCaughtUp = r.hasReachedList() || r.isSince(stamp, rep.opened)
+			isCaughtUp = r.hasReachedList() || r.isSince(stamp, began)
 			return err
 		})
 		scan.rest()

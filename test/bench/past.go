@@ -33,7 +33,8 @@ func (b *bench) lookBack(ctx context.Context) error {
 		return err
 	}
 	defer b.stopCluster()
-	if err := cluster.Apply(ctx, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: looping, namespace: default}"); err != nil {
+	// It has data, since the API server tracks no managers on an object created empty.
+	if err := cluster.Apply(ctx, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: looping, namespace: default}\ndata: {a: b}"); err != nil {
 		return err
 	}
 	// Creating the Pods has grown the watch cache past the size that the steady rate would give it.
