@@ -56,8 +56,14 @@ func (b *bench) lookBack(ctx context.Context) error {
 }
 
 func (b *bench) measurePast(ctx context.Context, cluster *cluster, warmUp time.Duration, title string, targetSeconds float64) error {
+	// It sees live the writes that a later exporter finds in the past, and so keeps as much about them.
+	witness, err := b.startLookingBack(ctx, cluster, "0")
+	if err != nil {
+		return err
+	}
+	defer witness.close()
 	var verdict []float64
-	err := b.whileWriting(ctx, cluster, func(ctx context.Context) error {
+	err = b.whileWriting(ctx, cluster, func(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -80,6 +86,12 @@ func (b *bench) measurePast(ctx context.Context, cluster *cluster, warmUp time.D
 		return err
 	}
 
+	live, err := settledUsage(ctx, witness.Process)
+	if err != nil {
+		return err
+	}
+	witness.close()
+
 	// The writes have stopped, so that all the server's CPU goes to the one who starts.
 	var with, without startCost
 	for range pastTurns {
@@ -93,11 +105,12 @@ func (b *bench) measurePast(ctx context.Context, cluster *cluster, warmUp time.D
 	printTable(os.Stdout, fmt.Sprintf("Looking back: %s, median and range of %d turns", title, pastTurns), []string{
 		"\tfirst verdict of top\tAPI server CPU for top\tserve is ready\tpeak RSS of serve",
 		fmt.Sprintf("--look-back 2h\t%s\t%s", medianAndRange(verdict, "ms"), &with),
-		fmt.Sprintf("--look-back 0\t-\t%s", &without),
+		fmt.Sprintf("--look-back 0, having seen no write\t-\t%s", &without),
+		fmt.Sprintf("--look-back 0, having watched the writes\t-\t-\t-\t%.0f MiB", live.peakMiB),
 	})
 	b.verdicts.atMost(title+": seconds to the first verdict", median(verdict)/1000, targetSeconds)
 	b.verdicts.atMost(title+": API server CPU to look back, over that to list", median(with.serverCPU)/median(without.serverCPU), 1)
-	b.verdicts.atMost(title+": peak RSS of serve with the past, over that without", median(with.peakMiB)/median(without.peakMiB), 1.1)
+	b.verdicts.atMost(title+": peak RSS of serve looking back, over that watching live", median(with.peakMiB)/live.peakMiB, 1.1)
 	return nil
 }
 
@@ -152,6 +165,10 @@ func top(ctx context.Context, cluster *cluster, args ...string) ([]string, error
 	return culprits, err
 }
 
+func (b *bench) startLookingBack(ctx context.Context, cluster *cluster, lookBack string) (*consumer, error) {
+	return b.startExporter(ctx, daemon.Options{Kubeconfig: cluster.Kubeconfig, Args: []string{"--look-back=" + lookBack}})
+}
+
 // startCost holds a figure for each turn. Times are in milliseconds.
 type startCost struct {
 	serverCPU, ready, peakMiB []float64
@@ -163,8 +180,7 @@ func (c *startCost) String() string {
 
 func (c *startCost) measure(ctx context.Context, b *bench, cluster *cluster, lookBack string) error {
 	status("starting with --look-back %s", lookBack)
-	args := []string{"--look-back=" + lookBack}
-	topArgs := args
+	topArgs := []string{"--look-back=" + lookBack}
 	if lookBack == "0" {
 		topArgs = append(topArgs, "--for=1ms")
 	}
@@ -182,7 +198,7 @@ func (c *startCost) measure(ctx context.Context, b *bench, cluster *cluster, loo
 	c.serverCPU = append(c.serverCPU, float64((after.cpu - before.cpu).Milliseconds()))
 
 	began := time.Now()
-	exporter, err := b.startExporter(ctx, daemon.Options{Kubeconfig: cluster.Kubeconfig, Args: args})
+	exporter, err := b.startLookingBack(ctx, cluster, lookBack)
 	if err != nil {
 		return err
 	}
