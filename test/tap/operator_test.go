@@ -68,12 +68,12 @@ func (s shop) command(args ...string) []string {
 	return append([]string{"--output=json", "--", binary, "--namespace", s.namespace}, args...)
 }
 
-// stampOnceSettled has a neighbour write the time to the settings, for a little longer than a finding needs.
+// stampOnceSettled has a neighbour write the time to the settings often enough to fit the queue's adds to the writes.
 func (s shop) stampOnceSettled() {
 	fixture.Await(s.t, "reconciled Widgets", widgets, func() int {
 		return len(gjson.Get(s.api.Get(s.widgets), "items.#.status.observedGeneration").Array())
 	})
-	const every, span = 2 * time.Second, 26 * time.Second
+	const every, span = time.Second, 14 * time.Second
 	for began := time.Now(); time.Since(began) < span; {
 		time.Sleep(every)
 		s.api.As("syncer").Patch(s.settings, `{"metadata":{"annotations":{"at":%q}}}`, time.Now().UTC().Format(time.RFC3339Nano))
@@ -161,7 +161,9 @@ func TestAWakeStormIsExplained(t *testing.T) {
 		fixture.Must(t, err)
 		s := newShop(t, widgets, 1)
 		cp, _ := cluster.Use(t)
-		flags := []string{"--for=10m", "--workqueue.metrics-url=http://" + address + "/metrics"}
+		config := filepath.Join(t.TempDir(), "config.yaml")
+		fixture.Must(t, os.WriteFile(config, []byte("thresholds: {minSpan: 5s}"), 0o600))
+		flags := []string{"--for=10m", "--config", config, "--workqueue.metrics-url=http://" + address + "/metrics"}
 		r := start(t, cp.Kubeconfig, append(flags, s.command(append(args, "--metrics-bind-address", address)...)...)...)
 		s.stampOnceSettled()
 		fixture.Must(t, r.Process.Signal(os.Interrupt))

@@ -10,10 +10,6 @@ import (
 )
 
 const (
-	// minStormSpan keeps a short flurry of writes from being a storm.
-	minStormSpan = 20 * time.Second
-	// minRolloutSpan gives a rollout, whose objects report real progress many times, the time to end.
-	minRolloutSpan = 2 * time.Minute
 	// recentSpan is the time over which a storm is checked for having been fixed.
 	recentSpan = 10 * time.Second
 	// unreadableAfter is how long the metrics may be missing, as in a restart, before their storms count as not measured.
@@ -58,7 +54,8 @@ func (s *stream) hasStopped(now time.Time) bool {
 }
 
 // measureStorm reports whether another party's writes keep waking the controller, mostly to no effect.
-// The controller's own writes are left to the patterns about writes.
+// The controller's own writes are left to the patterns about writes. Whether a storm has lasted long
+// enough to be a finding is decided with thresholds.minSpan, like any other loop.
 func (a *Analysis) measureStorm(s *stream) (model.Repetition, bool) {
 	isForeignUpdate := s.Type == model.DeliveredUpdate && !s.Own && !s.MayBeOwn
 	fruitless := s.fruitlessBursts()
@@ -68,9 +65,6 @@ func (a *Analysis) measureStorm(s *stream) (model.Repetition, bool) {
 	}
 	// Three bursts stand for three periods, although only two lie between them.
 	span := s.period() * time.Duration(len(s.bursts))
-	if span < s.minSpan() {
-		return model.Repetition{}, false
-	}
 
 	storm := &model.Storm{Writer: s.Writer, Class: s.Class, Paths: s.Paths, Span: span}
 	var perEvent, recentPerEvent float64
@@ -116,15 +110,6 @@ func (s *stream) fruitlessBursts() (n int) {
 		}
 	}
 	return n
-}
-
-// minSpan is how long the stream must have lasted to be a storm.
-func (s *stream) minSpan() time.Duration {
-	changesMoreThanStatus := slices.ContainsFunc(s.Paths, func(path string) bool { return !strings.HasPrefix(path, "status") })
-	if s.Class == model.Real && !changesMoreThanStatus {
-		return minRolloutSpan
-	}
-	return minStormSpan
 }
 
 // recentBursts is how many of the latest bursts show whether a storm goes on.

@@ -52,17 +52,6 @@ func TestAnEventIsNoWork(t *testing.T) {
 	}
 }
 
-func TestAShortFlurryIsNoStorm(t *testing.T) {
-	for length, want := range map[time.Duration]float64{15 * time.Second: 0, 25 * time.Second: 2400} {
-		play(t, true, func(s *scene) {
-			repeat(sceneLength-length, sceneLength, time.Second, func(at time.Duration) {
-				s.write(at, "syncer", "settings")
-				s.add(at, 40)
-			})
-		}, wantWakes(want))
-	}
-}
-
 func TestRandomAddsAreNotBlamedOnAWriter(t *testing.T) {
 	for _, writePeriod := range []time.Duration{100 * time.Millisecond, 300 * time.Millisecond, time.Second, 4 * time.Second} {
 		for _, addPause := range []time.Duration{25 * time.Millisecond, 200 * time.Millisecond, 500 * time.Millisecond} {
