@@ -65,7 +65,9 @@ type session struct {
 func (term terminal) start(args ...string) *session {
 	term.t.Helper()
 	s := &session{Cmd: exec.CommandContext(term.t.Context(), term.program, args...), t: term.t}
-	s.Env, s.Stdout, s.Stderr = append(os.Environ(), "KUBECONFIG="+term.kubeconfig), &s.stdout, &s.stderr
+	s.Env = append(os.Environ(), "KUBECONFIG="+term.kubeconfig)
+	s.Stdout = &s.stdout
+	s.Stderr = &s.stderr
 	fixture.Must(term.t, s.Start())
 	term.t.Cleanup(func() { _ = s.Wait() }) // The test's end has killed it.
 	return s
@@ -132,7 +134,8 @@ func looping(t *testing.T) (e exporter, namespace, path string) {
 func TestTopNamesTheWriterAndTheField(t *testing.T) {
 	t.Parallel()
 	e, namespace, _ := looping(t)
-	term, top := newTerminal(t, "churn-exporter", saved(t, "")), []string{"top", "--server=" + e.UIURL}
+	term := newTerminal(t, "churn-exporter", saved(t, ""))
+	top := []string{"top", "--server=" + e.UIURL}
 	out := term.expect(0, append(top, "-n", namespace), "stamper keeps restamping metadata.annotations.at", "Fix: Set the time", "Stamper (stamper; team clocks)", "HOTSPOTS")
 	fixture.Equal(t, "escape codes in a pipe", false, strings.Contains(out, "\x1b"))
 	term.expect(0, top, "only the namespaces that the exporter watches")
@@ -156,7 +159,8 @@ func TestTopBehindAPasswordAndTLS(t *testing.T) {
 	const password, hash = "p@ss/word", "$2a$04$6KBFgZZVLopBsv9DElNhN.Q53Zf1LjBtoG9U.W7lK592gUaBuO.6O"
 	config := saved(t, fmt.Sprintf("tls_server_config: {cert_file: %s, key_file: %s}\nbasic_auth_users: {ops: %q}", cert.CertFile, cert.KeyFile, hash))
 	e := serve(t, plane.Kubeconfig, "--namespaces", api.Namespace(), "--resources", "configmaps", "--ui.config.file", config)
-	term, host := newTerminal(t, "churn-exporter", saved(t, "")), strings.TrimPrefix(e.UIURL, "http://")
+	term := newTerminal(t, "churn-exporter", saved(t, ""))
+	host := strings.TrimPrefix(e.UIURL, "http://")
 	top := func(user string, flags ...string) []string {
 		return append([]string{"top", "--server=https://" + user + host, "--certificate-authority=" + cert.CertFile}, flags...)
 	}
@@ -174,7 +178,8 @@ func TestWatchMissesAndRepeatsNothingOnABadLink(t *testing.T) {
 	t.Parallel()
 	plane, api := cluster.Use(t)
 	namespace := api.Namespace()
-	path, other := api.ConfigMap(namespace, "settings"), api.ConfigMap(namespace, "other")
+	path := api.ConfigMap(namespace, "settings")
+	other := api.ConfigMap(namespace, "other")
 	e := serve(t, plane.Kubeconfig, "--namespaces", namespace, "--resources", "configmaps")
 	target, err := url.Parse(e.UIURL)
 	fixture.Must(t, err)
@@ -216,7 +221,8 @@ func TestTopAndWatchWithoutAnExporter(t *testing.T) {
 	t.Parallel()
 	plane, api := cluster.Use(t)
 	namespace := api.Namespace()
-	path, term := api.ConfigMap(namespace, "settings"), newTerminal(t, "churn-exporter", plane.Kubeconfig)
+	path := api.ConfigMap(namespace, "settings")
+	term := newTerminal(t, "churn-exporter", plane.Kubeconfig)
 	watch := term.start("watch", "ConfigMap", "settings", "-n", namespace)
 	top := term.start("top", "-n", namespace, "--for=3s", "--config", saved(t, "thresholds: {minSpan: 1s}"))
 	watch.await("Watching configmaps settings")

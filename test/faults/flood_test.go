@@ -65,7 +65,8 @@ func TestAFloodOfNamesStaysWithinTheCapsAndHidesNoStorm(t *testing.T) {
 	for seen := 0.0; seen < flood; time.Sleep(time.Second) {
 		before := seen
 		fixture.Eventually(t, func() error {
-			if seen = sum("churn_objects_deleted_total", nil); seen == before {
+			seen = sum("churn_objects_deleted_total", nil)
+			if seen == before {
 				return fmt.Errorf("stuck at %v of %d", seen, flood)
 			}
 			return nil

@@ -113,7 +113,7 @@ func TestCRDDeletedAndRecreated(t *testing.T) {
 			t.Errorf("%d deletions of %d objects", deleted-want.Deleted, objects)
 		}
 		bystander.write(1)
-		want.Updated = want.Updated + 1
+		want.Updated++
 		want.Deleted = deleted
 		w.awaitTally(want)
 		fixture.Eventually(t, func() error {
