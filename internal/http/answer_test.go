@@ -39,6 +39,7 @@ func TestOnlyCulpritsAreBold(t *testing.T) {
 		fight := model.Finding{
 			ID: "1", Open: true, Severity: model.Warning, Pattern: model.Fight, Controllers: []string{"applier", "tidier"}, Restorer: restorer,
 			Summary: "applier and tidier keep undoing each other.", Fix: "Give the field one owner.", AlsoOn: []string{"services"}, WritesPerMinute: 1200,
+			LastSeen: time.Now(),
 		}
 		s := newSite(t, Options{State: fixedState{findings: []model.Finding{fight}}})
 		inOrder(t, s.text("/"), fight.Summary, "Also on services", "warning", "Fix: Give the field one owner.", "1,200 writes/min")
@@ -49,6 +50,12 @@ func TestOnlyCulpritsAreBold(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFindingWithoutTimesHasNoRate(t *testing.T) {
+	s := newSite(t, Options{State: fixedState{findings: []model.Finding{{ID: "1", Open: true}}}})
+	expect(t, s.text("/"), "rate unknown")
+	reject(t, s.text("/")+s.text("/findings/1"), "writes/min")
 }
 
 func TestHotspotsOpenWithHintsAndFoldTheirReasons(t *testing.T) {

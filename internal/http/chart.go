@@ -146,9 +146,9 @@ func (w window) timeTicks() (ticks []tick) {
 // roundInterval returns the next interval that divides an hour or a day, or else a number of days.
 func roundInterval(atLeast time.Duration) time.Duration {
 	const day = 24 * time.Hour
-	for _, minutes := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
-		if minutes*time.Minute >= atLeast {
-			return minutes * time.Minute
+	for _, minutes := range []int{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		if interval := time.Duration(minutes) * time.Minute; interval >= atLeast {
+			return interval
 		}
 	}
 	return day * time.Duration(roundUp(float64(atLeast)/float64(day)))

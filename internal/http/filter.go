@@ -96,7 +96,7 @@ func (s *server) normalizeController(typed string) string {
 	return known[at]
 }
 
-// normalizeResource spells out the resources that a pattern means, since a filter knows nothing of discovery.
+// normalizeResource lists the resources that a pattern means, since a filter knows nothing of discovery.
 // A pattern that means several stays as it is if a filter can read it.
 func (s *server) normalizeResource(pattern string) string {
 	names := s.resolve(pattern)

@@ -24,12 +24,12 @@ func parseTemplates() *template.Template {
 		"number": report.Number, "count": report.Count, "rate": report.Rate, "size": words.Size, "share": share, "duration": duration,
 		"printable": report.Printable, "pathParts": pathParts,
 		"explainClass": explainClass, "explainEvidence": explainEvidence,
-		"perMinute": report.PerMinute, "unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
+		"hasRate": report.HasRate, "perMinute": report.PerMinute, "unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
 		"caveat": report.Caveat, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"load": report.Load, "place": report.Place, "objects": report.Objects,
-		"percent": func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
-		"clock":   func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
-		"instant": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
+		"percent":   func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
+		"clock":     func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
+		"timestamp": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
 	}).ParseFS(files, "templates/*.html"))
 }
 
@@ -84,7 +84,7 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 	}
 }
 
-// escapeInvisible spells out control, bidirectional and invisible characters. It takes the
+// escapeInvisible escapes control, bidirectional and invisible characters. It takes the
 // whole page, so that no template can forget it; templates indent with spaces.
 func escapeInvisible(html string) []byte {
 	out := make([]byte, 0, len(html))

@@ -113,4 +113,6 @@ func (b browser) fitsAPhone() {
 			.filter(e => e.getBoundingClientRect().right > 360.5 || (e instanceof HTMLElement && !e.matches("input") && e.scrollWidth > e.clientWidth + 1 && getComputedStyle(e).overflowX != "visible"))
 			.slice(0, 5).map(e => location.pathname + " " + e.outerHTML.slice(0, 200))`)
 	fixture.Equal(b.t, "elements that do not fit in 360 px", []string{}, tooWide)
+	// An open write would hold its section still.
+	eval[bool](b, `document.querySelectorAll("details").forEach(d => d.open = false), true`)
 }

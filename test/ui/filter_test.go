@@ -16,7 +16,7 @@ func TestFiltersAndTheWayBack(t *testing.T) {
 	s := newScene(t)
 	s.api.As("editor").Patch(s.deployment("editor", "web"), `{"spec":{"replicas":3}}`)
 	s.api.As("editor").Patch(s.api.ConfigMap(s.namespace, "settings"), `{"data":{"n":"1"}}`)
-	// The script fails while one page gives way to another, and is then tried again.
+	// The script fails while the next page loads, and is then tried again.
 	rowsAndBoxes := func() string {
 		state, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ?
 			document.querySelectorAll(".writes summary").length + " " + [...document.querySelectorAll(".filters input")].map(e => e.value).join("|") : ""`))

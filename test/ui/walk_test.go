@@ -52,7 +52,8 @@ func TestFromAlertToDiff(t *testing.T) {
 
 func TestMarkupStaysText(t *testing.T) {
 	b := newBrowser(t)
-	s := newScene(t)
+	// Masking would hide the markup.
+	s := newScene(t, "--show-values")
 	const (
 		manager = `"><img id=planted src=x onerror=alert(1)>`
 		key     = `</code><i planted>key</i>`

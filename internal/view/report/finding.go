@@ -50,6 +50,9 @@ func PerMinute(f *model.Finding) float64 {
 	return f.WritesPerMinute
 }
 
+// HasRate is false for a finding in input without times, whose writes all have one placeholder for a time.
+func HasRate(f *model.Finding) bool { return !f.FirstSeen.Equal(f.LastSeen) }
+
 // Unit names what PerMinute counts.
 func Unit(f *model.Finding) string {
 	switch {
@@ -71,8 +74,7 @@ func writerLine(f *model.Finding) string {
 
 // rateAndPeriod says how fast a finding ran, on how many objects, and when.
 func rateAndPeriod(f *model.Finding) string {
-	// Untimed writes all have one placeholder for a time.
-	if f.FirstSeen.Equal(f.LastSeen) {
+	if !HasRate(f) {
 		return "Unknown, on " + Count(f.Objects, "object")
 	}
 	text := Rate(PerMinute(f)) + " " + Unit(f) + "/min"

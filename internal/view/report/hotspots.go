@@ -18,7 +18,7 @@ const (
 
 // The periods that a hotspot's rates cover, in a running exporter and in a report.
 const (
-	LivePeriod  = "over the last 5 to 10 minutes"
+	LivePeriod  = "over the last 10 minutes or less"
 	WholePeriod = "while each was active"
 )
 
@@ -39,7 +39,7 @@ func Shown(ranked []model.Hotspot, limit int) []model.Hotspot {
 	return model.Busiest(ordered, limit)
 }
 
-// Load spells each of a hotspot's rates per minute that is not zero, such as "120 writes".
+// Load formats each of a hotspot's rates per minute that is not zero, such as "120 writes".
 func Load(h *model.Hotspot) []string {
 	var parts []string
 	add := func(rate float64, unit string) {
@@ -58,7 +58,7 @@ func Load(h *model.Hotspot) []string {
 	return parts
 }
 
-// Burden spells what the hotspot at an index costs the API server per minute: the bytes stored, and the time to answer.
+// Burden formats what the hotspot at an index costs the API server per minute: the bytes stored, and the time to answer.
 func Burden(shown []model.Hotspot, at int) []string {
 	h := &shown[at]
 	var parts []string
@@ -91,8 +91,8 @@ func Objects(h *model.Hotspot) string {
 
 func program(h *model.Hotspot) string { return joinPresent(" ", h.Who().String(), h.ClientVersion) }
 
-// verdict points to a hotspot's findings or gives its hint. It is empty if it has neither.
-func verdict(h *model.Hotspot, findings []model.Finding) string {
+// findingsOrHint points to a hotspot's findings or gives its hint. It is empty if it has neither.
+func findingsOrHint(h *model.Hotspot, findings []model.Finding) string {
 	var patterns []string
 	for _, f := range findings {
 		if slices.Contains(h.Findings, f.ID) && !slices.Contains(patterns, string(f.Pattern)) {
@@ -122,7 +122,7 @@ func printHotspots(out io.Writer, s summary) {
 		rates := strings.Join(append(Load(h), Burden(shown, i)...), ", ")
 		printWrapped(out, indent, indent, "Per minute: "+joinPresent("; ", rates, Trigger(h.Drive, h.PeriodSeconds))+".")
 		printWrapped(out, indent, indent, labelled("Fields: ", strings.Join(h.Paths, ", ")))
-		printWrapped(out, indent, indent, verdict(h, s.findings))
+		printWrapped(out, indent, indent, findingsOrHint(h, s.findings))
 		printAdvice(out, indent+"If it is a bug: ", indent, h.Advice)
 		if i == 0 && len(s.findings) == 0 {
 			// This is the first thing that the reader of a clean report asks.
@@ -154,7 +154,7 @@ func hotspotsMarkdown(out io.Writer, s summary) {
 			strings.Join(h.Paths, ", "),
 			strings.Join(append(Load(h), Burden(shown, i)...), ", "),
 			Trigger(h.Drive, h.PeriodSeconds),
-			verdict(h, s.findings),
+			findingsOrHint(h, s.findings),
 		}
 		for _, cell := range cells {
 			fmt.Fprintf(out, "| %s ", prose(cell))

@@ -8,7 +8,7 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// orders spells a reordered list by its items' labels, in about width bytes a side. Where that
+// orders formats a reordered list by its items' labels, in about width bytes a side. Where that
 // is too little for all, it gives the positions that changed: "#2 B, #40 Z" and "#2 Z, #40 B".
 func orders(c model.Change, width int) (was, is string, ok bool) {
 	before, after, ok := fieldpath.ItemLabels(string(c.Old), string(c.New))

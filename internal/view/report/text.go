@@ -13,7 +13,7 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Printable spells out the characters that a terminal would obey or hide.
+// Printable escapes the characters that a terminal would obey or hide.
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {

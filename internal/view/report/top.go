@@ -140,7 +140,7 @@ func hotspotDetails(h *model.Hotspot, findings []model.Finding) string {
 	if len(facts) > 0 {
 		sentences = append(sentences, strings.Join(facts, "; ")+".")
 	}
-	sentences = append(sentences, verdict(h, findings))
+	sentences = append(sentences, findingsOrHint(h, findings))
 	if len(h.Advice.Steps) > 0 {
 		sentences = append(sentences, "If it is a bug: "+h.Advice.Steps[0])
 	}
