@@ -46,7 +46,9 @@ func hourOfAudit() []string {
 		add(second+1, "patch", "applier", "", "settled", apply, 200, deployment(0, "settled", "applier", "Apply", "same"))
 	}
 	add(602, "patch", "previewer", "&dryRun=All", "settled", patch, 200, deployment(0, "settled", "applier", "Apply", "same"))
+	// A read has no field manager, and goes by its User-Agent in every form.
 	add(603, "get", "reader", "", "settled", "null", 200, "null")
+	events[len(events)-1] = strings.Replace(events[len(events)-1], "?fieldManager=reader", "", 1)
 	add(3600, "patch", "releaser", "", "settled", patch, 200, deployment(3600, "settled", "releaser", "Update", "new"))
 	return events
 }
@@ -188,19 +190,19 @@ func TestGeneratedNamesPileUpOnlyIfTheyAreNotDeleted(t *testing.T) {
 	for _, c := range []struct {
 		why   string
 		clean func(log *bodilessLog, second int)
-		code  int
+		piles bool
 	}{
-		{"never deleted", func(*bodilessLog, int) {}, exitFindings},
-		{"deleted by their real names", func(l *bodilessLog, s int) { l.add(s+30, "delete", "collector", "runs", fmt.Sprint("run-", s), 200) }, 0},
-		{"deleted together", func(l *bodilessLog, s int) { l.add(s/20*20+21, "deletecollection", "runner", "runs", "", 200) }, 0},
-		{"another object deleted", func(l *bodilessLog, s int) { l.add(s, "delete", "collector", "runs", "other", 200) }, exitFindings},
+		{"never deleted", func(*bodilessLog, int) {}, true},
+		{"deleted by their real names", func(l *bodilessLog, s int) { l.add(s+30, "delete", "collector", "runs", fmt.Sprint("run-", s), 200) }, false},
+		{"deleted together", func(l *bodilessLog, s int) { l.add(s/20*20+21, "deletecollection", "runner", "runs", "", 200) }, false},
+		{"another kind deleted", func(l *bodilessLog, s int) { l.add(s, "delete", "collector", "others", "other", 200) }, true},
 	} {
 		var log bodilessLog
-		for second := 0; second < 1800; second += 4 {
+		for second := 0; second < 4400; second += 4 {
 			log.add(second, "create", "runner", "runs", "", 201)
 			c.clean(&log, second)
 		}
-		if got := execute(t, linesOf("%s")(log), "analyze", "-"); got.code != c.code {
+		if got := execute(t, linesOf("%s")(log), "analyze", "-"); (got.code == exitFindings) != c.piles {
 			t.Errorf("%s: %+v", c.why, got)
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -124,5 +125,64 @@ func TestVerdictsDependOnNeitherNamesNorTheClockNorNeighbours(t *testing.T) {
 				t.Errorf("beside %s: got %q, want %q", neighbour, got, want)
 			}
 		})
+	}
+}
+
+// apiFields are those that the Kubernetes API or the recordings' envelope defines, and so may decide a finding.
+var apiFields = strings.Fields(`type time object apiVersion kind metadata spec status name generateName namespace uid resourceVersion generation
+	creationTimestamp deletionTimestamp deletionGracePeriodSeconds finalizers labels annotations ownerReferences controller managedFields
+	manager operation subresource fieldsType fieldsV1 conditions observedGeneration replicas template containers image`)
+
+var fieldName = regexp.MustCompile(`"(f:)?([A-Za-z][\w./-]*)":`)
+
+// withOtherFields gives each of a custom resource's own fields, labels and annotations another name.
+func withOtherFields(lines []string, random *rand.Rand) []string {
+	names := map[string]string{}
+	return strings.Split(fieldName.ReplaceAllStringFunc(strings.Join(lines, "\n"), func(member string) string {
+		parts := fieldName.FindStringSubmatch(member)
+		if slices.Contains(apiFields, parts[2]) {
+			return member
+		}
+		if names[parts[2]] == "" {
+			// Words that would tempt a rule which goes by names.
+			words := []string{"progress", "total", "schedule", "retries", "phase", "count", "revision", "lock"}
+			names[parts[2]] = fmt.Sprint(words[random.IntN(len(words))], len(names))
+		}
+		return `"` + parts[1] + names[parts[2]] + `":`
+	}), "\n")
+}
+
+func TestRenamingACustomResourcesFieldsChangesNoFinding(t *testing.T) {
+	withoutPaths := func(verdicts []string) []string {
+		for i, verdict := range verdicts {
+			verdicts[i], _, _ = strings.Cut(verdict, "[")
+		}
+		return verdicts
+	}
+	names, lines := customRecordings(t)
+	for i, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			want := withoutPaths(verdicts(t, lines[name]))
+			got := withoutPaths(verdicts(t, withOtherFields(lines[name], rand.New(rand.NewPCG(19, uint64(i))))))
+			if !slices.Equal(got, want) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestWritingOutTheDefaultThresholdsChangesNothing(t *testing.T) {
+	thresholds, _, _ := strings.Cut(textOf(t, "../../internal/config/defaults.yaml"), "\nexpected:")
+	config := filepath.Join(t.TempDir(), "defaults.yaml")
+	if err := os.WriteFile(config, []byte(thresholds), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	names, lines := customRecordings(t)
+	for _, name := range names {
+		recording := strings.Join(lines[name], "\n")
+		if want := execute(t, recording, "analyze", "-"); execute(t, recording, "analyze", "--config", config, "-") != want {
+			t.Errorf("%s differs", name)
+		}
 	}
 }

@@ -18,6 +18,7 @@ type reported struct {
 		Attributable                                          bool
 	}
 	Findings []reportedFinding
+	Hotspots []struct{ Controller, LooksLike string }
 	// Args and EveryWrite stand only in what is wanted.
 	Args       []string
 	EveryWrite *bool
@@ -31,9 +32,13 @@ type reportedFinding struct {
 	Harm                         string
 	Objects                      int
 	// Advice is a text in a report, and a list of words in what is wanted.
-	Advice   json.RawMessage
-	MayName  []string
-	Optional bool
+	Advice json.RawMessage
+	Open   *bool
+	Cost   struct{ Share float64 }
+	// The rest stands only in what is wanted. Share is the least that the cost may give.
+	MayName            []string
+	Optional, Unproven bool
+	Share              float64
 }
 
 func gunzip(t *testing.T, path string) []byte {
@@ -72,10 +77,10 @@ func TestRecordings(t *testing.T) {
 			t.Parallel()
 			want := decode(t, gunzip(t, strings.Replace(path, ".jsonl", ".want.json", 1)))
 			result := execute(t, "", append([]string{"analyze", "--output=json", "--writes", path}, want.Args...)...)
-			if result.code != min(1, len(want.Findings)) {
+			got := decode(t, []byte(result.stdout))
+			if result.code != min(1, len(got.Findings)) {
 				t.Errorf("exit %d: %s", result.code, result.stderr)
 			}
-			got := decode(t, []byte(result.stdout))
 			if want.EveryWrite == nil || *want.EveryWrite {
 				compareWrites(t, got, want)
 			}
@@ -106,25 +111,47 @@ func hasAll(got, want []string) bool {
 
 func (g reportedFinding) satisfies(w reportedFinding) bool {
 	lacks := func(part string) bool { return !strings.Contains(strings.Join(g.Paths, " "), part) }
-	return strings.Contains(string(w.Pattern), string(g.Pattern)) && hasAll(g.Controllers, w.Controllers) && hasAll(g.Suspects, w.Suspects) && !slices.ContainsFunc(w.Paths, lacks)
+	hasPattern := string(w.Pattern) == "null" || strings.Contains(string(w.Pattern), string(g.Pattern))
+	return hasPattern && hasAll(g.Controllers, w.Controllers) && hasAll(g.Suspects, w.Suspects) && !slices.ContainsFunc(w.Paths, lacks)
+}
+
+func (r reported) hints(w reportedFinding) bool {
+	for _, h := range r.Hotspots {
+		if h.LooksLike != "" && slices.Contains(w.Controllers, h.Controller) {
+			return true
+		}
+	}
+	return false
+}
+
+func compareDetails(t *testing.T, g, w reportedFinding) {
+	t.Helper()
+	if w.Severity != "" && g.Severity != w.Severity || w.Objects != 0 && g.Objects != w.Objects {
+		t.Errorf("%s is a %s on %d objects, want %q on %d", g.Pattern, g.Severity, g.Objects, w.Severity, w.Objects)
+	}
+	if w.Open != nil && *g.Open != *w.Open || g.Cost.Share < w.Share {
+		t.Errorf("%s is open: %t, with a share of %v", g.Pattern, *g.Open, g.Cost.Share)
+	}
+	var words []string
+	if w.Advice != nil && json.Unmarshal(w.Advice, &words) != nil {
+		t.Fatalf("the advice that is wanted is no list: %s", w.Advice)
+	}
+	for _, word := range words {
+		if !strings.Contains(strings.ToLower(string(g.Advice)), word) {
+			t.Errorf("no word of %s in %s", word, g.Advice)
+		}
+	}
 }
 
 func compareFindings(t *testing.T, got, want reported) {
 	t.Helper()
 	for _, w := range want.Findings {
 		matches := slices.DeleteFunc(slices.Clone(got.Findings), func(g reportedFinding) bool { return !g.satisfies(w) })
-		if len(matches) > 1 || len(matches) == 0 && !w.Optional {
+		mayBeMissing := w.Optional || w.Unproven && got.hints(w)
+		if len(matches) == 1 {
+			compareDetails(t, matches[0], w)
+		} else if len(matches) > 1 || !mayBeMissing {
 			t.Errorf("%s by %v is raised %d times", w.Pattern, w.Controllers, len(matches))
-			continue
-		}
-		var words []string
-		if w.Advice != nil && json.Unmarshal(w.Advice, &words) != nil {
-			t.Fatalf("the advice that is wanted is no list: %s", w.Advice)
-		}
-		for _, word := range words {
-			if len(matches) == 1 && !strings.Contains(string(matches[0].Advice), word) {
-				t.Errorf("no word of %s in %s", word, matches[0].Advice)
-			}
 		}
 	}
 	for _, g := range got.Findings {

@@ -2,9 +2,9 @@
 package config
 
 import (
+	"iter"
+	"reflect"
 	"time"
-
-	"churn-exporter/internal/model"
 )
 
 // Config is the built-in defaults with a user's file laid over them.
@@ -21,56 +21,57 @@ type Threshold struct {
 	Within time.Duration `yaml:"within"`
 }
 
-// Thresholds are per object and field, except where a comment says otherwise.
+// Thresholds are for one object, except where a comment says otherwise. docs/findings.md explains each.
 type Thresholds struct {
 	// MinSpan is how long writes must have gone on, so that no burst counts.
-	MinSpan       time.Duration `yaml:"minSpan"`
-	NoOpLoop      Threshold     `yaml:"no-op-loop"`
-	ReorderLoop   Threshold     `yaml:"reorder-loop"`
-	TimestampLoop Threshold     `yaml:"timestamp-loop"`
-	FlipFlop      Threshold     `yaml:"flip-flop"`
-	VolatileValue Threshold     `yaml:"volatile-value"`
+	MinSpan time.Duration `yaml:"minSpan"`
+
+	// NoOpLoop and ReorderLoop raise an info, which Load makes a warning.
+	NoOpLoop      Threshold `yaml:"no-op-loop"`
+	ReorderLoop   Threshold `yaml:"reorder-loop"`
+	Load          Threshold `yaml:"load"`
+	TimestampLoop Threshold `yaml:"timestamp-loop"`
+	Heartbeat     Threshold `yaml:"heartbeat"`
+	// ManyObjects sums the objects that are each written every 10 s, and AllObjects all that repeat.
+	ManyObjects Threshold `yaml:"manyObjects"`
+	AllObjects  Threshold `yaml:"allObjects"`
+
 	// Fight counts cycles of two writes.
 	Fight        Threshold `yaml:"fight"`
-	Growth       Threshold `yaml:"growth"`
-	RecreateLoop Threshold `yaml:"recreate-loop"`
-	RejectedLoop Threshold `yaml:"rejected-loop"`
-	// WakeStorm counts queue adds or requests, and ReadLoop the LISTs of one resource. Both are for a whole controller.
-	WakeStorm Threshold `yaml:"wake-storm"`
-	ReadLoop  Threshold `yaml:"read-loop"`
-	// Runaway counts the copies created, and not deleted, in one family.
-	Runaway Threshold `yaml:"runaway"`
-	// ManyObjects counts the writes on all objects that each loop slowly on one field.
-	ManyObjects Threshold `yaml:"manyObjects"`
+	FlipFlop     Threshold `yaml:"flip-flop"`
+	SlowFlipFlop Threshold `yaml:"slowFlipFlop"`
 
-	// Given holds the keys that a user's file sets. Each of those decides alone, whatever the drive and the harm.
-	Given map[string]bool `yaml:"-"`
+	RecreateLoop Threshold `yaml:"recreate-loop"`
+	Replacements Threshold `yaml:"replacements"`
+	// Runaway counts the copies that stay in one family, and Pile the different objects that stay in one namespace.
+	Runaway Threshold `yaml:"runaway"`
+	Pile    Threshold `yaml:"pile"`
+
+	RejectedLoop     Threshold `yaml:"rejected-loop"`
+	SlowRefusals     Threshold `yaml:"slowRefusals"`
+	BlockedEvictions Threshold `yaml:"blockedEvictions"`
+	// ReadLoop raises an info for one LIST or watch, which Lists makes a warning.
+	ReadLoop Threshold `yaml:"read-loop"`
+	Lists    Threshold `yaml:"lists"`
+	Gets     Threshold `yaml:"gets"`
+
+	Restarts         Threshold `yaml:"restarts"`
+	FrequentRestarts Threshold `yaml:"frequentRestarts"`
+	Growth           Threshold `yaml:"growth"`
+	VolatileValue    Threshold `yaml:"volatile-value"`
+	// ManyValues sums the new values of one field over all objects.
+	ManyValues Threshold `yaml:"manyValues"`
+	// WakeStorm counts a whole controller's queue adds or requests.
+	WakeStorm Threshold `yaml:"wake-storm"`
 }
 
-// For returns a pattern's threshold.
-func (t *Thresholds) For(pattern model.Pattern) Threshold {
-	switch pattern {
-	case model.NoOpLoop:
-		return t.NoOpLoop
-	case model.ReorderLoop:
-		return t.ReorderLoop
-	case model.TimestampLoop:
-		return t.TimestampLoop
-	case model.FlipFlop:
-		return t.FlipFlop
-	case model.VolatileValue:
-		return t.VolatileValue
-	case model.Fight:
-		return t.Fight
-	case model.Growth:
-		return t.Growth
-	case model.RecreateLoop:
-		return t.RecreateLoop
-	case model.WakeStorm:
-		return t.WakeStorm
-	case model.ReadLoop:
-		return t.ReadLoop
-	default:
-		return t.RejectedLoop
+// All yields each threshold with its key.
+func (t *Thresholds) All() iter.Seq2[string, Threshold] {
+	return func(yield func(string, Threshold) bool) {
+		for field, value := range reflect.ValueOf(*t).Fields() {
+			if threshold, ok := reflect.TypeAssert[Threshold](value); ok && !yield(field.Tag.Get("yaml"), threshold) {
+				return
+			}
+		}
 	}
 }

@@ -55,21 +55,7 @@ func parse(text []byte) (cfg Config, err error) {
 	if err := cfg.overlay(text); err != nil {
 		return Config{}, err
 	}
-	cfg.Thresholds.Given, err = givenThresholds(text)
-	return cfg, err
-}
-
-func givenThresholds(text []byte) (map[string]bool, error) {
-	if isList(text) {
-		return map[string]bool{}, nil
-	}
-	var file struct{ Thresholds map[string]yaml.Node }
-	err := yaml.Unmarshal(text, &file)
-	given := map[string]bool{}
-	for key, node := range file.Thresholds {
-		given[key] = len(node.Content) > 0 || node.Alias != nil
-	}
-	return given, err
+	return cfg, nil
 }
 
 func readFile(path string) ([]byte, error) {
@@ -150,15 +136,10 @@ func (c *Config) validate() error {
 			problems = append(problems, fmt.Errorf(format, where))
 		}
 	}
-	threshold := func(name string, t Threshold) {
+	for name, t := range c.Thresholds.All() {
 		check(t.Count >= 2 && t.Count <= maxCount, "thresholds.%s.count must be from 2 to 10000", name)
 		check(t.Within >= time.Second && t.Within <= 24*time.Hour, "thresholds.%s.within must be from 1s to 24h", name)
 	}
-	for _, pattern := range model.Patterns() {
-		threshold(string(pattern), c.Thresholds.For(pattern))
-	}
-	threshold("runaway", c.Thresholds.Runaway)
-	threshold("manyObjects", c.Thresholds.ManyObjects)
 	check(c.Thresholds.MinSpan >= 0 && c.Thresholds.MinSpan <= 24*time.Hour, "thresholds.%s must be from 0s to 24h", "minSpan")
 
 	for i, e := range c.Expected {

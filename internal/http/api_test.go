@@ -64,7 +64,7 @@ func TestAPIKeysAreFrozen(t *testing.T) {
 	s.restamp(widget("shop", "a"), "stamper")
 	for route, keys := range map[string]string{
 		"findings": "advice controllers cost drive examples firstSeen fix followOn group harm id kind lastSeen namespace objects open paths pattern resource rollout severity summary suspects writesPerMinute",
-		"hotspots": "bytesPerMinute controller createdPerMinute deletedPerMinute drive findings group objects paths resource writesPerMinute",
+		"hotspots": "bytesPerMinute controller createdPerMinute deletedPerMinute drive findings group namespace objects paths resource writesPerMinute",
 		"writes":   "cause changes class controller evidence group kind name namespace resource resourceVersion time uid",
 	} {
 		if diff := cmp.Diff(strings.Fields(keys), slices.Sorted(maps.Keys(s.api(route, http.StatusOK).Items[0]))); diff != "" {

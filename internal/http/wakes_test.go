@@ -43,13 +43,16 @@ func TestWakes(t *testing.T) {
 	for i := range 30 {
 		times = append(times, s.now.Add(time.Duration(i-30)*time.Second))
 	}
-	for _, r := range []model.Repetition{
-		{Pattern: model.ReadLoop, Verb: "list"},
-		{Pattern: model.WakeStorm, Object: model.Object{Name: "settings"}, Storm: &model.Storm{Writer: "syncer", WakesPerMinute: 280, Span: time.Minute}},
-	} {
-		r.Controller, r.Resource, r.Objects, r.Times = "operator", "configmaps", 1, times
-		s.pipeline.Measured(&r, s.now)
+	reader := model.Requester{Controller: "operator"}
+	for _, at := range times {
+		for range 3 {
+			s.pipeline.Queried(model.Query{Time: at, Object: model.Object{Resource: "configmaps"}, By: reader, Verb: "list"})
+		}
 	}
+	s.pipeline.Measured(&model.Repetition{
+		Controller: "operator", Object: model.Object{Resource: "configmaps", Name: "settings"}, Objects: 1, Times: times,
+		Storm: &model.Storm{Writer: "syncer", WakesPerMinute: 280, Span: time.Minute},
+	}, s.now)
 	findings := s.state.Findings(model.Filter{Controller: "operator"})
 	for _, f := range findings {
 		if page := body(s, "/findings/"+f.ID); strings.Contains(page, "create whole objects") || !strings.Contains(body(s, "/"), f.ID) {

@@ -115,6 +115,8 @@ type Finding struct {
 	Inferred []string `json:"inferred,omitempty"`
 	Suspects []string `json:"suspects"`
 	Paths    []string `json:"paths"`
+	// OtherPaths are the fields of the resources in AlsoOn. They follow its own in Paths, once the finding is described.
+	OtherPaths []string `json:"-"`
 	// Objects counts the objects that take part, and Examples names the first few.
 	Objects         int        `json:"objects"`
 	Examples        []string   `json:"examples"`
@@ -136,7 +138,7 @@ type Finding struct {
 	Cost      Cost       `json:"cost"`
 	// Accepted is set for a loop that an `expected:` entry keeps from being a finding.
 	Accepted *Acceptance `json:"accepted,omitempty"`
-	// Verb is set for a repeated Event and a read-loop, whose WritesPerMinute counts reads, and Storm for a wake-storm.
+	// Verb is set for a read-loop, whose WritesPerMinute counts reads, and Storm for a wake-storm.
 	Verb    string `json:"verb,omitempty"`
 	Storm   *Storm `json:"wake,omitempty"`
 	Summary string `json:"summary"`
@@ -148,8 +150,6 @@ type Finding struct {
 	ObservedAgain bool `json:"-"`
 	// FastestPerMinute is the rate on its busiest object and field.
 	FastestPerMinute float64 `json:"-"`
-	// Redetection is how long a restarted exporter may take to raise it again.
-	Redetection time.Duration `json:"-"`
 	// Fix is the advice in one short sentence from a fixed set, fit to be a label.
 	Fix string `json:"fix"`
 	// ClearsAfter is the quiet time that ends the finding.
@@ -173,9 +173,32 @@ type Finding struct {
 	Recreation Recreation `json:"-"`
 	// GenerationClimbs is true when the writes raise metadata.generation.
 	GenerationClimbs bool `json:"-"`
+	// Untimed is true where the input had no clock, so that rates and times mean nothing.
+	Untimed bool  `json:"-"`
+	Clues   Clues `json:"-"`
 	// Timeline and Samples hold the latest writes, oldest first.
 	Timeline []Turn   `json:"-"`
 	Samples  []*Write `json:"-"`
+}
+
+// Clues are what a finding's objects show about its cause. They choose advice, and never raise or silence anything.
+type Clues struct {
+	// EndReason is the reason that the last of the replaced objects gave for its failure or eviction.
+	EndReason string
+	// OwnerNamespace is set where a new object's owner is in another namespace.
+	OwnerNamespace  string
+	OwnerIsDeleting bool
+	// HasTimeToLive is true for a Job with ttlSecondsAfterFinished.
+	HasTimeToLive bool
+	// RefusalCause and RefusedField are from the first cause in a refusal.
+	RefusalCause, RefusedField string
+	// StoresOwnVersion is true when each write stores the object's last resourceVersion, and
+	// IsOwnSource when an annotation also names the object itself as where it was copied from.
+	StoresOwnVersion, IsOwnSource bool
+	// IsProgress is true for a number that seems to be on its way to an end.
+	IsProgress bool
+	// SecretsUnseen is true when Secrets are not watched, so that a loop in one would show only by its effects.
+	SecretsUnseen bool
 }
 
 // Remaining is what still looped at a finding's last write.

@@ -38,6 +38,8 @@ type Hotspot struct {
 	NotRaised string   `json:"notRaised,omitempty"`
 	// LooksLike is a hint: a pattern that the writes resemble but do not prove. It never alerts.
 	LooksLike Pattern `json:"looksLike,omitempty"`
+	// Hint describes what resembles that pattern.
+	Hint *Finding `json:"-"`
 	// Advice is that of the pattern in LooksLike.
 	Advice Advice `json:"advice,omitzero"`
 	// Heartbeat is true when most of the writes are heartbeats.
@@ -54,7 +56,7 @@ func (h *Hotspot) Who() Identity {
 
 // PerMinute is the rate by which hotspots are ranked.
 func (h *Hotspot) PerMinute() float64 {
-	return h.WritesPerMinute + h.CreatedPerMinute + h.DeletedPerMinute + h.RefusedPerMinute
+	return h.WritesPerMinute + h.CreatedPerMinute + h.DeletedPerMinute + h.RefusedPerMinute + h.ReadsPerMinute
 }
 
 // Heaviest returns the place of the hotspot that stores the most bytes, or -1 if none stores any.

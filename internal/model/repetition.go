@@ -2,19 +2,15 @@ package model
 
 import "time"
 
-// Repetition is something other than a write that a controller keeps doing, or that keeps being done to it.
-// It is measured over the last few minutes, whether or not it matters.
+// Repetition is a wake storm as measured over the last few minutes, whether or not it matters.
 type Repetition struct {
-	Pattern Pattern
-	// Controller sends the requests, or is woken. Without the tap, it goes by the name of its queue.
+	// Controller is the one that is woken. Without the tap, it goes by the name of its queue.
 	Controller string
 	// Object has the name that it concerns most, and the namespace if there is only one.
 	Object
 	Objects int
-	// Times are those of all the requests or events, and Busiest of those about Name. Both are in order.
-	Times, Busiest []time.Time
-	// Verb is set for requests, and Storm for a wake-storm.
-	Verb  string
+	// Times are those of the events, in order.
+	Times []time.Time
 	Storm *Storm
 }
 

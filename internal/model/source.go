@@ -63,6 +63,8 @@ type Query struct {
 	Subresource string
 	// Selector is a hash of the label and field selectors, and zero if there were none.
 	Selector uint64
+	// Sender is a hash of the address that the request came from, if that is known. It tells apart the Pods that share an account.
+	Sender uint64
 	// Duration is how long the answer took. It is zero for a watch.
 	Duration time.Duration
 }

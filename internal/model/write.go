@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -114,4 +115,12 @@ type Owner struct {
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
 	UID        string `json:"uid"`
+}
+
+// Group is the owner's API group.
+func (o *Owner) Group() string {
+	if group, _, hasGroup := strings.Cut(o.APIVersion, "/"); hasGroup {
+		return group
+	}
+	return ""
 }

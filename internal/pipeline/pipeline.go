@@ -10,6 +10,7 @@ import (
 	"churn-exporter/internal/classify/attribute"
 	"churn-exporter/internal/classify/redact"
 	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
@@ -77,9 +78,14 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	result := work.comparer.Compare(u.Object, before, after)
 	writer := attribute.Write(before, after, result.Changes)
 	w := newWrite(u.Event, after)
-	w.Class, w.Cause, w.Rollout, w.Bytes = result.Class, result.Cause, result.Rollout, len(u.JSON)
+	w.Class = result.Class
+	w.Cause = result.Cause
+	w.Rollout = result.Rollout
+	w.Bytes = len(u.JSON)
 	if u.By == nil {
-		w.Controller, w.Evidence, w.Suspects = model.Sanitize(writer.Controller), writer.Evidence, keepAll(writer.Suspects)
+		w.Controller = model.Sanitize(writer.Controller)
+		w.Evidence = writer.Evidence
+		w.Suspects = sanitizeAll(writer.Suspects)
 	}
 	if model.IsAccount(w.Controller) && writer.Evidence == model.ByManagedFields {
 		// Admission saw the account, and the stored object shows the manager.
@@ -87,73 +93,96 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	}
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
-	values := p.mask(before, after, result.Changes)
-	paths := formatPaths(result.Changes)
-	w.Changes, w.ChangesOmitted = present(result.Changes, paths, values), result.Omitted
-	p.counter.Write(w)
-
-	op := operation.New(operation.Update, w.Time, &w.Object, operation.NewParty(w.Controller, writer.Controller, w.User), w.Owner, after)
-	op.Write, op.Bytes = w, w.Bytes
-	op.Describe(operation.Differences{Before: before, After: after, Result: result, Paths: paths, Spell: formatPath}, work.fields)
+	op := operationOf(operation.Update, u.Event, w, writer.Controller, after)
+	op.Describe(before, result, formatPath, work.fields)
 	work.fields = op.Fields
+
+	values := p.mask(before, after, result.Changes)
+	w.Changes = present(result.Changes, formatPaths(result.Changes), values)
+	w.ChangesOmitted = result.Omitted
+	p.counter.Write(w)
 	p.state.observe(op)
+}
+
+// operationOf takes the writer's name in managedFields, if the object shows one.
+func operationOf(verb operation.Verb, e model.Event, w *model.Write, manager string, v fieldpath.Version) *operation.Operation {
+	op := operation.New(verb, w.Time, &w.Object, operation.NewParty(w.Controller, manager, w.User), w.Owner, v)
+	op.Untimed = e.Untimed
+	op.Write = w
+	op.Bytes = w.Bytes
+	return op
 }
 
 // Dropped counts a write that the API server did not store.
 func (p *Pipeline) Dropped(e model.Event) {
 	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
 		w := newWrite(e, v)
-		w.Class, w.Cause, w.Changes = model.NoOp, model.Identical, []model.Change{}
+		w.Class = model.NoOp
+		w.Cause = model.Identical
+		w.Changes = []model.Change{}
 		w.DropExplanation = p.ExplainDrop(e)
 		p.counter.Write(w)
-		op := operation.New(operation.Drop, w.Time, &w.Object, operation.NewParty(w.Controller, "", w.User), w.Owner, v)
-		op.Write = w
-		p.state.observe(op)
+		p.state.observe(operationOf(operation.Drop, e, w, "", v))
 	})
 }
 
 // Unclassified takes an accepted update that cannot be compared with the version before. It counts toward hotspots alone.
-func (p *Pipeline) Unclassified(e model.Event) { p.observe(operation.Unclassified, e, "") }
+func (p *Pipeline) Unclassified(e model.Event) {
+	p.observe(operation.Unclassified, e, operation.Request{})
+}
 
 // Created counts a new object.
 func (p *Pipeline) Created(e model.Event) {
-	p.counter.Created(keepObject(e.Object))
-	p.observe(operation.Create, e, "")
+	p.counter.Created(sanitizeObject(e.Object))
+	p.observe(operation.Create, e, operation.Request{})
 }
 
 // Deleted counts a removed object.
 func (p *Pipeline) Deleted(e model.Event) {
-	p.counter.Deleted(keepObject(e.Object))
-	p.observe(operation.Delete, e, "")
+	p.counter.Deleted(sanitizeObject(e.Object))
+	p.observe(operation.Delete, e, operation.Request{})
 }
 
 // Refused notes a write that the API server refused.
 func (p *Pipeline) Refused(r model.Refusal) {
-	p.observe(operation.Refusal, r.Event, model.Sanitize(r.Status))
+	p.observe(operation.Refusal, r.Event, operation.Request{
+		Verb: model.Sanitize(r.Verb), Subresource: model.Sanitize(r.Subresource),
+		Status: model.Sanitize(r.Status), Cause: plainPrefix(r.Cause), Field: plainPrefix(r.Field),
+	})
 }
 
 // Queried notes a request that stored nothing.
-func (p *Pipeline) Queried(q model.Query) { p.state.Advance(q.Time) }
+func (p *Pipeline) Queried(q model.Query) {
+	key := bounded.Mix(bounded.Hash(q.Verb, q.Subresource, q.By.Controller, q.By.User), bounded.Mix(q.Selector, q.Sender))
+	request := operation.Request{Verb: model.Sanitize(q.Verb), Key: key, Duration: q.Duration}
+	p.observe(operation.Query, model.Event{Time: q.Time, Object: q.Object, By: &q.By}, request)
+}
 
 // Listed takes an object that was there before its watch began, for the dependents that it asks for.
 func (p *Pipeline) Listed(e model.Event) {
-	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) { p.state.noteOwner(e.UID, operation.DemandOf(&e.Object, v)) })
+	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
+		object := sanitizeObject(e.Object)
+		p.state.noteListed(operation.New(operation.Create, e.Time, &object, operation.Party{}, nil, v))
+	})
 }
 
 // observe hands on an operation that makes no model.Write.
-func (p *Pipeline) observe(verb operation.Verb, e model.Event, status string) {
+func (p *Pipeline) observe(verb operation.Verb, e model.Event, request operation.Request) {
 	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
-		controller, manager, user := model.Unknown, "", ""
+		by := model.Requester{Controller: model.Unknown}
+		manager := ""
 		if verb == operation.Create {
 			manager = attribute.Creator(v)
-			controller = manager
+			by.Controller = manager
 		}
 		if e.By != nil {
-			controller, user = e.By.Controller, e.By.User
+			by = *e.By
 		}
-		object := keepObject(e.Object)
-		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(model.Sanitize(controller), manager, user), ownerOf(v), v)
-		if op.Status = status; verb == operation.Create || verb == operation.Unclassified {
+		object := sanitizeObject(e.Object)
+		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(model.Sanitize(by.Controller), manager, by.User), ownerOf(v), v)
+		op.Untimed = e.Untimed
+		op.Request = request
+		if verb == operation.Create || verb == operation.Unclassified {
 			op.Bytes = len(e.JSON)
 		}
 		p.state.observe(op)
@@ -195,11 +224,13 @@ func borrow[T any](pool *sync.Pool) *T {
 
 func newWrite(e model.Event, v fieldpath.Version) *model.Write {
 	w := &model.Write{
-		Time: e.Time.UTC(), Object: keepObject(e.Object), ResourceVersion: model.Sanitize(e.ResourceVersion),
+		Time: e.Time.UTC(), Object: sanitizeObject(e.Object), ResourceVersion: model.Sanitize(e.ResourceVersion),
 		Controller: model.Unknown, Evidence: model.NoEvidence, Owner: ownerOf(v),
 	}
 	if e.By != nil {
-		w.Controller, w.Evidence, w.User = model.Sanitize(e.By.Controller), model.ByRequest, model.Sanitize(e.By.User)
+		w.Controller = model.Sanitize(e.By.Controller)
+		w.Evidence = model.ByRequest
+		w.User = model.Sanitize(e.By.User)
 	}
 	return w
 }
@@ -214,21 +245,21 @@ func ownerOf(v fieldpath.Version) *model.Owner {
 	return nil
 }
 
-func keepAll(names []string) []string {
+func sanitizeAll(names []string) []string {
 	for i, name := range names {
 		names[i] = model.Sanitize(name)
 	}
 	return names
 }
 
-func keepObject(o model.Object) model.Object {
+func sanitizeObject(o model.Object) model.Object {
 	return model.Object{
 		Group: model.Sanitize(o.Group), Resource: model.Sanitize(o.Resource), Kind: model.Sanitize(o.Kind),
 		Namespace: model.Sanitize(o.Namespace), Name: model.Sanitize(o.Name), UID: model.Sanitize(o.UID),
 	}
 }
 
-// Measured takes the latest measure of a controller's reads or wakes. They are no operations, and make no hotspot.
+// Measured takes the latest measure of a wake storm. Wakes are no operations, and make no hotspot.
 func (p *Pipeline) Measured(r *model.Repetition, now time.Time) {
 	p.state.mu.Lock()
 	defer p.state.unlockAndTell()

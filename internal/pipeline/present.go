@@ -177,3 +177,13 @@ func asJSON(raw string) json.RawMessage {
 	}
 	return json.RawMessage(raw)
 }
+
+// plainPrefix returns a dotted path up to the first step that may be a credential, as a map's key may.
+func plainPrefix(path string) string {
+	path, _, _ = strings.Cut(path, "[")
+	steps := strings.Split(path, ".")
+	if end := slices.IndexFunc(steps, func(step string) bool { return !redact.IsPlainName(step) }); end >= 0 {
+		steps = steps[:end]
+	}
+	return model.Sanitize(strings.Join(steps, "."))
+}

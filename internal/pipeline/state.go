@@ -8,13 +8,12 @@ import (
 
 	"churn-exporter/internal/config"
 	"churn-exporter/internal/detect/advice"
-	"churn-exporter/internal/detect/cause"
 	"churn-exporter/internal/detect/finding"
 	"churn-exporter/internal/detect/history"
 	"churn-exporter/internal/detect/history/feed"
 	"churn-exporter/internal/detect/identity"
 	"churn-exporter/internal/detect/operation"
-	"churn-exporter/internal/detect/pattern"
+	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/model"
 )
 
@@ -38,7 +37,7 @@ func Stores() []Store {
 
 // StateOptions says who hears of a State's decisions. Either function may be nil.
 type StateOptions struct {
-	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, gone out of sight or come back, or cleared. No lock is held.
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, become unobserved or observed, or cleared. No lock is held.
 	Changed func(model.Finding)
 	// Evicted must be quick, and must not call the State.
 	Evicted func(Store)
@@ -46,7 +45,7 @@ type StateOptions struct {
 	Whole bool
 }
 
-// State hands each operation through cause, pattern and finding, and to history, under one lock.
+// State hands each operation through proof and finding, and to history, under one lock.
 // Views read copies from it. It is safe for concurrent use.
 type State struct {
 	options StateOptions
@@ -55,13 +54,11 @@ type State struct {
 	feeds      *feed.Feeds
 
 	mu        sync.Mutex
-	causes    *cause.Tracer
-	patterns  *pattern.Detector
+	prover    *proof.Prover
 	findings  *finding.Store
 	writes    *history.Writes
 	rates     *history.Rates
 	deletions *history.Deletions
-	hotspots  *history.Hotspots
 	// news waits for the lock to be released.
 	news []model.Finding
 	// isConcluded is true once nothing more will be seen.
@@ -78,14 +75,14 @@ func NewState(cfg config.Config, options StateOptions) *State {
 		}
 	}
 	s := &State{
-		options: options, causes: cause.NewTracer(), patterns: pattern.New(evicted(StoreTracks)),
+		options: options, prover: proof.New(evicted(StoreTracks)),
 		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(options.Whole, evicted(StoreActivity)),
 		deletions:  history.NewDeletions(evicted(StoreHistory)),
-		hotspots:   history.NewHotspots(options.Whole, evicted(StoreHotspots)),
 		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
 	}
-	s.findings = finding.NewStore(cfg, finding.Listener{
-		Changed: func(f model.Finding) { s.news = append(s.news, f) }, ShedLoop: evicted(StoreTracks), ShedFinding: evicted(StoreFindings),
+	s.findings = finding.NewStore(cfg, finding.Options{
+		Changed: func(f model.Finding) { s.news = append(s.news, f) }, Whole: options.Whole,
+		EvictedTrack: evicted(StoreTracks), EvictedFinding: evicted(StoreFindings), EvictedHotspot: evicted(StoreHotspots),
 	})
 	return s
 }
@@ -95,9 +92,7 @@ func (s *State) observe(op *operation.Operation) {
 	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()
-	link := s.causes.Trace(op)
-	s.findings.Observe(op, link, s.patterns.Detect(op, link))
-	s.hotspots.Add(op, link)
+	s.findings.Observe(op, s.prover.Observe(op))
 	if op.Write != nil {
 		s.writes.Add(op.Write)
 		s.rates.Add(op.Write)
@@ -110,10 +105,10 @@ func (s *State) observe(op *operation.Operation) {
 	}
 }
 
-func (s *State) noteOwner(uid string, demand operation.Demand) {
+func (s *State) noteListed(op *operation.Operation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.patterns.Owner(operation.Key(uid), demand)
+	s.prover.Listed(op)
 }
 
 // Advance clears the findings that have been quiet until now. Operations do that too, so only a live source needs it.
@@ -121,7 +116,6 @@ func (s *State) Advance(now time.Time) {
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.findings.Advance(now)
-	s.hotspots.Advance(now)
 }
 
 // Configure replaces the thresholds, the expected churn and the controllers' names. All that has been seen stays.
@@ -144,16 +138,16 @@ func (s *State) unlockAndTell() {
 	s.news = nil
 	s.mu.Unlock()
 	if s.options.Changed != nil {
-		for _, f := range s.worded(news) {
+		for _, f := range s.describe(news) {
 			s.options.Changed(f)
 		}
 	}
 }
 
-func (s *State) worded(findings []model.Finding) []model.Finding {
+func (s *State) describe(findings []model.Finding) []model.Finding {
 	for i := range findings {
 		s.identifyParties(&findings[i])
-		advice.Word(&findings[i])
+		advice.Describe(&findings[i])
 	}
 	return findings
 }
@@ -174,7 +168,7 @@ func (s *State) Conclude() {
 // Findings returns the open findings as they are now, worst first.
 func (s *State) Findings(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []model.Finding {
+	return s.describe(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return s.findings.Raised(filter)
 		}
@@ -185,7 +179,7 @@ func (s *State) Findings(filter model.Filter) []model.Finding {
 // Cleared returns the findings that have lately ended, newest first.
 func (s *State) Cleared(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []model.Finding {
+	return s.describe(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return nil
 		}
@@ -195,13 +189,13 @@ func (s *State) Cleared(filter model.Filter) []model.Finding {
 
 // Raised returns all that each finding has been, open or cleared, worst first.
 func (s *State) Raised() []model.Finding {
-	return s.worded(locked(s, func() []model.Finding { return s.findings.Raised(model.Filter{}) }))
+	return s.describe(locked(s, func() []model.Finding { return s.findings.Raised(model.Filter{}) }))
 }
 
 // Accepted returns the loops that the user's `expected:` entries keep from being findings.
 func (s *State) Accepted(filter model.Filter) []model.Finding {
 	filter = s.withAliases(filter)
-	return s.worded(locked(s, func() []model.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
+	return s.describe(locked(s, func() []model.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
 }
 
 // ExpectedShares returns how much of each controller's waste those entries cover.
@@ -220,7 +214,7 @@ func (s *State) Finding(id string) (model.Finding, bool) {
 	s.mu.Unlock()
 	if ok {
 		s.identifyParties(&f)
-		advice.Word(&f)
+		advice.Describe(&f)
 		f.ExpectedEntry = advice.Entry(&f, f.LastSeen)
 	}
 	return f, ok
@@ -229,11 +223,13 @@ func (s *State) Finding(id string) (model.Finding, bool) {
 // Hotspots returns the busiest writers, raised or not, ranked.
 func (s *State) Hotspots(filter model.Filter) []model.Hotspot {
 	filter = s.withAliases(filter)
-	return s.identifyHotspots(locked(s, func() []model.Hotspot {
-		ranked := s.hotspots.Ranked(filter)
-		s.findings.Explain(ranked, filter.Namespace, s.options.Whole)
-		return ranked
-	}))
+	ranked := locked(s, func() []model.Hotspot { return s.findings.Hotspots(filter) })
+	for i, h := range ranked {
+		if h.Hint != nil {
+			ranked[i].Advice = advice.For(h.Hint)
+		}
+	}
+	return s.identifyHotspots(ranked)
 }
 
 // Writes returns up to limit recent writes, newest first. They must not be changed.

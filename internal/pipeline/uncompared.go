@@ -23,12 +23,9 @@ func (p *Pipeline) uncompared(u model.Update) {
 			Old: json.RawMessage(`"(the old value was not kept)"`), New: json.RawMessage(`"(not compared)"`),
 		}}
 		if u.By == nil {
-			w.Suspects = keepAll(attribute.Moved(nil, after.Entries))
+			w.Suspects = sanitizeAll(attribute.Moved(nil, after.Entries))
 		}
 		p.counter.Write(w)
-		op := operation.New(operation.Unclassified, w.Time, &w.Object, operation.NewParty(w.Controller, "", w.User), w.Owner, after)
-		op.Write = w
-		op.Bytes = w.Bytes
-		p.state.observe(op)
+		p.state.observe(operationOf(operation.Unclassified, u.Event, w, "", after))
 	})
 }

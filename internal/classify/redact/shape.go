@@ -97,6 +97,9 @@ func isWords(text string) bool {
 // suffix: "podIPs", "DB_HOST", "example.com/owner" or "web-6c6f45d677-x2x7k".
 func isName(text string) bool { return hasOpaqueUpTo(text, maxWord) }
 
+// IsPlainName reports whether text is a name that reads as words throughout, such as "SysctlForbidden".
+func IsPlainName(text string) bool { return hasOpaqueUpTo(text, 0) }
+
 // hasOpaqueUpTo reports whether text is a name in which at most limit characters do not read as words.
 func hasOpaqueUpTo(text string, limit int) bool {
 	const longest = 317 // a qualified name: a domain, a slash and 63 characters

@@ -18,7 +18,17 @@ var mark = regexp.MustCompile(model.Dots + `#\d+`)
 // little else as it can. It leaves out the key and ends in a newline, so that one can be pasted after another.
 func Entry(f *model.Finding, now time.Time) string {
 	// The final dot keeps it to the core group.
-	lines := []string{"  - resource: " + strconv.Quote(f.Resource+"."+f.Group)}
+	resources := []string{strconv.Quote(f.Resource + "." + f.Group)}
+	for _, other := range f.AlsoOn {
+		plural, group, _ := strings.Cut(other, ".")
+		resources = append(resources, strconv.Quote(plural+"."+group))
+	}
+	lines := []string{"  - resource: " + resources[0]}
+	// The other resources have objects, and perhaps patterns, of their own.
+	isOneResource := len(resources) == 1
+	if !isOneResource {
+		lines[0] = "  - resource: [" + strings.Join(resources, ", ") + "]"
+	}
 	add := func(key string, values ...string) {
 		quoted := make([]string, len(values))
 		for i, value := range values {
@@ -35,7 +45,7 @@ func Entry(f *model.Finding, now time.Time) string {
 	}
 	// The members of a family have ever-new names.
 	keepsItsName := f.Recreation == 0 || f.Recreation == model.SameName
-	if f.Objects == 1 && len(f.Examples) > 0 && keepsItsName {
+	if f.Objects == 1 && len(f.Examples) > 0 && keepsItsName && isOneResource {
 		add("name", f.Examples[0])
 	}
 	add("controller", f.Controllers...)

@@ -1,4 +1,3 @@
-// Package advice puts a finding into words: what happens, and how to stop it.
 package advice
 
 import (
@@ -9,60 +8,14 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Word fills in a finding's summary, advice and fix.
-func Word(f *model.Finding) {
-	f.Summary = Summary(f)
-	f.Advice = For(f)
-	f.Fix = fix(f)
-	explainDrops(f)
-}
-
 // Summary is one sentence that names the culprit and the field.
 func Summary(f *model.Finding) string {
-	who, field, where := writers(f.Controllers), fields(f.Paths), objects(f)
-	keeps := "keeps"
-	if len(f.Controllers) > 1 {
-		keeps = "keep"
-	}
-	var text string
-	switch f.Pattern {
-	case model.NoOpLoop:
-		text = fmt.Sprintf("%s %s updating %s without changing anything", who, keeps, where)
-		if len(f.Paths) > 0 {
-			text = fmt.Sprintf("%s %s rewriting %s on %s in another spelling", who, keeps, field, where)
-		}
-	case model.ReorderLoop:
-		text = fmt.Sprintf("%s %s reordering %s on %s", who, keeps, field, where)
-	case model.TimestampLoop:
-		text = fmt.Sprintf("%s %s restamping %s on %s", who, keeps, field, where)
-	case model.FlipFlop:
-		text = fmt.Sprintf("%s %s flipping %s back and forth on %s", who, keeps, field, where)
-		if f.Remover != "" {
-			text = fmt.Sprintf("%s keeps setting %s on %s, and %s, perhaps itself, removes it", maker(f), field, where, untraced)
-		}
-	case model.VolatileValue:
-		text = fmt.Sprintf("%s %s writing a new value to %s on %s", who, keeps, field, where)
-	case model.Fight:
-		text = fmt.Sprintf("%s keep undoing each other's writes to %s on %s", who, field, where)
-		if len(f.Controllers) == 1 {
-			text = fmt.Sprintf("Two writers called %s keep undoing each other's writes to %s on %s", who, field, where)
-		}
-		if culprit, defender, ok := sides(f); ok {
-			text = fmt.Sprintf("%s keeps undoing %s on %s, and %s puts it back", writers([]string{culprit}), field, where, defender)
-		}
-	case model.Growth:
-		text = fmt.Sprintf("%s %s adding to %s on %s, and nothing is removed", who, keeps, field, where)
-	case model.RecreateLoop:
-		text = recreateSummary(f, who+" "+keeps)
-	case model.WakeStorm:
-		text = wakeSummary(f)
-	case model.ReadLoop:
-		text = readSummary(f)
-	case model.RejectedLoop:
-		text = fmt.Sprintf("%s %s sending writes to %s that are refused with %s", who, keeps, where, f.Refusal)
-	}
+	text := wordings[f.Pattern].summary(f)
 	if f.Rollout {
 		text += ", which starts rollouts"
+	}
+	if len(f.AlsoOn) > 0 {
+		text += "; the same loop is on " + join(f.AlsoOn, "and")
 	}
 	if len(f.Suspects) > 0 && f.Remover == "" && slices.Contains(f.Controllers, model.Unknown) {
 		text += "; suspect " + join(f.Suspects, "or")
@@ -75,27 +28,46 @@ func Summary(f *model.Finding) string {
 
 const untraced = "an untraced writer"
 
-// sides tells the likely culprit from the party that only defends its field: a named
-// one against an untraced one, or Kubernetes itself against another.
-func sides(f *model.Finding) (culprit, defender string, ok bool) {
-	if len(f.Controllers) != 2 {
-		return "", "", false
+// keeps begins a sentence: "a keeps", or "a and b keep".
+func keeps(f *model.Finding) string {
+	if len(f.Controllers) > 1 {
+		return writers(f.Controllers) + " keep"
 	}
-	rank := func(controller string) int {
-		switch {
-		case controller == model.Unknown:
-			return 0
-		case model.IsControlPlane(controller):
-			return 2
-		default:
-			return 1
-		}
+	return writers(f.Controllers) + " keeps"
+}
+
+// keepsDoing makes a summary of a phrase with places for the fields and the objects.
+func keepsDoing(phrase string) func(*model.Finding) string {
+	return func(f *model.Finding) string {
+		return keeps(f) + " " + fmt.Sprintf(phrase, fields(f.Paths), objects(f))
 	}
-	culprit, defender = f.Controllers[0], f.Controllers[1]
-	if rank(culprit) > rank(defender) {
-		culprit, defender = defender, culprit
+}
+
+func noOpSummary(f *model.Finding) string {
+	if len(f.Paths) > 0 {
+		return keepsDoing("rewriting %s on %s in another spelling")(f)
 	}
-	return culprit, defender, rank(culprit) != rank(defender)
+	return fmt.Sprintf("%s updating %s without changing anything", keeps(f), objects(f))
+}
+
+func flipFlopSummary(f *model.Finding) string {
+	if f.Remover != "" {
+		return fmt.Sprintf("%s keeps setting %s on %s, and %s, perhaps itself, removes it", maker(f), fields(f.Paths), objects(f), untraced)
+	}
+	return keepsDoing("flipping %s back and forth on %s")(f)
+}
+
+func fightSummary(f *model.Finding) string {
+	defender := restorer(f)
+	switch {
+	case defender != "":
+		culprit := slices.DeleteFunc(slices.Clone(f.Controllers), func(name string) bool { return name == defender })
+		return fmt.Sprintf("%s keeps undoing %s on %s, and %s puts it back", writers(culprit), fields(f.Paths), objects(f), defender)
+	case len(f.Controllers) == 1:
+		return fmt.Sprintf("Two writers called %s keep undoing each other's writes to %s on %s", writers(f.Controllers), fields(f.Paths), objects(f))
+	default:
+		return keepsDoing("undoing each other's writes to %s on %s")(f)
+	}
 }
 
 // maker is the party that is not the remover.
@@ -125,6 +97,10 @@ func fields(paths []string) string {
 func objects(f *model.Finding) string {
 	resource := model.Qualified(f.Group, f.Resource)
 	switch {
+	case len(f.Examples) == 0 && f.Namespace == "":
+		return resource
+	case len(f.Examples) == 0:
+		return resource + " in " + f.Namespace
 	case f.Objects == 1 && f.Kind != "":
 		return f.Kind + " " + f.InNamespace(f.Examples[0])
 	case f.Objects == 1:
@@ -144,4 +120,26 @@ func join(names []string, conjunction string) string {
 	}
 	last := len(names) - 1
 	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
+}
+
+// restorer returns the one of two parties that only puts back what the other takes away: the creator
+// of what is deleted, a named writer against an untraced one, or Kubernetes itself against another.
+func restorer(f *model.Finding) string {
+	if len(f.Controllers) != 2 {
+		return ""
+	}
+	innocence := func(controller string) int {
+		switch {
+		case f.Pattern == model.RecreateLoop && controller == f.Remover, f.Pattern == model.Fight && controller == model.Unknown:
+			return -1
+		case f.Pattern == model.Fight && model.IsControlPlane(controller):
+			return 1
+		default:
+			return 0
+		}
+	}
+	if innocence(f.Controllers[0]) == innocence(f.Controllers[1]) {
+		return ""
+	}
+	return slices.MaxFunc(f.Controllers, func(a, b string) int { return innocence(a) - innocence(b) })
 }

@@ -54,25 +54,3 @@ func predicateCondition(f *model.Finding) string {
 	}
 	return "a field that it reads differs: predicate.Funcs, with an UpdateFunc that compares the old object with the new"
 }
-
-func readSummary(f *model.Finding) string {
-	if f.Verb == "list" {
-		where := model.Qualified(f.Group, f.Resource)
-		if f.Namespace != "" {
-			where += " in " + f.Namespace
-		}
-		return fmt.Sprintf("%s keeps sending a LIST of %s, outside any cache", writers(f.Controllers), where)
-	}
-	return fmt.Sprintf("%s keeps sending a GET of %s, outside any cache", writers(f.Controllers), objects(f))
-}
-
-func readLoop(f *model.Finding) []string {
-	steps := []string{
-		"Read from an informer's cache. In controller-runtime that is the manager's client, unless the type is unstructured or listed in DisableFor; GetAPIReader, client.New and a clientset ask the API server each time.",
-		"A cache needs the right to list and watch, holds every object of its kind, and may lag behind the controller's own writes. Narrow it by namespace or label with cache.ByObject, and keep a direct read where a stale one would do harm.",
-	}
-	if f.Group == "" && f.Resource == "secrets" {
-		steps = append(steps, "To keep Secrets out of memory, watch only their metadata, and read one again when its resourceVersion has changed.")
-	}
-	return steps
-}

@@ -2,9 +2,11 @@ package finding
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"time"
 
+	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
 )
@@ -31,6 +33,9 @@ func (t *traffic) add(now time.Time) {
 
 // perSecond is the rate from about one time to the latest operation, which was at the other.
 func (t *traffic) perSecond(from, now time.Time) float64 {
+	if len(t.earlier) == 0 {
+		return 0
+	}
 	start := t.earlier[max(0, sort.Search(len(t.earlier), func(i int) bool { return t.earlier[i].at.After(from) })-1)]
 	return float64(t.count-start.count) / max(now.Sub(start.at), time.Second).Seconds()
 }
@@ -40,6 +45,36 @@ type ledger struct {
 	operations, followOns, rollouts, bytes int
 	// allPerSecond is the rate of all traffic while it has run.
 	allPerSecond float64
+}
+
+func (l *ledger) add(op *operation.Operation) {
+	l.operations++
+	l.bytes += op.Bytes
+	if op.Write != nil && op.Write.Rollout {
+		l.rollouts++
+	}
+}
+
+// addFollowOn counts an operation that one of the finding's has set off.
+func (f *finding) addFollowOn(op *operation.Operation) {
+	const maxFollowOn = 16
+	if !f.Open {
+		return
+	}
+	f.ledger.followOns++
+	f.ledger.bytes += op.Bytes
+	key := model.FollowOn{Controller: op.By.Controller(), Group: op.Object.Group, Resource: op.Object.Resource}
+	isKey := func(known model.FollowOn) bool {
+		known.Writes = 0
+		return known == key
+	}
+	if len(f.FollowOn) >= maxFollowOn && !slices.ContainsFunc(f.FollowOn, isKey) {
+		key = model.FollowOn{Controller: model.Other, Resource: model.Other}
+	}
+	if !slices.ContainsFunc(f.FollowOn, isKey) {
+		f.FollowOn = append(f.FollowOn, key)
+	}
+	f.FollowOn[slices.IndexFunc(f.FollowOn, isKey)].Writes++
 }
 
 // at scales the ledger to a rate.

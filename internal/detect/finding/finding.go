@@ -1,11 +1,12 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"churn-exporter/internal/detect/operation"
-	"churn-exporter/internal/detect/pattern"
+	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
@@ -13,119 +14,155 @@ import (
 
 // The bounds on one finding.
 const (
-	maxParties  = 8
-	maxFields   = 64
-	maxSuspects = 16
-	maxExamples = 10
-	maxFollowOn = 16
-	maxTimeline = 60
-	maxSamples  = 4
-	maxEpisodes = 16
+	maxParties   = 8
+	maxResources = 16
+	maxTopics    = 64
+	maxSuspects  = 16
+	maxExamples  = 10
+	maxTimeline  = 60
+	maxSamples   = 4
+	maxEpisodes  = 16
 )
 
-// finding is a bug and its loops. The embedded record tells of its whole life, and of how it ran at its widest.
+// finding is a bug and its tracks. The embedded value tells of its whole life, and of how it ran at its widest.
 type finding struct {
 	model.Finding
+	// resource is the ResourceKey of its first track, and kind the one of that resource's tracks that explains most.
 	resource uint64
-	// fields holds generalOf its loops.
-	fields   []uint64
+	kind     proof.Kind
+	// topics holds topicOf its tracks.
+	topics   []uint64
 	isFolded bool
-	loops    map[*loop]struct{}
+	tracks   map[*track]struct{}
 	// names holds its objects' names alone, for filters.
 	objects, names, namespaces, writers bounded.Distinct
 	// earlierMembers counts the objects that its families had made before they were raised.
 	earlierMembers int
 	// until is when it clears, if nothing more is written.
 	until time.Time
-	// pace is the writes a second on each of its objects, and widest the most objects that have looped at once.
+	// pace is the occurrences a second on each of its objects, and widest the most objects that have looped at once.
 	pace      float64
 	widest    int
 	remaining *model.Remaining
 	ledger    ledger
-	lately    []written
 	disputes  disputes
-	// wasWatched is true once a watch has covered it, and blindAt is the last time that none did.
-	wasWatched bool
-	blindAt    time.Time
+	// roots holds rootOf its latest operations.
+	roots []uint64
+	// wasWatched is true once a watch has covered it, and unwatchedAt is the last time that none did.
+	wasWatched  bool
+	unwatchedAt time.Time
 }
 
-// membership is what a finding knows of one of its loops.
+// membership is what a finding knows of one of its tracks.
 type membership struct {
-	// finding is nil once the loop has left it.
+	// finding is nil once the track has left it.
 	finding *finding
-	// order counts up as loops join.
+	// order counts up as tracks join.
 	order uint64
-	// until is when the loop is over, if nothing more is written.
-	until    time.Time
+	// until is when the track is over, if nothing more is written.
+	until time.Time
+	// object is shared by the tracks that count the same writes.
 	object   uint64
+	resource uint64
 	example  string
-	path     string
-	parties  []string
-	severity model.Severity
+	paths    tally[string]
+	culprits []string
 	harm     model.Harm
 	rollout  bool
-	// about and claim are what a new set of `expected:` entries is tried on.
-	about model.Object
+	// claim is what a new set of `expected:` entries is tried on.
 	claim claim
 }
 
-func (l *loop) leave() {
-	if l.finding != nil {
-		delete(l.finding.loops, l)
-		l.finding = nil
+func (t *track) isRaised() bool { return t.membership != nil && t.finding != nil }
+
+func (t *track) leave() {
+	if t.isRaised() {
+		delete(t.finding.tracks, t)
+		t.finding = nil
 	}
 }
 
-func (f *finding) holds(l *loop) bool { return l.membership != nil && l.finding == f }
-
-func newFinding(id string, v *verdict, namespace string, isFolded bool) *finding {
-	object := v.turn.Object
-	return &finding{
-		resource: v.turn.ResourceKey, isFolded: isFolded,
-		Finding: model.Finding{ID: id, Pattern: v.pattern, Accepted: v.accepted, Group: object.Group, Resource: object.Resource, Kind: object.Kind, Namespace: namespace},
-	}
+// raisedTrack is an observation whose track has passed a threshold, with who is to blame.
+type raisedTrack struct {
+	observation
+	culprits []string
+	accounts []model.Identity
 }
 
-// take counts a raised loop's turn toward the finding, which it opens if need be.
-func (f *finding) take(v *verdict, order uint64) {
-	l, t := v.loop, v.turn
+// take counts a raised track's occurrence toward the finding, which it opens if need be.
+func (f *finding) take(r raisedTrack, order uint64) {
+	t := r.track
 	if !f.Open {
-		f.open(v)
+		f.open(r)
 	}
-	if !f.holds(l) {
-		f.admit(l, t, order)
+	if !t.isRaised() || t.finding != f {
+		f.admit(r, order)
 	}
-	l.until, l.parties, l.severity, l.harm, l.rollout = t.Time.Add(l.quiet()), v.parties, v.severity, v.harm, startsRollout(t)
-	if l.claim.controller == "" || !t.By.IsUnknown() || isFight(t) {
-		l.about, l.claim = *t.Object, claimOf(t)
-	}
-	f.until = timestamp.Later(f.until, l.until)
-	f.disputes.take(v)
-	f.MayHaveMeaning = f.MayHaveMeaning || mayHaveMeaning(t)
-
-	if f.Severity != model.Warning {
-		f.Severity = v.severity
-	}
-	f.Harm, f.Rollout, f.Controllers = graver(f.Harm, v.harm), f.Rollout || l.rollout, union(f.Controllers, v.parties)
-	f.addAccounts(v)
-	for _, name := range v.parties {
-		f.writers.Add(bounded.Hash(name))
-	}
-	if pattern.Rank(v.pattern) <= pattern.Rank(f.Pattern) {
-		f.Pattern, f.Recreation, f.Remover = v.pattern, t.recreation(), ""
-		if v.pattern != model.Fight && len(v.parties) == 2 {
-			f.Remover = l.remover
+	t.until = r.op.Time.Add(quietAfter(t.verdict.pause))
+	t.membership.culprits = r.culprits
+	t.claim = claimOf(r.observation)
+	t.rollout = r.op.Write != nil && r.op.Write.Rollout
+	t.harm = t.verdict.harm
+	for _, place := range r.Places {
+		if path := t.paths.add(place.KeyAt(place.Depth), 1); path != nil {
+			*path = r.op.Shown(place.Field, place.Depth)
 		}
-		if t.Field != nil {
-			f.Cause = t.Field.Cause
-		} else if t.Write != nil {
-			f.Cause = t.Write.Cause
+	}
+
+	f.until = timestamp.Later(f.until, t.until)
+	if f.Severity != model.Warning {
+		f.Severity = t.verdict.severity
+	}
+	f.Harm = graver(f.Harm, t.harm)
+	if r.restartsPods() {
+		f.Harm = model.PodsRestart
+	}
+	f.Rollout = f.Rollout || t.rollout
+	f.addParties(r)
+	f.disputes.take(r.observation)
+	if r.op.ResourceKey == f.resource && r.Kind <= f.kind {
+		f.kind = r.Kind
+		f.Pattern = r.Pattern
+		r.describe(&f.Finding)
+		f.Remover = t.remover
+	}
+}
+
+func (o observation) restartsPods() bool {
+	if o.op.Write != nil {
+		return o.op.Write.Rollout
+	}
+	return o.op.Object.IsPod() && (o.Kind == proof.SameName || o.Kind == proof.Replacement)
+}
+
+// describe fills in what advice needs to know of an occurrence.
+func (o observation) describe(f *model.Finding) {
+	f.Recreation = o.Recreation
+	f.Clues = o.Clues
+	f.Owner = o.op.Owner
+	f.Refusal = o.op.Request.Status
+	f.Verb = ""
+	if o.op.Verb == operation.Query {
+		f.Verb = o.op.Request.Verb
+	}
+	if w := o.op.Write; w != nil {
+		f.Cause = w.Cause
+		for _, place := range o.Places {
+			f.Cause = place.Cause
+			f.MayHaveMeaning = f.MayHaveMeaning || !place.IsChange() && !place.Class.Wasted()
 		}
 	}
 }
 
-// open starts an episode with the writes that the first loop made on its way to the threshold.
-func (f *finding) open(v *verdict) {
+func (o observation) paths() (paths []string) {
+	for _, place := range o.Places {
+		paths = withPath(paths, o.op.Shown(place.Field, place.Depth))
+	}
+	return paths
+}
+
+// open starts an episode with the occurrences that the first track had on its way to the threshold.
+func (f *finding) open(r raisedTrack) {
 	if !f.FirstSeen.IsZero() {
 		if len(f.Episodes) == maxEpisodes {
 			// The first stays, as it says when the bug began.
@@ -133,55 +170,101 @@ func (f *finding) open(v *verdict) {
 		}
 		f.Episodes = append(f.Episodes, model.Episode{FirstSeen: f.FirstSeen, LastSeen: f.LastSeen})
 	}
-	l := v.loop
-	f.Open, f.FirstSeen, f.loops, f.pace, f.Timeline = true, v.turn.Time, map[*loop]struct{}{}, l.rhythm.PerSecond, nil
-	marks, _ := l.streak()
-	for _, m := range marks[:len(marks)-1] {
-		f.Timeline = bounded.Append(f.Timeline, model.Turn{Time: time.Unix(0, m.At).UTC(), Controller: l.writers[m.Kind.writer].Controller()}, maxTimeline)
+	t := r.track
+	f.Open = true
+	f.Severity = ""
+	f.FirstSeen = r.op.Time
+	f.Untimed = r.op.Untimed
+	f.tracks = map[*track]struct{}{}
+	f.pace = t.rhythm().perSecond
+	f.Timeline = nil
+	// A bucket has no writer of its own. It has the one that is as far from the end, which is right where each holds one write.
+	first, _ := t.run(quietAfter(t.verdict.pause))
+	for i := max(first, len(t.buckets)-len(t.writers)); i < len(t.buckets)-1; i++ {
+		if writer := t.writers[len(t.writers)-len(t.buckets)+i]; len(r.culprits) == 1 || len(t.buckets) == t.count {
+			f.Timeline = append(f.Timeline, model.Turn{Time: time.Unix(0, t.buckets[i].at).UTC(), Controller: writer.Controller()})
+		}
 	}
-	if l.rival != nil && v.pattern == model.Fight {
-		f.sample(l.rival)
+	if t.rival != nil {
+		f.sample(t.rival)
 	}
 }
 
-func (f *finding) admit(l *loop, t turn, order uint64) {
-	wasRaised := l.membership != nil
-	if wasRaised {
-		l.leave()
+func (f *finding) admit(r raisedTrack, order uint64) {
+	t := r.track
+	op := r.op
+	isFamily := op.Verb == operation.Create && r.Recreation != model.SameName && r.Subject != op.NameKey
+	if isFamily && t.membership == nil && op.ResourceKey == f.resource {
+		f.earlierMembers += t.count - 1
 	}
-	f.loops[l] = struct{}{}
-	l.membership = &membership{finding: f, order: order, object: t.NameKey, example: f.example(t.Object)}
-	if t.Family != nil {
-		if l.object = t.Key; !t.Family.SameName && !wasRaised {
-			f.earlierMembers += l.writes
-		}
+	t.leave()
+	t.membership = &membership{finding: f, order: order, object: op.NameKey, resource: op.ResourceKey, example: f.example(op.Object)}
+	if isFamily || op.Verb == operation.Query {
+		t.object = r.Subject
 	}
-	if t.Field != nil {
-		l.path = t.Field.Path
-		f.Paths = withPath(f.Paths, l.path)
+	f.tracks[t] = struct{}{}
+
+	if topic := topicOf(r.observation); len(f.topics) < maxTopics && !slices.Contains(f.topics, topic) {
+		f.topics = append(f.topics, topic)
 	}
-	if general := generalOf(t); len(f.fields) < maxFields && !slices.Contains(f.fields, general) {
-		f.fields = append(f.fields, general)
+	if resource := model.Qualified(op.Object.Group, op.Object.Resource); !f.isOn(resource) && len(f.AlsoOn) < maxResources {
+		f.AlsoOn = append(slices.Clone(f.AlsoOn), resource)
 	}
 	// An episode does not reach back into the one before.
-	if _, began := l.streak(); began.Before(f.FirstSeen) && (f.Episodes == nil || began.After(f.Episodes[len(f.Episodes)-1].LastSeen)) {
+	_, began := t.run(quietAfter(t.verdict.pause))
+	if began.Before(f.FirstSeen) && (f.Episodes == nil || began.After(f.Episodes[len(f.Episodes)-1].LastSeen)) {
 		f.FirstSeen = began
 	}
 }
 
-// count notes an operation once, however many of the finding's loops it is part of.
-func (f *finding) count(op *operation.Operation, startsRollout bool) {
-	if f.ledger.operations, f.ledger.bytes = f.ledger.operations+1, f.ledger.bytes+op.Bytes; startsRollout {
-		f.ledger.rollouts++
+func (f *finding) isOn(resource string) bool {
+	return resource == model.Qualified(f.Group, f.Resource) || slices.Contains(f.AlsoOn, resource)
+}
+
+// addParties leaves the old list of accounts as it is, since snapshots share it.
+func (f *finding) addParties(r raisedTrack) {
+	f.Controllers = union(f.Controllers, r.culprits)
+	for _, name := range r.culprits {
+		f.writers.Add(bounded.Hash(name))
+	}
+	for _, id := range r.accounts {
+		if len(f.Identities) < maxParties && !f.hasAccount(id.Controller, id.Account) {
+			f.Identities = append(slices.Clone(f.Identities), id)
+			slices.SortFunc(f.Identities, func(a, b model.Identity) int { return cmp.Compare(a.Account, b.Account) })
+		}
+	}
+}
+
+func (f *finding) hasAccount(controller, account string) bool {
+	return slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Controller == controller && id.Account == account })
+}
+
+// isNamesake reports whether the finding's party of this name is known to be another program.
+func (f *finding) isNamesake(controller, account string) bool {
+	return account != "" && len(f.Identities) < maxParties && !f.hasAccount(controller, account) &&
+		slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Controller == controller })
+}
+
+// count notes an operation once, however many of the finding's tracks it is part of.
+func (f *finding) count(op *operation.Operation) {
+	const rootsKept = 16
+	f.ledger.add(op)
+	f.names.Add(bounded.Hash(op.Object.Name))
+	f.namespaces.Add(bounded.Hash(op.Object.Namespace))
+	f.LastSeen = timestamp.Later(f.LastSeen, op.Time)
+	f.Timeline = bounded.Append(f.Timeline, model.Turn{Time: op.Time, Controller: op.By.Controller()}, maxTimeline)
+	if !slices.Contains(f.roots, rootOf(op)) {
+		f.roots = bounded.Append(f.roots, rootOf(op), rootsKept)
+	}
+	// The rest describes the objects that the finding is named after. A LIST names none.
+	if op.ResourceKey != f.resource || op.Object.Name == "" {
+		return
 	}
 	if f.objects.Add(op.NameKey) && len(f.Examples) < maxExamples {
 		f.Examples = append(f.Examples, f.example(op.Object))
 	}
-	f.names.Add(bounded.Hash(op.Object.Name))
-	f.namespaces.Add(bounded.Hash(op.Object.Namespace))
-	f.LastSeen, f.Owner, f.Refusal = timestamp.Later(f.LastSeen, op.Time), op.Owner, op.Status
+	f.Owner = op.Owner
 	f.GenerationClimbs = f.GenerationClimbs || op.GenerationMoved
-	f.Timeline = bounded.Append(f.Timeline, model.Turn{Time: op.Time, Controller: op.By.Controller()}, maxTimeline)
 	if op.Write != nil {
 		f.sample(op.Write)
 	}
@@ -203,34 +286,16 @@ func (f *finding) sample(w *model.Write) {
 	}
 }
 
-func (f *finding) addFollowOn(op *operation.Operation) {
-	if !f.Open {
-		return
-	}
-	f.ledger.followOns, f.ledger.bytes = f.ledger.followOns+1, f.ledger.bytes+op.Bytes
-	key := model.FollowOn{Controller: op.By.Controller(), Group: op.Object.Group, Resource: op.Object.Resource}
-	find := func() int {
-		return slices.IndexFunc(f.FollowOn, func(known model.FollowOn) bool {
-			known.Writes = 0
-			return known == key
-		})
-	}
-	if find() < 0 && len(f.FollowOn) >= maxFollowOn {
-		key = model.FollowOn{Controller: model.Other, Resource: model.Other}
-	}
-	if find() < 0 {
-		f.FollowOn = append(f.FollowOn, key)
-	}
-	f.FollowOn[find()].Writes++
-}
-
 func (f *finding) close() {
 	f.noteRemaining()
-	for l := range f.loops {
-		l.leave()
+	for t := range f.tracks {
+		t.leave()
 	}
-	f.Open, f.loops = false, nil
-	f.Unobserved, f.UnobservedSince, f.wasWatched = false, time.Time{}, false
+	f.Open = false
+	f.tracks = nil
+	f.Unobserved = false
+	f.UnobservedSince = time.Time{}
+	f.wasWatched = false
 }
 
 func withPath(paths []string, path string) []string {

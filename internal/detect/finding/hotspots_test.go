@@ -37,16 +37,16 @@ func TestHotspotsRankEveryWriterAndSayWhy(t *testing.T) {
 	}
 	poller, spinner, leader := got[0], got[1], got[3]
 	if poller.Drive != model.Timer || poller.PeriodSeconds != 60 || !near(poller.WritesPerMinute, 120) || poller.Objects != 120 ||
-		!slices.Equal(poller.Paths, []string{"status.at"}) || !strings.Contains(poller.NotRaised, "5 passes a second") || poller.Findings != nil {
+		!slices.Equal(poller.Paths, []string{"status.at"}) || !strings.Contains(poller.NotRaised, "Below the threshold (10/min per object, 60/min in total).") || poller.Findings != nil {
 		t.Errorf("got %+v", poller)
 	}
 	if spinner.Drive != model.Self || spinner.NotRaised != "" || !slices.Equal(spinner.Findings, []string{s.Findings(model.Filter{Controller: "spinner"})[0].ID}) {
 		t.Errorf("got %+v", spinner)
 	}
-	if !strings.Contains(leader.NotRaised, "expected, up to 120") {
+	if !strings.Contains(leader.NotRaised, "heartbeat") {
 		t.Errorf("got %+v", leader)
 	}
-	if few := model.Busiest(got, 2); few[1].Controller != "sweeper" || !near(few[1].BytesPerMinute, 2e6) || !strings.Contains(few[1].NotRaised, "No pattern fits") {
+	if few := model.Busiest(got, 2); few[1].Controller != "sweeper" || !near(few[1].BytesPerMinute, 2e6) || !strings.Contains(few[1].NotRaised, "Nothing proves a loop") {
 		t.Errorf("the heaviest is not shown: %+v", few)
 	}
 	if elsewhere := s.Hotspots(model.Filter{Namespace: "other"}); len(elsewhere) > 0 || len(s.Hotspots(model.Filter{Namespace: "shop", Resource: "things"})) != 3 {

@@ -1,13 +1,14 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"churn-exporter/internal/detect/identity"
 	"churn-exporter/internal/detect/operation"
-	"churn-exporter/internal/detect/pattern"
+	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
 )
@@ -15,110 +16,121 @@ import (
 const (
 	// One bug has a finding in each of this many namespaces, and one more for all the rest.
 	maxPerBug = 10
-	// A program that is installed in each namespace has as many names, so one field and pattern has a limit too.
-	maxPerField = 20
-	// maxLately is more than the objects that a controller's workers have in hand at once.
-	maxLately = 16
+	// A program that is installed in each namespace has as many names, so one field has a limit too.
+	maxPerTopic = 20
 )
 
-// file counts an operation toward the findings of its raised loops, and returns them. One bug is one finding: a
-// loop keeps the one that it has, or joins that of another field in the same pass, or that of its like on another object.
-func (s *Store) file(op *operation.Operation, raised []verdict) (joined []*finding) {
-	// A new finding is named after the pattern that explains most.
-	slices.SortStableFunc(raised, func(a, b verdict) int { return pattern.Rank(a.pattern) - pattern.Rank(b.pattern) })
-	var news []*finding
-	join := func(f *finding, v *verdict) {
-		wasNews := f.Open && (f.Severity == model.Warning || v.severity == model.Info)
-		if !f.Open {
-			f.Drive = v.loop.rhythm.Drive
-		}
-		s.joins++
-		if f.take(v, s.joins); !wasNews && !slices.Contains(news, f) {
-			news = append(news, f)
-		}
-		if !slices.Contains(joined, f) {
-			joined = append(joined, f)
-			f.count(op, v.loop.rollout)
-			f.lately = bounded.Append(f.lately, written{op.ObjectKey, op.Time, v.loop.rhythm.PerSecond}, maxLately)
-			f.ledger.allPerSecond = s.traffic.perSecond(f.FirstSeen, op.Time)
+// file counts an operation toward the finding of its raised tracks, and returns that, or nil if there is no room for it.
+// One write has one cause, so all of its tracks are in one finding.
+func (s *Store) file(observed []observation) *finding {
+	slices.SortStableFunc(observed, func(a, b observation) int { return cmp.Compare(a.Kind, b.Kind) })
+	raised := make([]raisedTrack, len(observed))
+	for i, o := range observed {
+		raised[i].observation = o
+		raised[i].culprits, raised[i].accounts = o.track.culprits(o.Kind)
+	}
+	lead := raised[0]
+	f := s.findingFor(raised)
+	if f == nil {
+		return nil
+	}
+	wasOpen := f.Open
+	severityBefore := f.Severity
+	for _, r := range raised {
+		if acceptsAlike(r.track.verdict.accepted, f.Accepted) {
+			s.joins++
+			s.takeOver(r.track, f)
+			f.take(r, s.joins)
 		}
 	}
-	var newcomers []*verdict
-	for i := range raised {
-		if v := &raised[i]; v.loop.membership != nil && v.loop.finding != nil && v.loop.finding.suits(v) {
-			join(v.loop.finding, v)
-		} else {
-			newcomers = append(newcomers, v)
-		}
+	f.count(lead.op)
+	f.Clues.SecretsUnseen = !s.watchesSecrets()
+	if lead.op.Verb != operation.Query {
+		f.ledger.allPerSecond = s.traffic.perSecond(f.FirstSeen, lead.op.Time)
 	}
-	for _, v := range newcomers {
-		if f := s.findingFor(v, joined); f != nil {
-			s.dropIfOutgrown(v.loop)
-			join(f, v)
-		}
+	if !wasOpen || f.Severity != severityBefore {
+		s.options.Changed(f.current())
 	}
-	// They are announced last, when they have all of their fields.
-	for _, f := range news {
-		if f.Open {
-			s.listener.Changed(f.current())
-		}
-	}
-	return joined
+	return f
 }
 
-// dropIfOutgrown forgets an accepted finding whose only loop is about to leave it, having gone past its entry's rate.
-func (s *Store) dropIfOutgrown(l *loop) {
-	s.open = slices.DeleteFunc(s.open, func(f *finding) bool { return f.Accepted != nil && len(f.loops) == 1 && f.holds(l) })
+func (s *Store) watchesSecrets() bool {
+	return s.seesSecrets || s.coverage[[2]string{"", "secrets"}].State == model.Watching
 }
 
-func (s *Store) findingFor(v *verdict, sameWrite []*finding) *finding {
-	if f := first(sameWrite, func(f *finding) bool { return f.Open && f.sharesParties(v) && f.suits(v) }); f != nil {
+// takeOver drops the finding that a track is about to leave for another, if it is that one's last. It was the same bug.
+func (s *Store) takeOver(t *track, next *finding) {
+	if !t.isRaised() || t.finding == next || len(t.finding.tracks) > 1 {
+		return
+	}
+	last := t.finding
+	s.close(last)
+	s.cleared = slices.DeleteFunc(s.cleared, func(f *finding) bool { return f == last })
+}
+
+// findingFor returns the finding that one of the tracks is in, or that of the same bug, or a new one.
+func (s *Store) findingFor(raised []raisedTrack) *finding {
+	lead := raised[0]
+	accepted := lead.track.verdict.accepted
+	for _, r := range raised {
+		t := r.track
+		// Measuring a rate is too slow for each write of a storm, so a track's place is checked once in each bucket.
+		if t.isRaised() && acceptsAlike(t.finding.Accepted, accepted) && (t.buckets[len(t.buckets)-1].count > 1 || t.finding.suits(r)) {
+			return t.finding
+		}
+	}
+
+	topic := topicOf(lead.observation)
+	namespace := lead.op.Object.Namespace
+	isCompatible := func(f *finding) bool { return f.Storm == nil && acceptsAlike(f.Accepted, accepted) && f.suits(lead) }
+	isSameParties := func(f *finding) bool { return isCompatible(f) && f.sharesParties(lead) && !f.hasNamesake(lead) }
+	isAlike := func(f *finding) bool {
+		return f.Namespace == namespace && slices.Contains(f.topics, topic) && isSameParties(f)
+	}
+	if f := first(s.open, isAlike); f != nil {
 		return f
 	}
-	if f := first(s.open, func(f *finding) bool { return f.isSamePass(v) && f.sharesParties(v) && f.suits(v) }); f != nil {
-		return f
-	}
-	field, namespace := generalOf(v.turn), v.turn.Object.Namespace
-	isLike := func(f *finding) bool {
-		return f.resource == v.turn.ResourceKey && f.Namespace == namespace && slices.Contains(f.fields, field) && f.sharesParties(v) && f.suits(v) && !f.hasNamesake(v)
-	}
-	if f := first(s.open, isLike); f != nil {
+	if f := first(s.open, func(f *finding) bool { return isSameParties(f) && f.isInStep(lead) }); f != nil {
 		return f
 	}
 
-	var ofBug, ofField int
+	var ofBug, ofTopic int
 	var folded *finding
 	for _, f := range s.open {
-		if f.resource != v.turn.ResourceKey || f.Pattern != v.pattern || !f.suits(v) {
+		if f.resource != lead.op.ResourceKey || f.Pattern != lead.Pattern || !isCompatible(f) {
 			continue
 		}
-		sameBug, sameField := f.sharesParties(v), slices.Contains(f.fields, field)
+		isSameBug := f.sharesParties(lead)
+		isSameTopic := slices.Contains(f.topics, topic)
 		switch {
-		case f.isFolded && sameBug:
+		case f.isFolded && isSameBug:
 			return f
-		case f.isFolded && sameField:
+		case f.isFolded && isSameTopic:
 			folded = f
-		case sameBug:
+		case isSameBug:
 			ofBug++
 		}
-		if sameField {
-			ofField++
+		if isSameTopic {
+			ofTopic++
 		}
 	}
-	if folded != nil && ofField > maxPerField {
+	if folded != nil && ofTopic > maxPerTopic {
 		return folded
 	}
-	folds := ofBug >= maxPerBug || ofField >= maxPerField
-	if folds && namespace != "" {
+	isFolded := ofBug >= maxPerBug || ofTopic >= maxPerTopic
+	if isFolded && namespace != "" {
 		namespace = model.Other
 	}
-	if !s.makeRoom(v) {
+	if !s.makeRoom(lead) {
 		return nil
 	}
 	// A finding that comes back keeps its id, and its earlier episodes.
-	f := first(s.cleared, isLike)
+	f := first(s.cleared, isAlike)
 	if f == nil {
-		f = newFinding(s.newID(v, namespace), v, namespace, folds)
+		object := lead.op.Object
+		f = &finding{resource: lead.op.ResourceKey, kind: lead.Kind, isFolded: isFolded, Finding: model.Finding{
+			ID: s.newID(lead, namespace), Accepted: accepted, Group: object.Group, Resource: object.Resource, Kind: object.Kind, Namespace: namespace,
+		}}
 	}
 	s.cleared = slices.DeleteFunc(s.cleared, func(other *finding) bool { return other == f })
 	s.open = append(s.open, f)
@@ -132,75 +144,89 @@ func first(findings []*finding, test func(*finding) bool) *finding {
 	return nil
 }
 
-// generalOf is the same for one field on different objects, and for one sort of request.
-func generalOf(t turn) uint64 {
-	if t.Field == nil {
-		return bounded.Hash(string(t.Pattern))
-	}
-	if steps := t.Field.Steps; len(steps) > 1 && slices.Contains([]string{"data", "labels", "annotations"}, steps.Field(1)) {
+// topicOf is equal for one bug on different objects of a resource.
+func topicOf(o observation) uint64 {
+	topic := o.Topic
+	if len(o.Places) > 0 {
 		// The keys of these maps often differ from object to object.
-		return bounded.Hash(steps.Field(1), steps.Field(2), string(t.Pattern))
+		path := o.Places[0].Path
+		if slices.Contains([]string{"data", "labels", "annotations"}, path.Field(1)) {
+			topic = bounded.Hash(path.Field(1), path.Field(2))
+		}
 	}
-	return t.Field.General()
+	if o.Kind == proof.Reordered || o.Kind == proof.Restart {
+		topic = 0
+	}
+	return bounded.Mix(bounded.Mix(o.op.ResourceKey, topic), bounded.Hash(string(o.Pattern)))
 }
 
-// written is an object that a finding's loops have just written to.
-type written struct {
-	object    uint64
-	at        time.Time
-	perSecond float64
+// rootOf is shared by an object, its owner and the owner's other dependents.
+func rootOf(op *operation.Operation) uint64 { return cmp.Or(op.OwnerKey, op.ObjectKey) }
+
+// isInStep reports whether a track is written in the same passes as the finding's: at a like rate, and
+// either under one owner or at the same moments in one namespace.
+func (f *finding) isInStep(r raisedTrack) bool {
+	const sameMoment, likeRate = 5 * time.Second, 2.5
+	namespace := r.op.Object.Namespace
+	isRelated := slices.Contains(f.roots, rootOf(r.op)) || slices.Contains(f.roots, r.op.ObjectKey)
+	isNear := (f.Namespace == namespace || f.Namespace == "" || namespace == "") && r.op.Time.Sub(f.LastSeen) <= sameMoment
+	return (isRelated || isNear) && f.isWithin(likeRate, r.track.rhythm().perSecond)
 }
 
-// isSamePass holds for a write right beside one of the finding's, on the same object and at the same rate.
-func (f *finding) isSamePass(v *verdict) bool {
-	const together, alike = time.Second, 1.25
-	pace := v.loop.rhythm.PerSecond
-	return v.turn.Verb == operation.Update && slices.ContainsFunc(f.lately, func(w written) bool {
-		return w.object == v.turn.ObjectKey && v.turn.Time.Sub(w.at) <= together && pace <= alike*w.perSecond && w.perSecond <= alike*pace
-	})
+func (f *finding) isWithin(factor, pace float64) bool {
+	return pace <= factor*f.pace && f.pace <= factor*pace
+}
+
+// suits keeps the few objects that spin apart from the many that the same controller only polls.
+func (f *finding) suits(r raisedTrack) bool {
+	const apart = 4
+	isAlone := len(f.tracks) == 1 && r.track.isRaised() && r.track.finding == f
+	if isAlone {
+		return true
+	}
+	isPolled := func(perSecond float64) bool { return perSecond*shortestTimer.Seconds() <= 1 }
+	pace := r.track.rhythm().perSecond
+	isAlike := f.Severity == r.track.verdict.severity && (f.Harm != model.Load || isPolled(f.pace) == isPolled(pace))
+	return isAlike || f.isWithin(apart, pace)
 }
 
 // sharesParties holds when one side has only parties of the other. An untraced writer may be anyone.
 // Two operators that each fight Kubernetes over one field share a party, and are still two bugs.
-func (f *finding) sharesParties(v *verdict) bool {
+func (f *finding) sharesParties(r raisedTrack) bool {
 	within := func(some, all []string) bool {
 		return !slices.ContainsFunc(some, func(name string) bool { return name != model.Unknown && !slices.Contains(all, name) })
 	}
-	return within(v.parties, f.Controllers) || within(f.Controllers, v.parties)
+	return within(r.culprits, f.Controllers) || within(f.Controllers, r.culprits)
 }
 
-// suits keeps accepted loops apart from the rest, and the few objects that spin from the many that the same controller only polls.
-func (f *finding) suits(v *verdict) bool {
-	const apart = 4
-	if !acceptsAlike(f.Accepted, v.accepted) {
-		return false
-	}
-	pace := v.loop.rhythm.PerSecond
-	isAlike := f.Severity == v.severity && (v.harm != model.Load || (f.Drive == model.Timer) == (v.loop.rhythm.Drive == model.Timer))
-	return isAlike || len(f.loops) <= 1 && f.holds(v.loop) || pace <= apart*f.pace && f.pace <= apart*pace
+// hasNamesake keeps apart the bugs of two operators that are both called manager.
+func (f *finding) hasNamesake(r raisedTrack) bool {
+	return len(r.accounts) > 0 && !slices.ContainsFunc(r.accounts, func(id model.Identity) bool { return !f.isNamesake(id.Controller, id.Account) })
 }
 
 // newID depends on nothing but the bug, so that links outlive a restart.
-func (s *Store) newID(v *verdict, namespace string) string {
-	key := bounded.Mix(bounded.Mix(v.turn.ResourceKey, generalOf(v.turn)), bounded.Hash(string(v.pattern), namespace, v.parties[0]))
-	if accounts := v.accounts(); len(accounts) > 0 && identity.IsGeneric(accounts[0].Controller) {
-		key = bounded.Mix(key, bounded.Hash(accounts[0].Account))
+func (s *Store) newID(r raisedTrack, namespace string) string {
+	key := bounded.Mix(topicOf(r.observation), bounded.Hash(namespace, r.culprits[0]))
+	if len(r.accounts) > 0 && identity.IsGeneric(r.accounts[0].Controller) {
+		key = bounded.Mix(key, bounded.Hash(r.accounts[0].Account))
 	}
 	for ; ; key++ {
-		id := fmt.Sprintf("%016x", key)
-		if hasID := func(f *finding) bool { return f.ID == id }; first(s.open, hasID) == nil && first(s.cleared, hasID) == nil {
+		id := formatID(key)
+		if _, isTaken := s.Find(id); !isTaken {
 			return id
 		}
 	}
 }
 
+func formatID(key uint64) string { return fmt.Sprintf("%016x", key) }
+
 // makeRoom takes it from the resource and pattern with the most findings, and only for one that has clearly
-// fewer. What is pushed out then cannot push its way back in, so findings do not flap.
-func (s *Store) makeRoom(v *verdict) bool {
+// fewer. What is evicted then cannot push its way back in, so findings do not flap.
+func (s *Store) makeRoom(r raisedTrack) bool {
 	if len(s.open) < maxOpen {
 		return true
 	}
-	s.listener.ShedFinding()
+	s.options.EvictedFinding()
 	type group struct {
 		resource uint64
 		pattern  model.Pattern
@@ -210,11 +236,13 @@ func (s *Store) makeRoom(v *verdict) bool {
 	most := 0
 	for _, f := range s.open {
 		g := group{f.resource, f.Pattern}
-		if sizes[g]++; sizes[g] > most {
-			victim, most = f, sizes[g]
+		sizes[g]++
+		if sizes[g] > most {
+			victim = f
+			most = sizes[g]
 		}
 	}
-	if sizes[group{v.turn.ResourceKey, v.pattern}]+2 > most {
+	if sizes[group{r.op.ResourceKey, r.Pattern}]+2 > most {
 		return false
 	}
 	s.close(victim)

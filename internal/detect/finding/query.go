@@ -3,6 +3,7 @@ package finding
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
@@ -58,11 +59,20 @@ func describe(findings []*finding, accepted bool, filter model.Filter, as func(*
 }
 
 func (f *finding) passes(filter model.Filter) bool {
-	return filter.CoversResource(f.Group, f.Resource) &&
+	coversOther := func(resource string) bool {
+		plural, group, _ := strings.Cut(resource, ".")
+		return filter.CoversResource(group, plural)
+	}
+	return (filter.CoversResource(f.Group, f.Resource) || slices.ContainsFunc(f.AlsoOn, coversOther)) &&
 		(filter.Namespace == "" || f.namespaces.Has(bounded.Hash(filter.Namespace))) &&
 		(filter.Name == "" || f.names.Has(bounded.Hash(filter.Name)) || slices.Contains(f.Examples, filter.Name)) &&
 		(filter.Controller == "" || slices.ContainsFunc(filter.Controllers(), f.hasWriter) ||
 			slices.Contains(f.Controllers, model.Unknown) && slices.Contains(f.Suspects, filter.Controller))
+}
+
+// hasWriter reports whether a name is one of the finding's writers or accounts.
+func (f *finding) hasWriter(name string) bool {
+	return f.writers.Has(bounded.Hash(name)) || slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Account == name })
 }
 
 // worstFirst puts warnings first, and among them the gravest harm.

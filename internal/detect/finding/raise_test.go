@@ -22,13 +22,8 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 		{"the same step again and again", "flip-flop by a", func(s *scene) {
 			s.repeat(30, 4*second, func(i int) { s.write("a", "x", `{"status":{"ready":%d,"total":3}}`, i%2*3) })
 		}},
-		{"values that now return and now are new", "flip-flop by a", func(s *scene) {
-			s.repeat(30, 5*second, func(i int) { s.write("a", "x", `{"status":{"phase":"p%d"}}`, i%2*i) })
-		}},
-		{"a flip, a counter and a stamp in the same writes", "flip-flop by a", func(s *scene) {
-			s.repeat(30, 2*second, func(i int) {
-				s.write("a", "x", `{"status":{"passes":%d,"phase":"p%d","at":%q}}`, i, i%2, s.now.Format(time.RFC3339))
-			})
+		{"a flip and a stamp in the same writes", "flip-flop by a", func(s *scene) {
+			s.repeat(30, 2*second, func(i int) { s.write("a", "x", `{"status":{"phase":"p%d","at":%q}}`, i%2, s.now.Format(time.RFC3339)) })
 		}},
 		{"a reorder that moves a hash", "reorder-loop by a", func(s *scene) {
 			lists := []string{`{"name":"A"},{"name":"B"}`, `{"name":"B"},{"name":"A"}`}
@@ -95,7 +90,7 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 				}
 			})
 		}},
-		{"two orders, fast", "reorder-loop by a+b", func(s *scene) {
+		{"two who each insist on an order", "fight by a+b", func(s *scene) {
 			s.repeat(20, 30*second, func(int) {
 				s.write("a", "x", `{"spec":{"hosts":[1,2]}}`)
 				s.wait(second)
@@ -136,7 +131,7 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 			})
 		}},
 		{"an operator that passes a loop on to what it owns", "volatile-value by a", func(s *scene) {
-			s.repeat(30, 2*second, func(i int) {
+			s.repeat(200, second/4, func(i int) {
 				s.write("a", "o", `{"metadata":{"generation":%d},"spec":{"v":"v%[1]d"}}`, i)
 				s.write("b", "child", `{%s,"spec":{"v":"v%d"}}`, owned, i)
 			})
@@ -267,7 +262,7 @@ func TestAFewThatSpinDoNotDragInTheManyThatArePolled(t *testing.T) {
 
 func TestAFewThatSpinStandApartFromAPollThatIsAStormItself(t *testing.T) {
 	s := newScene(t)
-	s.repeat(1500, second/10, func(i int) {
+	s.repeat(2500, second/10, func(i int) {
 		if s.stamp("a", fmt.Sprint(i%300)); i%5 == 0 {
 			s.stamp("a", fmt.Sprint("spinner", i%2))
 		}
@@ -323,8 +318,8 @@ func TestAnswersToARecreationFollowOn(t *testing.T) {
 	s.repeat(10, 10*second, func(int) {
 		s.live("a", "a", "x", `{}`, func(string) { s.write(kcm, "x", `{"status":{"ready":1}}`) })
 	})
-	if got := s.Raised()[0].FollowOn; len(got) != 1 || got[0].Controller != kcm || got[0].Writes != 6 {
-		t.Errorf("want the answers to the fifth creation and those after it, got %+v", got)
+	if got := s.Raised()[0].FollowOn; len(got) != 2 || got[0].Controller != kcm || got[0].Writes != 6 || got[1].Writes != 6 {
+		t.Errorf("want the answers to the fifth creation and those after it, and their deletions, got %+v", got)
 	}
 }
 

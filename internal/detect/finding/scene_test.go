@@ -100,13 +100,21 @@ func (s *scene) writeAs(controller, user string, value int) {
 	s.objects["x"] = e.JSON
 }
 
-// stripped has a controller write its metadata every five minutes, and an untraced writer remove it.
-func (s *scene) stripped(controller, json string, after time.Duration) {
-	s.repeat(6, 5*minute, func(int) {
-		s.write(controller, "x", "%s", json)
+// installed is the managedFields of an object that another program has made, and so may write to again.
+const installed = `"managedFields":[{"manager":"installer","operation":"Update","fieldsV1":{"f:spec":{}}}]`
+
+// stripped has a controller write some metadata every five minutes, and an untraced writer remove it.
+func (s *scene) stripped(controller, metadata string, after time.Duration) {
+	s.repeat(7, 5*minute, func(int) {
+		s.write(controller, "x", `{"metadata":{%s,%s}}`, metadata, installed)
 		s.wait(after)
-		s.write(model.Unknown, "x", `{"metadata":{}}`)
+		s.write(model.Unknown, "x", `{"metadata":{%s}}`, installed)
 	})
+}
+
+func (s *scene) query(controller, verb, name string, sender int) {
+	e := s.event(controller, name, "")
+	s.sink.Queried(model.Query{Time: e.Time, Object: e.Object, By: *e.By, Verb: verb, Sender: uint64(sender)})
 }
 
 func (s *scene) stamp(controller, name string) {

@@ -1,10 +1,12 @@
 package finding
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
 )
@@ -42,7 +44,8 @@ func (all *expectedShares) note(w *model.Write, isCovered bool) {
 	if isCovered {
 		target = 1
 	}
-	s.writes, s.at = min(s.writes+1, latest), w.Time
+	s.writes = min(s.writes+1, latest)
+	s.at = w.Time
 	s.share += (target - s.share) / float64(s.writes)
 }
 
@@ -58,12 +61,14 @@ func (s *Store) ExpectedShares() (shares []model.ExpectedShare) {
 	return shares
 }
 
-// isCovered reports whether one of the user's entries covers a turn. l is nil if the turn was excused.
-func (s *Store) isCovered(l *loop, t turn) bool {
-	if l == nil {
-		entry := s.expected.covering(t.Object, claimOf(t))
-		return entry != nil && !entry.BuiltIn
+// noteShare counts a wasted write as covered if one of the user's entries covers all that it shows.
+func (s *Store) noteShare(op *operation.Operation, observed []observation) {
+	if !s.expected.hasOwn || op.Write == nil || !op.Write.IsWaste() {
+		return
 	}
-	entry := s.expected.entryFor(l, t)
-	return entry != nil && !entry.BuiltIn && !l.exceeds(entry.MaxPerMinute)
+	isUncovered := func(o observation) bool {
+		entry := s.expected.entryFor(o)
+		return accepting(entry, o.track) == nil || entry.BuiltIn
+	}
+	s.shares.note(op.Write, len(observed) > 0 && !slices.ContainsFunc(observed, isUncovered))
 }

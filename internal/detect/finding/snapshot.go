@@ -6,41 +6,68 @@ import (
 	"slices"
 	"time"
 
-	"churn-exporter/internal/detect/cause"
 	"churn-exporter/internal/model"
 )
 
-// measure lets go of the loops that ended before the finding's last write, and sums up the rest.
-func (f *finding) measure() (sum cause.Sum, objects int) {
-	// Fields that move together are one write, so each object counts with its fastest loop.
-	fastest := make(map[uint64]*loop, len(f.loops))
-	for l := range f.loops {
-		if l.until.Before(f.LastSeen) {
-			l.leave()
-		} else if known := fastest[l.object]; known == nil || cmp.Or(cmp.Compare(l.rhythm.PerSecond, known.rhythm.PerSecond), cmp.Compare(known.order, l.order)) > 0 {
-			fastest[l.object] = l
-		}
-	}
-	for _, l := range fastest {
-		sum.Add(l.rhythm)
-		f.FastestPerMinute = max(f.FastestPerMinute, l.rhythm.PerSecond*60)
-		// The slowest thresholds take about as many passes as it takes to tell that there is no steady period.
-		const passes = 8
-		f.Redetection = max(f.Redetection, min(maxQuiet, passes*l.rhythm.Pause))
-	}
-	if objects = len(fastest); objects > 0 {
-		f.pace = sum.PerSecond / float64(objects)
-	}
-	if objects >= f.widest {
-		f.widest = objects
-		setRhythm(&f.Finding, sum)
-	}
-	return sum, objects
+// extent is what a finding's tracks add up to at one time.
+type extent struct {
+	rhythm
+	// objects counts those of the finding's own resource.
+	objects int
 }
 
-func setRhythm(f *model.Finding, sum cause.Sum) {
-	f.WritesPerMinute = model.Round(sum.PerSecond * 60)
-	f.Drive, f.PeriodSeconds = sum.Drive()
+// measure lets go of the tracks that ended before the finding's last write, and sums up the rest.
+func (f *finding) measure() (now extent) {
+	// Fields that move together are one write, so each object counts with its fastest track.
+	fastest := make(map[uint64]rhythm, len(f.tracks))
+	for _, t := range f.inOrder() {
+		if t.until.Before(f.LastSeen) {
+			t.leave()
+			continue
+		}
+		f.addPaths(&f.Finding, t)
+		r := t.rhythm()
+		known, isKnown := fastest[t.object]
+		if !isKnown && t.resource == f.resource {
+			now.objects++
+		}
+		if r.perSecond >= known.perSecond {
+			fastest[t.object] = r
+		}
+		f.FastestPerMinute = max(f.FastestPerMinute, r.perSecond*60)
+	}
+	if len(fastest) == 0 {
+		return now
+	}
+	// In a fixed order, since a sum of floating-point numbers depends on it.
+	now.rhythm = sumOf(slices.SortedFunc(maps.Values(fastest), func(a, b rhythm) int { return cmp.Compare(a.perSecond, b.perSecond) }))
+	f.pace = now.perSecond / float64(len(fastest))
+	if now.objects >= f.widest {
+		f.widest = now.objects
+		setRhythm(&f.Finding, now.rhythm)
+	}
+	return now
+}
+
+// addPaths adds the fields that a track keeps writing.
+func (f *finding) addPaths(to *model.Finding, t *track) {
+	paths := &to.Paths
+	if t.resource != f.resource {
+		paths = &to.OtherPaths
+	}
+	for _, path := range t.paths.top(model.MaxPaths, 0) {
+		*paths = withPath(*paths, path)
+	}
+}
+
+func setRhythm(f *model.Finding, r rhythm) {
+	f.Drive = model.UnknownDrive
+	if f.Untimed {
+		return
+	}
+	f.WritesPerMinute = model.Round(r.perSecond * 60)
+	f.Drive = r.drive
+	f.PeriodSeconds = model.Round(r.period.Seconds())
 }
 
 // whole describes all that the finding has been, in a copy that shares nothing which the store will change.
@@ -59,52 +86,62 @@ func (f *finding) whole() model.Finding {
 // noteRemaining compares what still loops with all that has.
 func (f *finding) noteRemaining() {
 	now := f.current()
-	// The members of a family come and go by its nature.
-	if f.remaining = nil; f.Pattern != model.RecreateLoop && (now.Objects < f.widest || len(now.Paths) < len(f.Paths)) {
+	f.remaining = nil
+	if f.hasLastingObjects() && now.Objects < f.widest {
 		f.remaining = &model.Remaining{Paths: now.Paths, Objects: now.Objects, WritesPerMinute: now.WritesPerMinute}
 	}
 }
 
+// hasLastingObjects is false where the tracks are not objects: the members of a family come and go, and a LIST names none.
+func (f *finding) hasLastingObjects() bool {
+	return f.Pattern != model.RecreateLoop && f.objects.Count() > 0
+}
+
 // current describes an open finding by what still loops.
 func (f *finding) current() model.Finding {
-	sum, objects := f.measure()
+	now := f.measure()
 	s := f.copy()
-	if objects == 0 {
-		// Its objects have been deleted, or had to make room.
+	if now.objects == 0 {
+		// Its objects have been deleted, or were evicted.
 		return f.finish(s)
 	}
-	setRhythm(&s, sum)
-	// The loops of a family outlive its members.
-	byLoop := f.Pattern != model.RecreateLoop
-	if byLoop {
-		s.Objects, s.Examples = objects, nil
+	setRhythm(&s, now.rhythm)
+	if f.hasLastingObjects() {
+		s.Objects = now.objects
+		s.Examples = nil
 	}
 	s.Disputes, s.MoreDisputes = f.disputes.since(f.LastSeen)
-	s.Controllers, s.Paths, s.Severity, s.Harm, s.Rollout = nil, []string{}, model.Info, "", false
-	for _, l := range f.inOrder() {
-		s.Controllers, s.Paths = union(s.Controllers, l.parties), withPath(s.Paths, l.path)
-		s.Harm, s.Rollout = graver(s.Harm, l.harm), s.Rollout || l.rollout
-		if l.severity == model.Warning {
-			s.Severity = model.Warning
-		}
-		if byLoop && len(s.Examples) < maxExamples && !slices.Contains(s.Examples, l.example) {
-			s.Examples = append(s.Examples, l.example)
+	s.Controllers = nil
+	s.Paths = []string{}
+	s.OtherPaths = nil
+	for _, t := range f.inOrder() {
+		s.Controllers = union(s.Controllers, t.membership.culprits)
+		f.addPaths(&s, t)
+		isExample := f.hasLastingObjects() && t.resource == f.resource && !slices.Contains(s.Examples, t.example)
+		if isExample && len(s.Examples) < maxExamples {
+			s.Examples = append(s.Examples, t.example)
 		}
 	}
 	return f.finish(s)
 }
 
-func (f *finding) inOrder() []*loop {
-	return slices.SortedFunc(maps.Keys(f.loops), func(a, b *loop) int { return cmp.Compare(a.order, b.order) })
+func (f *finding) inOrder() []*track {
+	return slices.SortedFunc(maps.Keys(f.tracks), func(a, b *track) int { return cmp.Compare(a.order, b.order) })
 }
 
 func (f *finding) copy() model.Finding {
 	s := f.Finding
-	s.Controllers, s.Examples, s.Paths = slices.Clone(f.Controllers), slices.Clone(f.Examples), append([]string{}, f.Paths...)
+	s.Controllers = slices.Clone(f.Controllers)
+	s.Examples = append([]string{}, f.Examples...)
+	s.Paths = append([]string{}, f.Paths...)
+	s.OtherPaths = slices.Clone(f.OtherPaths)
 	s.Disputes, s.MoreDisputes = f.disputes.since(time.Time{})
-	s.Timeline, s.Samples, s.FollowOn = slices.Clone(f.Timeline), slices.Clone(f.Samples), append([]model.FollowOn{}, f.FollowOn...)
+	s.Timeline = slices.Clone(f.Timeline)
+	s.Samples = slices.Clone(f.Samples)
+	s.FollowOn = append([]model.FollowOn{}, f.FollowOn...)
 	slices.SortStableFunc(s.FollowOn, func(a, b model.FollowOn) int { return cmp.Compare(b.Writes, a.Writes) })
-	s.Objects, s.ClearsAfter = f.objects.Count()+f.earlierMembers, f.clearsAfter()
+	s.Objects = f.objects.Count() + f.earlierMembers
+	s.ClearsAfter = f.clearsAfter()
 	if f.Episodes != nil {
 		s.Episodes = append(slices.Clone(f.Episodes), model.Episode{FirstSeen: f.FirstSeen, LastSeen: f.LastSeen})
 	}
@@ -117,10 +154,10 @@ func (f *finding) copy() model.Finding {
 // finish fills in what follows from a snapshot's rate and parties.
 func (f *finding) finish(s model.Finding) model.Finding {
 	s.Cost = f.ledger.at(s.WritesPerMinute)
-	s.Suspects = []string{}
 	if !slices.Contains(s.Controllers, s.Remover) || len(s.Controllers) != 2 {
 		s.Remover = ""
 	}
+	s.Suspects = []string{}
 	for _, name := range f.Suspects {
 		if slices.Contains(s.Controllers, model.Unknown) && !slices.Contains(s.Controllers, name) {
 			s.Suspects = append(s.Suspects, name)

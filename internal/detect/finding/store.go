@@ -1,7 +1,10 @@
-// Package finding decides which repeats matter. A subject's repeats make a loop, unless an excuse
-// covers them. A loop that reaches the threshold for its harm joins a finding, which clears when its
-// loops have gone quiet. Time is the operations' own, so a recording gives what the cluster gave.
-// Nothing in it is safe for concurrent use.
+// Package finding counts what package proof shows, and decides what matters.
+//
+// Each writer has a record for each resource, and each thing that it repeats has a track. A track that reaches
+// one of the table's rules joins a finding, which clears when its tracks have gone quiet. Whatever is only
+// busy is a hotspot, with a hint if it resembles a loop.
+//
+// Time is the operations' own, so a recording gives what the cluster gave. Nothing in it is safe for concurrent use.
 package finding
 
 import (
@@ -11,140 +14,133 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"churn-exporter/internal/config"
-	"churn-exporter/internal/detect/cause"
 	"churn-exporter/internal/detect/operation"
-	"churn-exporter/internal/detect/pattern"
+	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
 )
 
 // The bounds. docs/architecture.md lists them for users.
 const (
-	maxLoops   = 20000
+	maxTracks  = 20000
 	maxOpen    = 500
 	maxCleared = 500
 	maxOrigins = 10000
 )
 
-// Listener hears what a store decides.
-type Listener struct {
-	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, gone out of sight or come back, or cleared.
+// Options say who hears what a store decides, and how long it counts.
+type Options struct {
+	// Changed is told of a finding that has opened, become a warning, been accepted or ceased to be, become unobserved or observed, or cleared.
 	Changed func(model.Finding)
-	// ShedLoop and ShedFinding are told of each that there was no room for.
-	ShedLoop, ShedFinding func()
+	// These are told of each that there was no room for.
+	EvictedTrack, EvictedFinding, EvictedHotspot func()
+	// Whole makes hotspots cover all that was seen, and not only the last five to ten minutes.
+	Whole bool
 }
 
-// Store holds loops and findings.
+// Store holds records, tracks and findings.
 type Store struct {
-	listener   Listener
-	thresholds thresholds
+	options Options
+
+	rules *table
+	// buckets and reasons hold bucketsFor and below, for each kind.
+	buckets    [proof.Kinds]int
+	reasons    [proof.Kinds]string
+	minSpan    time.Duration
+	stormLimit config.Threshold
 	expected   *expectations
-	shares     *expectedShares
-	traffic    traffic
-	progress   *progressLog
-	loops      *bounded.Table[loop]
-	spreads    *spreads
-	reasons    *reasons
+
+	records *records
+	tracks  *bounded.Table[track]
+	shares  *expectedShares
+	traffic traffic
 	// open and cleared are oldest first.
 	open, cleared []*finding
-	// byOrigin holds the findings that the follow-ons of a write count toward.
-	byOrigin            *simplelru.LRU[uint64, []*finding]
+	// byOrigin holds the finding that the follow-ons of a write count toward.
+	byOrigin *simplelru.LRU[uint64, *finding]
+	// joins counts the tracks that have joined a finding.
+	joins               uint64
 	sweptAt, measuredAt time.Time
 	// coverage is keyed by group and resource.
-	coverage map[[2]string]model.Coverage
-	joins    uint64
+	coverage    map[[2]string]model.Coverage
+	seesSecrets bool
 }
 
 // NewStore returns an empty store.
-func NewStore(cfg config.Config, listener Listener) *Store {
-	return &Store{
-		listener: listener, thresholds: newThresholds(cfg.Thresholds), expected: newExpectations(cfg.Expected, time.Time{}), shares: newExpectedShares(),
-		progress: newProgressLog(), loops: bounded.NewTable(maxLoops, listener.ShedLoop, (*loop).withdraw),
-		spreads: newSpreads(cfg.Thresholds), reasons: newReasons(), byOrigin: bounded.NewLRU[uint64, []*finding](maxOrigins, nil),
+func NewStore(cfg config.Config, options Options) *Store {
+	s := &Store{
+		options: options, records: newRecords(options.Whole, options.EvictedHotspot), shares: newExpectedShares(),
+		tracks: bounded.NewTable(maxTracks, options.EvictedTrack, (*track).leave), byOrigin: bounded.NewLRU[uint64, *finding](maxOrigins, nil),
 	}
+	s.Configure(cfg)
+	return s
 }
 
-// Observe takes an operation, with its cause and what it repeats.
-func (s *Store) Observe(op *operation.Operation, link cause.Link, repeats []pattern.Repeat) {
+// Configure lays a new configuration over all that has been seen.
+func (s *Store) Configure(cfg config.Config) {
+	s.rules = newTable(cfg.Thresholds)
+	for kind, rules := range s.rules {
+		s.buckets[kind] = bucketsFor(rules)
+		s.reasons[kind] = below(proof.Kind(kind), rules)
+	}
+	s.minSpan = cfg.Thresholds.MinSpan
+	s.stormLimit = cfg.Thresholds.WakeStorm
+	s.expect(cfg.Expected, s.sweptAt)
+}
+
+// Observe takes an operation, with what it shows.
+func (s *Store) Observe(op *operation.Operation, shown proof.Result) {
 	s.Advance(op.Time)
-	s.traffic.add(op.Time)
+	if op.Verb != operation.Query {
+		s.traffic.add(op.Time)
+	}
 	if op.Verb == operation.Delete {
-		s.loops.Forget(op.NameKey, op.Time)
+		s.tracks.Forget(op.NameKey, op.Time)
 	}
-	context := s.contextOf(op, repeats)
-	why := reasonFor(op, link)
-	var raised []verdict
-	var counted *pattern.Subject
-	isWatched := s.expected.hasOwn && op.Write != nil && op.Write.IsWaste()
-	isCovered := isWatched && len(repeats) > 0
-	// Of a subject's repeats, the first that has no excuse counts.
-	for _, r := range repeats {
-		if r.Subject == counted {
+	s.seesSecrets = s.seesSecrets || op.Object.Resource == "secrets" && op.IsStored()
+
+	record, inNamespace := s.records.add(op, shown.Prompted || shown.FollowOn)
+	var observed, raised []observation
+	for i := range shown.Occurrences {
+		o := observation{Occurrence: &shown.Occurrences[i], op: op}
+		o.track = s.trackOf(o)
+		if o.track == nil {
 			continue
 		}
-		t := turn{r, context, link.FollowOn && s.loops.Peek(r.Key).spinsAt(op.Time)}
-		if e := excuseFor(t); e != nil {
-			why, isCovered = why.or(reason{e.reason, excused}), isCovered && (isIncidental(t) || isFight(t) || s.isCovered(nil, t))
-			continue
+		o.track.add(op, o.Occurrence, shown.Prompted, s.buckets[o.Kind])
+		o.track.verdict = s.judge(o, record)
+		observed = append(observed, o)
+		if o.track.verdict.severity != "" {
+			raised = append(raised, o)
 		}
-		if counted = r.Subject; t.isFirstValue() {
-			isCovered = isCovered && s.isCovered(nil, t)
-			continue
-		}
-		l := s.loops.Row(t.Group, t.Key, t.EndsWith, t.Time)
-		if v, below := s.judge(l, t); v.severity != "" {
-			raised = append(raised, v)
-		} else {
-			why = why.or(below)
-		}
-		isCovered = isCovered && s.isCovered(l, t)
 	}
-	if isWatched {
-		s.shares.note(op.Write, isCovered)
-	}
+	s.noteShare(op, observed)
+	why := s.explain(op, shown, observed)
+	record.note(op, why)
+	inNamespace.note(op, why)
 
 	if len(raised) > 0 {
-		s.byOrigin.Add(link.Origin, s.file(op, raised))
-		return
-	}
-	s.reasons.note(op, why)
-	if link.FollowOn {
-		findings, _ := s.byOrigin.Peek(link.Origin)
-		for _, f := range findings {
-			f.addFollowOn(op)
+		if f := s.file(raised); f != nil && shown.Origin != 0 && !shown.IsInherited {
+			s.byOrigin.Add(shown.Origin, f)
 		}
+	} else if f, ok := s.byOrigin.Peek(shown.Origin); ok && shown.IsInherited {
+		f.addFollowOn(op)
 	}
 }
 
-// judge counts a turn toward its loop, which is nil if there was no room for it. It returns a verdict with a severity, or else why not.
-func (s *Store) judge(l *loop, t turn) (verdict, reason) {
-	if l == nil {
-		return verdict{}, reason{noRoom, belowThreshold}
+// trackOf returns nil if there is no room for the track.
+func (s *Store) trackOf(o observation) *track {
+	// What is created again, or asked for in vain, outlives its object.
+	var endsWith uint64
+	if o.op.Write != nil {
+		endsWith = o.op.NameKey
 	}
-	counts := s.thresholds.counting(t)
-	if l.add(t, counts, &s.thresholds); len(l.Marks) == 1 && l.Marks[0].Writes == 1 {
-		return verdict{}, reason{}
-	}
-	v := s.thresholds.reached(l, t, counts)
-	spreads := s.spreads.takes(l, t, &s.thresholds)
-	if v.severity == "" && !spreads {
-		return v, s.thresholds.nearest(l, counts)
-	}
-	entry, why := s.expected.entryFor(l, t), s.thresholds.nearest(l, counts)
-	if v.accepted = accepting(entry, l); v.accepted != nil {
-		if why = (reason{expectedReason(entry), accepted}); entry.BuiltIn {
-			return verdict{}, why
-		}
-	}
-	// What an entry covers adds up only among itself, and only so that it can be listed.
-	if spreads && (entry == nil || v.accepted != nil) && s.spreads.add(l, t, v.accepted != nil) {
-		v.raise(model.Warning, model.Load)
-	}
-	return v.complete(l, t), why
+	return s.tracks.Row(proof.WriterKey(o.op), bounded.Mix(o.Subject, uint64(o.Kind)), endsWith, o.op.Time)
 }
 
 // Advance clears the findings that have been quiet until now. Operations do that too, so only a live source needs it.
 func (s *Store) Advance(now time.Time) {
+	s.records.advance(now)
 	if now.Sub(s.sweptAt).Abs() < time.Second {
 		return
 	}
@@ -152,11 +148,10 @@ func (s *Store) Advance(now time.Time) {
 	if lapse := s.expected.lapsesAt; !lapse.IsZero() && !now.Before(lapse) {
 		s.expect(s.expected.all, now)
 	}
-	// This walks every loop that is raised, or is one of many.
+	// This walks every track that is raised.
 	const measureEvery = 5 * time.Second
 	if now.Sub(s.measuredAt).Abs() >= measureEvery {
 		s.measuredAt = now
-		s.spreads.expire(now)
 		for _, f := range s.open {
 			f.measure()
 		}
@@ -171,9 +166,9 @@ func (s *Store) Advance(now time.Time) {
 func (s *Store) close(f *finding) {
 	s.open = slices.DeleteFunc(s.open, func(other *finding) bool { return other == f })
 	f.close()
-	s.listener.Changed(f.whole())
+	s.options.Changed(f.whole())
 	if len(s.cleared) == maxCleared {
-		s.listener.ShedFinding()
+		s.options.EvictedFinding()
 		// Origins may point to it for a long time.
 		*s.cleared[0] = finding{}
 	}

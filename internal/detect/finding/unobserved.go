@@ -29,13 +29,15 @@ func (s *Store) Cover(coverage []model.Coverage, now time.Time) {
 		if isLost == f.Unobserved {
 			continue
 		}
-		if f.Unobserved, f.UnobservedSince = isLost, (time.Time{}); isLost {
+		f.Unobserved = isLost
+		f.UnobservedSince = time.Time{}
+		if isLost {
 			f.UnobservedSince = now.UTC()
 		}
 		if f.Accepted == nil {
 			news := f.current()
 			news.ObservedAgain = !isLost
-			s.listener.Changed(news)
+			s.options.Changed(news)
 		}
 	}
 }
@@ -47,15 +49,16 @@ func sees(c model.Coverage, namespace string) bool {
 
 // restartQuiet gives a finding and all its parts their full quiet time from now.
 func (f *finding) restartQuiet(now time.Time) {
-	f.until, f.blindAt = now.Add(f.clearsAfter()), now
+	f.until = now.Add(f.clearsAfter())
+	f.unwatchedAt = now
 	f.disputes.prolong(f.LastSeen, f.until)
-	for l := range f.loops {
+	for t := range f.tracks {
 		// Or the gap would pass for the loop's own pause, and break its rhythm.
-		l.Delay(max(0, now.Sub(time.Unix(0, l.Last()))-l.rhythm.Pause))
-		l.until = now.Add(l.quiet())
+		t.delay(max(0, now.Sub(time.Unix(0, t.last()))-t.verdict.pause))
+		t.until = now.Add(quietAfter(t.verdict.pause))
 	}
 }
 
 func (f *finding) clearsAfter() time.Duration {
-	return f.until.Sub(timestamp.Later(f.LastSeen, f.blindAt))
+	return f.until.Sub(timestamp.Later(f.LastSeen, f.unwatchedAt))
 }

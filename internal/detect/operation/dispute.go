@@ -1,88 +1,74 @@
 package operation
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
-	"churn-exporter/internal/classify"
-	"churn-exporter/internal/lib/bounded"
-	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
-// Item is one item that joined or left a list. It is good only while the operation is being observed.
-type Item struct {
-	// Key is the same each time that the item comes or goes.
-	Key uint64
-	// at is its place among the operation's changes.
-	at int
-}
-
-// Items yields the items that joined or left a field.
-func (op *Operation) Items(f *Field) iter.Seq[Item] {
-	return func(yield func(Item) bool) {
-		for i, c := range op.changes {
-			if c.IsMembership() && len(c.Path) == len(f.Steps)+1 && startsWith(c.Path, f.Steps) && !yield(Item{itemKey(c.Path[len(f.Steps)]), i}) {
-				return
-			}
-		}
-	}
-}
-
-func itemKey(item fieldpath.Step) uint64 {
-	if item.Keys != nil {
-		return bounded.Hash(item.Label())
-	}
-	return bounded.Hash(item.Item.Raw())
-}
-
-// FieldDispute describes a field as a whole. For a list or a map, that stands for entries which cannot be named.
-func (op *Operation) FieldDispute(f *Field) model.Dispute {
-	d := model.Dispute{Namespace: op.Object.Namespace, Name: op.Object.Name, Path: f.Path, InList: f.Steps.InList()}
-	var was, is rawjson.Value
-	if at := slices.Index(op.paths, f.Path); at >= 0 {
-		was, is = op.changes[at].Old, op.changes[at].New
-	}
+// Dispute describes a field or an item that parties take from each other.
+func (op *Operation) Dispute(f *Field) model.Dispute {
+	d := op.disputeAt(f, f.NamedDepth())
+	d.IsRemoved = f.Comes() || f.Goes()
+	path := op.changes[f.at].Path
 	switch {
-	case f.IsCollection():
-		d.Shape = model.NewEntries
-	case f.Cause == model.Reorder, was.IsComposite(), is.IsComposite():
+	case f.IsMembership():
+		d.Shape = model.ListItem
+		d.InList = true
+		d.JQ, d.Item = op.selectItem(f)
+	case f.Cause == model.Reorder, f.Old.IsComposite(), f.New.IsComposite():
 		d.Shape = model.Arrangement
-	case areDocuments(was, is):
+	case areDocuments(f.Old, f.New):
 		d.Shape = model.PartOfText
-	case !isMasked(f.Steps):
-		d.JQ, d.Pointer = f.Steps.JQ(), f.Steps.Pointer()
+	case !path.IsMasked():
+		d.JQ = path.JQ()
+		d.Pointer = path.Pointer()
 	}
 	return d
 }
 
-// ItemDispute describes one of a field's Items.
-func (op *Operation) ItemDispute(f *Field, item Item) model.Dispute {
-	d := model.Dispute{Namespace: op.Object.Namespace, Name: op.Object.Name, Path: f.Path, Shape: model.ListItem, InList: true}
-	c := op.changes[item.at]
-	step := c.Path[len(c.Path)-1]
-	if isMasked(c.Path) {
-		return d
-	}
-	if step.Keys != nil {
-		d.JQ, d.Item = c.Path.JQ(), strings.Clone(step.Label())
-	} else if value := op.shownValue(item); value != "" && isSole(c, step.Item) {
-		d.JQ, d.Item = f.Steps.JQOfItem(value), value
-	}
-	const maxItem = 80
-	if len(d.Item) > maxItem {
-		d.Item = ""
-	}
+// DisputeOfNewEntries describes the list or map of a field that comes back under a new name each time.
+func (op *Operation) DisputeOfNewEntries(f *Field) model.Dispute {
+	d := op.disputeAt(f, len(f.Path)-1)
+	d.Shape = model.NewEntries
+	d.IsRemoved = true
 	return d
+}
+
+func (op *Operation) disputeAt(f *Field, depth int) model.Dispute {
+	return model.Dispute{Namespace: op.Object.Namespace, Name: op.Object.Name, Path: op.Shown(f, depth), InList: f.Path[:depth].InList()}
+}
+
+// selectItem returns the jq path of an item that joined or left a list, and its name in a sentence.
+// Either is empty where the item cannot be told from others, or must not be shown.
+func (op *Operation) selectItem(f *Field) (jq, name string) {
+	const longestName = 80
+	path := op.changes[f.at].Path
+	item := path[len(path)-1]
+	if path.IsMasked() {
+		return "", ""
+	}
+	if item.Keys != nil {
+		jq = path.JQ()
+		name = strings.Clone(item.Label())
+	} else if value := op.shownValue(f); value != "" && isSole(f, item.Item) {
+		jq = path[:len(path)-1].JQOfItem(value)
+		name = value
+	}
+	if len(name) > longestName {
+		return jq, ""
+	}
+	return jq, name
 }
 
 // shownValue is an item's JSON, if the write shows all of it.
-func (op *Operation) shownValue(item Item) string {
-	joins := op.changes[item.at].New.Exists()
+func (op *Operation) shownValue(f *Field) string {
+	path := op.Shown(f, len(f.Path))
 	for _, shown := range op.Write.Changes {
-		if shown.Path == op.paths[item.at] && !shown.Masked && !shown.Clipped && (shown.Old == nil) == joins && (shown.New == nil) != joins {
+		isSameMove := (shown.Old == nil) == f.Comes() && (shown.New == nil) == f.Goes()
+		if shown.Path == path && isSameMove && !shown.Masked && !shown.Clipped {
 			return string(shown.Old) + string(shown.New)
 		}
 	}
@@ -90,9 +76,9 @@ func (op *Operation) shownValue(item Item) string {
 }
 
 // isSole is false for an item that has an equal in its list, as the value of a flag may have.
-func isSole(c classify.Change, item rawjson.Value) bool {
+func isSole(f *Field, item rawjson.Value) bool {
 	equals := 0
-	for _, other := range slices.Concat(c.OldList.List(), c.NewList.List()) {
+	for _, other := range slices.Concat(f.OldList.List(), f.NewList.List()) {
 		if other.Raw() == item.Raw() {
 			equals++
 		}
@@ -100,18 +86,14 @@ func isSole(c classify.Change, item rawjson.Value) bool {
 	return equals == 1
 }
 
-func isMasked(path fieldpath.Path) bool {
-	return path.IsMasked()
-}
-
 // areDocuments holds for two strings of JSON or of several lines, which hold more than what differs. A certificate is one value.
 func areDocuments(was, is rawjson.Value) bool {
 	if was.Kind() != rawjson.String || is.Kind() != rawjson.String {
 		return false
 	}
-	a, b := strings.TrimSpace(was.Text()), strings.TrimSpace(is.Text())
-	if strings.HasPrefix(a, "{") && strings.HasPrefix(b, "{") || strings.HasPrefix(a, "[") && strings.HasPrefix(b, "[") {
-		return true
-	}
-	return (strings.Contains(a, "\n") || strings.Contains(b, "\n")) && !strings.HasPrefix(a, "-----BEGIN ")
+	a := strings.TrimSpace(was.Text())
+	b := strings.TrimSpace(is.Text())
+	bothBegin := func(prefix string) bool { return strings.HasPrefix(a, prefix) && strings.HasPrefix(b, prefix) }
+	hasLines := strings.Contains(a, "\n") || strings.Contains(b, "\n")
+	return bothBegin("{") || bothBegin("[") || hasLines && !strings.HasPrefix(a, "-----BEGIN ")
 }

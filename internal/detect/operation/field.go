@@ -4,180 +4,123 @@ import (
 	"slices"
 
 	"churn-exporter/internal/classify"
-	"churn-exporter/internal/classify/attribute"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
 )
 
-// Field is one difference of an update. All the items that join or leave one list make one
-// Field, on the list. The keys that join or leave a map make one too, beside their own.
+// Field is one difference of an update. Its Path is not masked, and must never be shown.
 type Field struct {
-	Path  string
-	Steps fieldpath.Path
-	Class model.Class
-	Cause model.Cause
-	// Old and New are hashes, and zero where the field is absent. For a map they stand for the keys that left and joined.
-	Old, New uint64
-	// Direction is the sign of a number's change, or says which way text such as "3 of 50" went.
-	Direction int
-	Progress  Progress
-	// Finishes is true when the new value says that something has succeeded.
-	Finishes bool
-
-	// Joined and Left have a bit set for each item that joined or left a collection.
-	Joined, Left uint64
-	// Growth is the change in the collection's size.
-	Growth int
-	IsMap  bool
+	classify.Change
+	// at is its place among the write's differences.
+	at int
 }
 
-// IsRewrite reports whether only the field's spelling, order or time differs, whether or not that is known to be harmless.
-func (f *Field) IsRewrite() bool { return isRewrite(f.Cause) }
-
-func isRewrite(cause model.Cause) bool {
-	return cause != model.Changed && cause != model.Volatile && cause != model.GenerationAck
+// Describe fills in what an update changed, and must come before masking. It writes the Fields over spare, which may be nil.
+// format spells a path of the result's changes once they have been masked.
+func (op *Operation) Describe(before fieldpath.Version, result classify.Result, format func(fieldpath.Path) string, spare []Field) {
+	op.Before = before
+	op.StatusOnly = result.StatusOnly
+	op.GenerationMoved = before.Metadata("generation").Raw() != op.After.Metadata("generation").Raw()
+	op.HasMoreFields = result.Omitted > 0
+	op.changes = result.Changes
+	op.format = format
+	op.Fields = spare[:0]
+	for i, change := range result.Changes {
+		op.Fields = append(op.Fields, Field{Change: change, at: i})
+	}
 }
 
-// IsCollection reports whether items joined or left.
-func (f *Field) IsCollection() bool { return f.Joined|f.Left != 0 }
+// Shown spells the first depth steps of a field's path, masked.
+func (op *Operation) Shown(f *Field, depth int) string {
+	return op.format(op.changes[f.at].Path[:depth])
+}
+
+// IsChange reports whether the field took another value, and not only another spelling, order, time or id.
+func (f *Field) IsChange() bool { return f.Cause == model.Changed }
 
 // InStatus reports whether the field lies under status.
-func (f *Field) InStatus() bool { return f.Steps.Under("status") }
+func (f *Field) InStatus() bool { return f.Path.Under("status") }
 
-// General is the same for one field in all items of a list, whose keys often differ from
-// object to object. A condition's type is part of the field.
-func (f *Field) General() uint64 {
-	var sum uint64
-	for _, step := range f.Steps {
+// Comes reports whether the field or item was absent before the write.
+func (f *Field) Comes() bool { return f.Old.Kind() <= rawjson.Null }
+
+// Goes reports whether the field or item is absent after the write.
+func (f *Field) Goes() bool { return f.New.Kind() <= rawjson.Null }
+
+// NamedDepth is how many steps of the path name the field for a reader. An item that joins or leaves
+// goes by its list, and so does a reorder in a list without keys, where a position names nothing for long.
+func (f *Field) NamedDepth() int {
+	if f.IsMembership() {
+		return len(f.Path) - 1
+	}
+	if f.Cause == model.Reorder {
+		isPosition := func(s fieldpath.Step) bool { return s.Item.Exists() && s.Keys == nil }
+		if at := slices.IndexFunc(f.Path, isPosition); at >= 0 {
+			return at
+		}
+	}
+	return len(f.Path)
+}
+
+// Key is the same each time that this field or item of an object is written.
+func (f *Field) Key() uint64 {
+	last := len(f.Path) - 1
+	if f.IsMembership() && f.Path[last].Keys == nil {
+		// Its position moves with its neighbours, so it is known by what it holds.
+		return bounded.Mix(f.KeyAt(last), SumOfLeaves(0, f.Path[last].Item))
+	}
+	return f.KeyAt(len(f.Path))
+}
+
+// KeyAt is the Key of what the first depth steps lead to.
+func (f *Field) KeyAt(depth int) uint64 {
+	var key uint64
+	for _, step := range f.Path[:depth] {
+		if step.Item.Exists() {
+			key = bounded.Mix(key, bounded.Hash(step.Label()))
+		} else {
+			key = bounded.Mix(key, bounded.Hash(step.Field))
+		}
+	}
+	return key
+}
+
+// GeneralAt is KeyAt for all items of a list alike, since their keys differ from object to object.
+// A condition's type is part of the field.
+func (f *Field) GeneralAt(depth int) uint64 {
+	var key uint64
+	for _, step := range f.Path[:depth] {
 		name := step.Field
 		if len(step.Keys) == 1 && step.Keys[0] == "type" {
 			name = step.Item.Get("type").Raw()
 		}
-		sum = bounded.Mix(sum, bounded.Hash(name))
+		key = bounded.Mix(key, bounded.Hash(name))
 	}
-	return sum
+	return key
 }
 
-// Differences are what the classifier found between two versions.
-type Differences struct {
-	Before, After fieldpath.Version
-	classify.Result
-	// Paths spells each of the Changes, and Spell any other path.
-	Paths []string
-	Spell func(fieldpath.Path) string
-}
-
-// Describe fills in what an update changed. It writes the Fields over spare, which may be nil.
-func (op *Operation) Describe(d Differences, spare []Field) {
-	op.StatusOnly = d.StatusOnly
-	op.GenerationMoved = d.Before.Metadata("generation").Raw() != d.After.Metadata("generation").Raw()
-	op.changes, op.paths = d.Changes, d.Paths
-	op.Fields = spare[:0]
-	var lastKey fieldpath.Path
-	changesStatus := false
-	for i, c := range d.Changes {
-		changesStatus = changesStatus || !isRewrite(c.Cause) && c.Path.Under("status")
-		switch {
-		case c.IsMembership():
-			op.addItem(&d, c)
-		case c.Cause == model.Reorder:
-			op.addReorder(&d, c, d.Paths[i])
-		default:
-			f := Field{Path: d.Paths[i], Steps: c.Path, Class: c.Class, Cause: c.Cause, Old: valueHash(c.Old), New: valueHash(c.New)}
-			f.Direction, f.Progress = movement(d.Before.Object, d.After.Object, c)
-			f.Finishes = c.Old.Exists() && saysSuccess(c.New)
-			op.Fields = append(op.Fields, f)
-		}
-		// The fields of one new key come one after another.
-		if c.Cause == model.Changed && (lastKey == nil || !startsWith(c.Path, lastKey)) {
-			lastKey = op.addKey(&d, c)
-		}
+// CollectionDepth returns the depth of the list or map that a field joins or leaves, or zero if it does neither.
+// Where a whole entry comes or goes, that is the nearest map that both versions have.
+func (op *Operation) CollectionDepth(f *Field) int {
+	if f.IsMembership() {
+		return len(f.Path) - 1
 	}
-	op.StatusShared = changesStatus && attribute.StatusWriters(d.Before, d.After) > 1
-}
-
-// addReorder files a reorder inside a list without keys under that list, where a position names nothing for long.
-func (op *Operation) addReorder(d *Differences, c classify.Change, path string) {
-	steps := c.Path
-	if at := slices.IndexFunc(steps, func(s fieldpath.Step) bool { return s.Item.Exists() && s.Keys == nil }); at >= 0 {
-		steps, path = steps[:at], d.Spell(steps[:at])
-	}
-	if f, isNew := op.field(path, steps, c); isNew {
-		f.Old, f.New = valueHash(c.Old), valueHash(c.New)
-	}
-}
-
-// addItem files an item under its list, since the items may never have the same name twice.
-func (op *Operation) addItem(d *Differences, c classify.Change) {
-	list, item := c.Path[:len(c.Path)-1], c.Path[len(c.Path)-1]
-	f, isNew := op.field(d.Spell(list), list, c)
-	if isNew {
-		f.Old, f.New, f.Growth = valueHash(c.OldList), valueHash(c.NewList), c.NewList.Len()-c.OldList.Len()
-		f.Progress = towardEnd(d.Before.Object, d.After.Object, list, float64(c.NewList.Len()), f.Growth)
-	}
-	f.note(itemKey(item), c.New.Exists())
-}
-
-// addKey files a change under its map, if it is part of a key that came or went. It returns the path to that key.
-func (op *Operation) addKey(d *Differences, c classify.Change) fieldpath.Path {
-	joins := !c.Old.Exists()
-	if !joins && c.New.Exists() {
-		return nil
-	}
-	lacking := d.After.Object
-	if joins {
-		lacking = d.Before.Object
-	}
-	for depth := range c.Path {
-		parent := lacking
-		if lacking = c.Path[depth : depth+1].In(parent); lacking.Exists() {
-			continue
-		}
-		if depth == 0 || parent.Kind() != rawjson.Object {
-			break
-		}
-		f, _ := op.field(d.Spell(c.Path[:depth]), c.Path[:depth], c)
-		key := bounded.Hash(c.Path[depth].Field)
-		if f.IsMap = true; joins {
-			f.New, f.Growth = f.New+key, f.Growth+1
-		} else {
-			f.Old, f.Growth = f.Old+key, f.Growth-1
-		}
-		f.note(key, joins)
-		return c.Path[:depth+1]
-	}
-	return nil
-}
-
-func (op *Operation) field(path string, steps fieldpath.Path, c classify.Change) (f *Field, isNew bool) {
-	for i := range op.Fields {
-		if f = &op.Fields[i]; f.Path == path && f.Cause == c.Cause {
-			return f, false
-		}
-	}
-	op.Fields = append(op.Fields, Field{Path: path, Steps: steps, Class: c.Class, Cause: c.Cause})
-	return &op.Fields[len(op.Fields)-1], true
-}
-
-func (f *Field) note(item uint64, joins bool) {
-	if bit := uint64(1) << (item % 64); joins {
-		f.Joined |= bit
-	} else {
-		f.Left |= bit
-	}
-}
-
-func startsWith(path, prefix fieldpath.Path) bool {
-	return len(path) >= len(prefix) && slices.EqualFunc(path[:len(prefix)], prefix, func(a, b fieldpath.Step) bool {
-		return a.Field == b.Field && a.Index == b.Index
-	})
-}
-
-func valueHash(v rawjson.Value) uint64 {
-	if v.Kind() <= rawjson.Null || v.Raw() == "[]" {
+	var lacking rawjson.Value
+	switch {
+	case f.Comes():
+		lacking = op.Before.Object
+	case f.Goes():
+		lacking = op.After.Object
+	default:
 		return 0
 	}
-	return bounded.Hash(v.Raw())
+	for depth := range f.Path {
+		lacking = f.Path[depth : depth+1].In(lacking)
+		if !lacking.Exists() {
+			return depth
+		}
+	}
+	return 0
 }

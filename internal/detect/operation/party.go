@@ -1,7 +1,6 @@
 package operation
 
 import (
-	"strings"
 	"unique"
 
 	"churn-exporter/internal/lib/bounded"
@@ -25,7 +24,8 @@ func NewParty(controller, manager, user string) Party {
 		p.manager = bounded.Hash(manager)
 	}
 	if user != "" {
-		p.user, p.account = bounded.Hash(user), model.OperatorAccount(controller, user)
+		p.user = bounded.Hash(user)
+		p.account = model.OperatorAccount(controller, user)
 	}
 	return Party{unique.Make(p)}
 }
@@ -46,7 +46,11 @@ func (p Party) Account() string { return p.names().account }
 // Is tells apart two operators that are both called manager. It joins two writes of which
 // admission saw only one: they have two controller names, and must not pass for a fight.
 func (p Party) Is(other Party) bool {
-	a, b := p.names(), other.names()
+	if p == other {
+		return true
+	}
+	a := p.names()
+	b := other.names()
 	if a.controller == b.controller {
 		return a.user == b.user || a.account == "" || b.account == ""
 	}
@@ -65,10 +69,8 @@ func (p Party) IsUnknown() bool { return p.Controller() == model.Unknown }
 // IsControlPlane reports whether the writer is part of Kubernetes.
 func (p Party) IsControlPlane() bool { return p.names().controlPlane }
 
-// IsGitOps reports whether the writer applies the same manifests again at an interval.
-func (p Party) IsGitOps() bool { return model.ToolOf(p.Controller()) != 0 }
-
-// IsByHand reports whether the writer is a person, or a tool that one runs.
-func (p Party) IsByHand() bool {
-	return p.Controller() == model.Person || p.Controller() == "helm" || strings.HasPrefix(p.Controller(), "kubectl")
+// IsManager reports whether a name in managedFields is this writer's.
+func (p Party) IsManager(name string) bool {
+	names := p.names()
+	return names.controller == name || names.manager == bounded.Hash(name)
 }

@@ -11,7 +11,7 @@ import (
 // Analysis is what a Log shows at one moment.
 type Analysis struct {
 	model.Wakes
-	// Repetitions are the wake storms and the repeated requests, whether or not they reach a threshold.
+	// Repetitions are the wake storms, whether or not they reach a threshold.
 	Repetitions []model.Repetition
 
 	intervals []interval
@@ -45,7 +45,7 @@ func (l *Log) Analyze(now time.Time) *Analysis {
 		attributeWrites(shown, streams, events)
 	}
 	a.describe(shown, l.tapped)
-	a.Repetitions = append(repetitions(requests), l.storms(a, streams, now)...)
+	a.Repetitions = l.storms(a, streams, now)
 	return a
 }
 

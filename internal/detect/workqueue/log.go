@@ -75,9 +75,8 @@ type request struct {
 	at      time.Time
 	outcome model.Outcome
 	// isEvent marks a request about a Kubernetes Event.
-	isEvent bool
-	family  string
-	series
+	isEvent         bool
+	family          string
 	namespace, name string
 }
 
@@ -162,7 +161,6 @@ func (l *Log) Request(r model.Request) {
 		outcome:   r.Outcome,
 		isEvent:   r.IsEvent(),
 		family:    family(r.Object, r.Effect),
-		series:    seriesOf(r),
 		namespace: r.Namespace,
 		name:      r.Name,
 	})

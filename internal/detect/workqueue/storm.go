@@ -88,7 +88,7 @@ func (a *Analysis) measureStorm(s *stream) (model.Repetition, bool) {
 	storm.WakesPerEvent = model.Round(perEvent)
 	storm.WakesPerMinute = perMinute(perEvent*countedEvents, span)
 	return model.Repetition{
-		Pattern:    model.WakeStorm,
+
 		Controller: cmp.Or(s.Watcher, storm.Queue),
 		Object: model.Object{
 			Group:     s.Group,

@@ -20,10 +20,16 @@ type row[V any] struct {
 	value  V
 	object uint64
 	used   time.Time
+	// isReused is true once it has been asked for a second time.
+	isReused bool
 }
 
-// Evicting a row that has been unused for this long does not count as shedding.
-const staleAfter = 2 * time.Hour
+// isMissed reports whether evicting a row may lose something. Most rows are used once, and those soon cease to matter.
+func (r *row[V]) isMissed(now time.Time) bool {
+	const lapse, lapseIfUsedOnce = 2 * time.Hour, 15 * time.Minute
+	idle := now.Sub(r.used)
+	return idle < lapseIfUsedOnce || r.isReused && idle < lapse
+}
 
 // NewTable calls shed whenever a row finds no room or is evicted while in use, and dropped with each row that leaves.
 func NewTable[V any](capacity int, shed func(), dropped func(*V)) *Table[V] {
@@ -44,12 +50,13 @@ func (t *Table[V]) Row(group, key, object uint64, now time.Time) *V {
 		}
 		r = &row[V]{object: object}
 		if evicted, full := t.rows.Add(group, key, r); full {
-			if now.Sub(evicted.used) < staleAfter {
+			if evicted.isMissed(now) {
 				t.shed()
 			}
 			t.dropped(&evicted.value)
 		}
 	}
+	r.isReused = found
 	r.used = now
 	return &r.value
 }

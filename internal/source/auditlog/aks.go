@@ -29,6 +29,7 @@ func readAKSRow(cell func(column string) string) event {
 		verb:      cell("Verb"),
 		stage:     cell("Stage"),
 		userAgent: cell("UserAgent"),
+		address:   cell("SourceIps"),
 		received:  tableTime(cell("RequestReceivedTime")),
 		loggedAt:  tableTime(cell("StageReceivedTime")),
 		cluster:   strings.ToLower(cell("_ResourceId")),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
+	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/request"
 )
@@ -72,6 +73,7 @@ func (e *event) queryRecord() *record {
 	}
 	r.Created = false
 	r.storesNothing = true
+	r.sender = bounded.Hash(e.address)
 	if e.verb == "get" && e.status.Code == http.StatusNotFound {
 		// That the object is not there is the answer to the question.
 		r.Refusal = ""

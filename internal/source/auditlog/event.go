@@ -37,6 +37,8 @@ type event struct {
 	sentVersion string
 	user        string
 	userAgent   string
+	// address is the client's, as the log spells it.
+	address string
 	// parameters is nil in a format that leaves out the query string.
 	parameters url.Values
 
@@ -109,6 +111,7 @@ func readEvent(v rawjson.Value) event {
 		stage:        text(v, "stage"),
 		user:         cmp.Or(text(v.Get("impersonatedUser"), "username"), text(v.Get("user"), "username")),
 		userAgent:    text(v, "userAgent"),
+		address:      v.Get("sourceIPs").First().Text(),
 		received:     timestamp.Zoned(text(v, "requestReceivedTimestamp")),
 		loggedAt:     timestamp.Zoned(text(v, "stageTimestamp")),
 		requestBody:  v.Get("requestObject"),

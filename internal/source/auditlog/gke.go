@@ -25,6 +25,7 @@ func readGKEEntry(v rawjson.Value) event {
 		stage:        gkeStage(v.Get("operation")),
 		user:         text(payload.Get("authenticationInfo"), "principalEmail"),
 		userAgent:    text(payload.Get("requestMetadata"), "callerSuppliedUserAgent"),
+		address:      text(payload.Get("requestMetadata"), "callerIp"),
 		loggedAt:     timestamp.Zoned(text(v, "timestamp")),
 		requestBody:  payload.Get("request"),
 		responseBody: payload.Get("response"),

@@ -19,10 +19,10 @@ type record struct {
 	// packed is the compressed JSON of a decoded record. It shares the memory of the encoded one.
 	packed []byte
 
-	// storesNothing is true for a read, a review or a token request, which alone have a selector and a duration.
-	storesNothing bool
-	selector      uint64
-	duration      time.Duration
+	// storesNothing is true for a read, a review or a token request, which alone have a selector, a sender and a duration.
+	storesNothing    bool
+	selector, sender uint64
+	duration         time.Duration
 }
 
 func (r *record) query() model.Query {
@@ -33,6 +33,7 @@ func (r *record) query() model.Query {
 		Verb:        r.Verb,
 		Subresource: r.Subresource,
 		Selector:    r.selector,
+		Sender:      r.sender,
 		Duration:    r.duration,
 	}
 }
@@ -63,6 +64,7 @@ func (r *record) encode(to []byte, codec *latest.Codec) []byte {
 	}
 	to = append(to, flags)
 	to = spool.AppendNumber(to, r.selector)
+	to = spool.AppendNumber(to, r.sender)
 	to = spool.AppendNumber(to, uint64(r.duration))
 	for _, text := range r.texts() {
 		to = spool.AppendText(to, *text)
@@ -85,6 +87,7 @@ func decode(from spool.Fields) *record {
 		*flag = flags&(1<<i) != 0
 	}
 	r.selector = from.Number()
+	r.sender = from.Number()
 	r.duration = time.Duration(from.Number())
 	for _, text := range r.texts() {
 		*text = string(from.Text())

@@ -94,7 +94,8 @@ func entryOf(op *operation.Operation) (model.Entry, bool) {
 	case operation.Delete:
 		entry.Verb = model.VerbDelete
 	case operation.Refusal:
-		entry.Verb, entry.Refusal = model.VerbRefuse, op.Status
+		entry.Verb = model.VerbRefuse
+		entry.Refusal = op.Request.Status
 	default:
 		return entry, false
 	}

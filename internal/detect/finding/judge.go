@@ -1,0 +1,173 @@
+package finding
+
+import (
+	"time"
+
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/detect/proof"
+	"churn-exporter/internal/lib/bounded"
+	"churn-exporter/internal/model"
+)
+
+// verdict is what the rules say of a track.
+type verdict struct {
+	// severity is empty if the track is not raised. It may then be a hint.
+	severity model.Severity
+	harm     model.Harm
+	isHint   bool
+	// reached has a bit for each rule that raises it.
+	reached uint8
+	// pause is the longest recent time between its occurrences.
+	pause    time.Duration
+	accepted *model.Acceptance
+	// isHeartbeat is true for a track that a built-in `expected:` entry covers.
+	isHeartbeat bool
+}
+
+// stayRaised is the part of a threshold at which a raised track stays so, or jitter would clear a loop that goes on.
+const stayRaised = 2.0 / 3
+
+func partOf(wasReached bool) float64 {
+	if wasReached {
+		return stayRaised
+	}
+	return 1
+}
+
+// observation is an occurrence, with its operation and its track.
+type observation struct {
+	*proof.Occurrence
+	op    *operation.Operation
+	track *track
+}
+
+// judge applies the rules to a track that has just taken an occurrence.
+func (s *Store) judge(o observation, record *record) (v verdict) {
+	t := o.track
+	if t.count == 1 || o.Kind == proof.Undone && len(t.parties()) < 2 {
+		return v
+	}
+	if o.op.Untimed {
+		return s.judgeUntimed(o)
+	}
+	isUnderInfo := false
+	for i, r := range s.rules[o.Kind] {
+		wasReached := t.isRaised() && t.verdict.reached&(1<<i) != 0
+		var isReached bool
+		if r.over == oneObject {
+			isReached = !isUnderInfo && s.reachesOnObject(o, r, wasReached)
+			// A threshold that a user raises for a pattern's info must silence its warning too.
+			isUnderInfo = isUnderInfo || r.severity == model.Info && o.Kind != proof.Refused && !t.reaches(r.limit, partOf(wasReached))
+		} else {
+			isReached = s.reachesInAll(o, r, record, partOf(wasReached))
+		}
+		switch {
+		case !isReached:
+		case r.severity == "":
+			v.isHint = true
+		default:
+			v.raise(r.severity, r.harm)
+			v.reached |= 1 << i
+			v.pause = max(v.pause, t.longestPause(2*r.limit.Within))
+		}
+	}
+	return s.applyExpected(o, v)
+}
+
+func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
+	t := o.track
+	isTooFew := float64(t.count)+t.opening < margin*partOf(wasReached)*float64(r.limit.Count)
+	if isTooFew || o.Standing > 0 && o.Standing < r.limit.Count || !t.reaches(r.limit, partOf(wasReached)) {
+		return false
+	}
+	// A loop that sleeps for the whole period, and then works, is still one run.
+	maxPause := r.limit.Within + r.limit.Within/20
+	return wasReached || t.lasts(s.minSpan*time.Duration(max(1, r.spans)), maxPause) && t.meets(r.needs, o.Kind)
+}
+
+// reachesInAll adds a track's latest occurrences to its writer's total for the field, and reports whether that has reached a rule.
+func (s *Store) reachesInAll(o observation, r rule, record *record, part float64) bool {
+	// New values are also how many new objects look on their way through their phases.
+	const fewestNewValues = 5
+	t := o.track
+	pause := t.longestPause(time.Minute)
+	repeats := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues) && t.lasts(s.minSpan, max(minQuiet, 2*pause))
+	if !repeats || !t.meets(r.needs, o.Kind) || r.over == fastObjects && pause >= shortestTimer {
+		return false
+	}
+	// What an entry covers adds up only among itself, and only so that it can be listed.
+	entry := s.expected.entryFor(o)
+	if entry != nil && entry.BuiltIn {
+		return false
+	}
+	key := bounded.Mix(bounded.Mix(o.Topic, uint64(o.Kind)), uint64(r.over))
+	if entry != nil {
+		key = bounded.Mix(key, 0)
+	}
+
+	// A pass over many objects once an hour is no storm, so an occurrence counts for the part of its pause that lies in the period.
+	weight := min(1, float64(r.limit.Within)/float64(max(1, pause)))
+	// A pass that reports its steps in a status comes back each time. It is one pass, however many steps it has.
+	if o.Kind == proof.Returned && r.over == allObjects && !t.beginsPass() {
+		weight = 0
+	}
+	sum := record.total(key)
+	period := r.limit.Within
+	if r.over == allObjects {
+		// Many objects on one timer are written together, and two of their passes may just fit into one period.
+		period *= 2
+	}
+	sum.add(o.op.Time, weight, int(period/bucketWidth)+1)
+	if sum.firstSubject == 0 {
+		sum.firstSubject = o.Subject
+	}
+	sum.isShared = sum.isShared || o.Subject != sum.firstSubject
+	return sum.isShared && sum.countFrom(sum.since(period)) >= margin*part*float64(r.limit.Count)*float64(period/r.limit.Within)
+}
+
+func (t *track) beginsPass() bool {
+	last := len(t.buckets) - 1
+	return last > 0 && t.buckets[last].count == 1 && t.between(last-1, last) >= burstGap
+}
+
+// judgeUntimed goes by the count alone. Without a clock, new times and new values may be any poll or any work.
+func (s *Store) judgeUntimed(o observation) (v verdict) {
+	switch {
+	case o.track.count < untimedCount:
+	case o.Kind == proof.Undone, o.Kind == proof.Reverted:
+		v.raise(model.Warning, model.ConfigurationUndone)
+	case o.Kind == proof.Returned, o.Kind == proof.Reordered, o.Kind == proof.Unchanged, o.Kind == proof.SameName:
+		v.raise(model.Warning, model.Load)
+	}
+	return s.applyExpected(o, v)
+}
+
+func (s *Store) applyExpected(o observation, v verdict) verdict {
+	if v.severity == "" && !v.isHint {
+		return v
+	}
+	entry := s.expected.entryFor(o)
+	v.accepted = accepting(entry, o.track)
+	switch {
+	case v.accepted == nil:
+	case entry.BuiltIn:
+		return verdict{isHeartbeat: true}
+	default:
+		v.isHint = false
+	}
+	return v
+}
+
+func (v *verdict) raise(severity model.Severity, harm model.Harm) {
+	if v.severity != model.Warning {
+		v.severity = severity
+	}
+	v.harm = graver(v.harm, harm)
+}
+
+func graver(a, b model.Harm) model.Harm {
+	if b.Gravity() > a.Gravity() {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,149 @@
+package finding
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/detect/proof"
+	"churn-exporter/internal/lib/bounded"
+	"churn-exporter/internal/model"
+)
+
+// track is the occurrences of one kind on one subject, such as the restamps of one field of one object.
+type track struct {
+	series
+	// count is of all its occurrences, and writers holds the parties of the latest.
+	count   int
+	writers []operation.Party
+	// certain and prompted hold those properties of the latest occurrences.
+	certain, prompted flags
+	remover           string
+	// rival is a fight's last write before the one at hand, which a new finding shows.
+	latest, rival *model.Write
+	// verdict is as of the latest occurrence.
+	verdict verdict
+	// membership is set once the track has been raised.
+	*membership
+}
+
+// flags has a bit for each of the last four occurrences.
+type flags uint8
+
+func (f flags) with(bit bool) flags {
+	const lastFour = 0b1111
+	f = f << 1 & lastFour
+	if bit {
+		f |= 1
+	}
+	return f
+}
+
+func (f flags) mostly() bool { return bits.OnesCount8(uint8(f)) >= 3 }
+
+const maxWriters = 16
+
+// add counts an occurrence.
+func (t *track) add(op *operation.Operation, o *proof.Occurrence, isPrompted bool, buckets int) {
+	if t.membership != nil && op.Time.After(t.until) {
+		// Otherwise one stray write would raise it again on the strength of the old ones.
+		t.leave()
+		*t = track{}
+	}
+	if t.count == 0 && o.Certain {
+		t.certain = t.certain.with(true).with(true)
+	}
+	// The first write of a fight undoes nothing, and the first of a cycle, a name or a list repeats nothing.
+	if o.Kind == proof.Undone || o.Kind == proof.Reverted || o.Kind == proof.SameName || o.Kind == proof.Grown {
+		t.opening = 1
+	}
+	t.count++
+	t.certain = t.certain.with(o.Certain)
+	t.prompted = t.prompted.with(isPrompted)
+	t.remover = o.Remover
+	t.writers = bounded.Append(t.writers, op.By, maxWriters)
+	if o.Kind == proof.Undone {
+		t.rival = t.latest
+		t.latest = op.Write
+	}
+	t.series.add(op.Time, 1, buckets)
+}
+
+func (t *track) meets(needs condition, kind proof.Kind) bool {
+	// A cycle in which a value is changed and changed back takes two occurrences.
+	isSteady := func() bool { return t.isSteady(1) || (kind == proof.Undone || kind == proof.Reverted) && t.isSteady(2) }
+	switch needs {
+	case certain:
+		return t.certain.mostly()
+	case steady:
+		return isSteady()
+	case certainOrSteady:
+		return t.certain.mostly() || isSteady()
+	default:
+		return true
+	}
+}
+
+// exceeds allows for the error in a rate, and for a minute's worth of writes in a burst.
+func (t *track) exceeds(perMinute float64) bool {
+	return float64(t.count) > perMinute && margin*t.rhythm().perSecond*60 > perMinute
+}
+
+// parties returns who keeps the track going. One write among many is a passer-by's.
+func (t *track) parties() []operation.Party {
+	var distinct []operation.Party
+	var counts []int
+	for _, w := range t.writers {
+		at := slices.IndexFunc(distinct, w.Is)
+		if at < 0 {
+			distinct = append(distinct, w)
+			counts = append(counts, 1)
+			continue
+		}
+		counts[at]++
+		// A watch shows no account, and a request does.
+		if w.Account() != "" && w.Controller() == distinct[at].Controller() {
+			distinct[at] = w
+		}
+	}
+	// Among many parties, each may have had only one turn so far.
+	isEarly := slices.Max(counts) == 1 || slices.Max(counts) == 2 && len(counts) > 2
+	var parties []operation.Party
+	for i, w := range distinct {
+		if counts[i] > 1 || isEarly {
+			parties = append(parties, w)
+		}
+	}
+	return parties
+}
+
+// culprits names the parties, sorted, with the accounts that their requests showed. Outside a fight,
+// an untraced writer beside a named one is most likely the same, unless it only removes.
+func (t *track) culprits(kind proof.Kind) (names []string, accounts []model.Identity) {
+	parties := t.parties()
+	for _, p := range parties {
+		if !p.IsUnknown() || kind == proof.Undone || len(parties) == 1 {
+			names = append(names, p.Controller())
+		}
+		if p.Account() != "" {
+			accounts = append(accounts, model.Identity{Controller: p.Controller(), Account: p.Account()})
+		}
+	}
+	if t.remover != "" {
+		names = append(names, t.remover)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), accounts
+}
+
+// A track is over after quietFactor times its longest recent pause.
+const (
+	quietFactor = 4
+	minQuiet    = time.Minute
+	maxQuiet    = 2 * time.Hour
+)
+
+func quietAfter(pause time.Duration) time.Duration {
+	return min(maxQuiet, max(minQuiet, quietFactor*pause))
+}

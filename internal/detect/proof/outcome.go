@@ -1,0 +1,70 @@
+package proof
+
+import (
+	"cmp"
+	"slices"
+
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/rawjson"
+)
+
+// outcome is how an object ceased to serve.
+type outcome uint8
+
+const (
+	serving outcome = iota
+	succeeded
+	failed
+	evicted
+	deleted
+)
+
+// successes are the words in which Pods and Jobs report one. Custom resources that borrow them may do so in any field of their status.
+var successes = []string{`"Succeeded"`, `"Complete"`, `"Completed"`}
+
+func outcomeOf(op *operation.Operation) outcome {
+	status := op.After.Object.Get("status")
+	hasSucceeded := false
+	hasFailed := status.Get("phase").Raw() == `"Failed"`
+	for member := range status.Children() {
+		hasSucceeded = hasSucceeded || slices.Contains(successes, member.Raw())
+	}
+	for condition := range status.Get("conditions").Children() {
+		if condition.Get("status").Raw() != `"True"` {
+			continue
+		}
+		kind := condition.Get("type").Raw()
+		// An evicted Pod whose containers exit with 0 has the phase Succeeded.
+		if kind == `"DisruptionTarget"` {
+			return evicted
+		}
+		hasSucceeded = hasSucceeded || slices.Contains(successes, kind)
+		hasFailed = hasFailed || kind == `"Failed"`
+	}
+	switch {
+	case status.Get("reason").Raw() == `"Evicted"`:
+		return evicted
+	case hasSucceeded:
+		return succeeded
+	case hasFailed:
+		return failed
+	case op.Verb == operation.Delete, op.After.Metadata("deletionTimestamp").Exists():
+		return deleted
+	default:
+		return serving
+	}
+}
+
+// reasonOf returns the reason that a status gives for a failure or an eviction.
+func reasonOf(status rawjson.Value) rawjson.Value {
+	reason := status.Get("reason")
+	for condition := range status.Get("conditions").Children() {
+		if kind := condition.Get("type").Text(); kind == "DisruptionTarget" || kind == "Failed" {
+			reason = cmp.Or(reason, condition.Get("reason"))
+		}
+	}
+	for container := range status.Get("containerStatuses").Children() {
+		reason = cmp.Or(reason, container.Get("state").Get("terminated").Get("reason"))
+	}
+	return reason
+}
