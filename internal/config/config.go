@@ -25,6 +25,8 @@ type Threshold struct {
 type Thresholds struct {
 	// MinSpan is how long writes must have gone on, so that no burst counts.
 	MinSpan time.Duration `yaml:"minSpan"`
+	// MinQuiet is the least time without a write after which a finding clears.
+	MinQuiet time.Duration `yaml:"minQuiet"`
 
 	// NoOpLoop and ReorderLoop raise an info, which Load makes a warning.
 	NoOpLoop      Threshold `yaml:"no-op-loop"`

@@ -1,6 +1,7 @@
 # The built-in configuration. A --config file has the same form; docs/findings.md explains it.
 thresholds:
   minSpan: 20s
+  minQuiet: 1m
 
   # Nothing changed.
   no-op-loop: {count: 5, within: 10m}

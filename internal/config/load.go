@@ -141,6 +141,7 @@ func (c *Config) validate() error {
 		check(t.Within >= time.Second && t.Within <= 24*time.Hour, "thresholds.%s.within must be from 1s to 24h", name)
 	}
 	check(c.Thresholds.MinSpan >= 0 && c.Thresholds.MinSpan <= 24*time.Hour, "thresholds.%s must be from 0s to 24h", "minSpan")
+	check(c.Thresholds.MinQuiet >= time.Second && c.Thresholds.MinQuiet <= 24*time.Hour, "thresholds.%s must be from 1s to 24h", "minQuiet")
 
 	for i, e := range c.Expected {
 		where := fmt.Sprintf("expected[%d]", i)

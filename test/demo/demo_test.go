@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +41,9 @@ type view struct {
 }
 
 func TestDemoNamesEachBugAndNothingElse(t *testing.T) {
-	d, err := demo.Start(t.Context(), demo.Options{})
+	config := filepath.Join(t.TempDir(), "config.yaml")
+	controlplane.Require(t, os.WriteFile(config, []byte("thresholds: {minQuiet: 15s}"), 0o600))
+	d, err := demo.Start(t.Context(), demo.Options{ExporterArgs: []string{"--config", config}})
 	controlplane.Require(t, err)
 	t.Cleanup(d.Stop)
 	live := watchLive(t, d)

@@ -98,7 +98,7 @@ func (f *finding) take(r raisedTrack, order uint64) {
 	if !t.isRaised() || t.finding != f {
 		f.admit(r, order)
 	}
-	t.until = r.op.Time.Add(quietAfter(t.verdict.pause))
+	t.until = r.op.Time.Add(t.verdict.quiet)
 	t.membership.culprits = r.culprits
 	t.claim = claimOf(r.observation)
 	t.rollout = r.op.Write != nil && r.op.Write.Rollout
@@ -179,7 +179,7 @@ func (f *finding) open(r raisedTrack) {
 	f.pace = t.rhythm().perSecond
 	f.Timeline = nil
 	// A bucket has no writer of its own. It has the one that is as far from the end, which is right where each holds one write.
-	first, _ := t.run(quietAfter(t.verdict.pause))
+	first, _ := t.run(t.verdict.quiet)
 	for i := max(first, len(t.buckets)-len(t.writers)); i < len(t.buckets)-1; i++ {
 		if writer := t.writers[len(t.writers)-len(t.buckets)+i]; len(r.culprits) == 1 || len(t.buckets) == t.count {
 			f.Timeline = append(f.Timeline, model.Turn{Time: time.Unix(0, t.buckets[i].at).UTC(), Controller: writer.Controller()})
@@ -211,7 +211,7 @@ func (f *finding) admit(r raisedTrack, order uint64) {
 		f.AlsoOn = append(slices.Clone(f.AlsoOn), resource)
 	}
 	// An episode does not reach back into the one before.
-	_, began := t.run(quietAfter(t.verdict.pause))
+	_, began := t.run(t.verdict.quiet)
 	if began.Before(f.FirstSeen) && (f.Episodes == nil || began.After(f.Episodes[len(f.Episodes)-1].LastSeen)) {
 		f.FirstSeen = began
 	}

@@ -17,9 +17,9 @@ type verdict struct {
 	isHint   bool
 	// reached has a bit for each rule that raises it.
 	reached uint8
-	// pause is the longest recent time between its occurrences.
-	pause    time.Duration
-	accepted *model.Acceptance
+	// pause is the longest recent time between its occurrences, and quiet the time without any after which it is over.
+	pause, quiet time.Duration
+	accepted     *model.Acceptance
 	// isHeartbeat is true for a track that a built-in `expected:` entry covers.
 	isHeartbeat bool
 }
@@ -71,7 +71,7 @@ func (s *Store) judge(o observation, record *record) (v verdict) {
 			v.pause = max(v.pause, t.longestPause(2*r.limit.Within))
 		}
 	}
-	return s.applyExpected(o, v)
+	return s.complete(o, v)
 }
 
 func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
@@ -91,7 +91,7 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 	const fewestNewValues = 5
 	t := o.track
 	pause := t.longestPause(time.Minute)
-	repeats := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues) && t.lasts(s.minSpan, max(minQuiet, 2*pause))
+	repeats := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues) && t.lasts(s.minSpan, max(time.Minute, 2*pause))
 	if !repeats || !t.meets(r.needs, o.Kind) || r.over == fastObjects && pause >= shortestTimer {
 		return false
 	}
@@ -139,13 +139,16 @@ func (s *Store) judgeUntimed(o observation) (v verdict) {
 	case o.Kind == proof.Returned, o.Kind == proof.Reordered, o.Kind == proof.Unchanged, o.Kind == proof.SameName:
 		v.raise(model.Warning, model.Load)
 	}
-	return s.applyExpected(o, v)
+	return s.complete(o, v)
 }
 
-func (s *Store) applyExpected(o observation, v verdict) verdict {
+// complete adds when a raised track is over, and whether an `expected:` entry accepts it.
+func (s *Store) complete(o observation, v verdict) verdict {
+	const pausesToClear, maxQuiet = 4, 2 * time.Hour
 	if v.severity == "" && !v.isHint {
 		return v
 	}
+	v.quiet = max(s.minQuiet, min(maxQuiet, pausesToClear*v.pause))
 	entry := s.expected.entryFor(o)
 	v.accepted = accepting(entry, o.track)
 	switch {

@@ -44,11 +44,11 @@ type Store struct {
 
 	rules *table
 	// buckets and reasons hold bucketsFor and below, for each kind.
-	buckets    [proof.Kinds]int
-	reasons    [proof.Kinds]string
-	minSpan    time.Duration
-	stormLimit config.Threshold
-	expected   *expectations
+	buckets           [proof.Kinds]int
+	reasons           [proof.Kinds]string
+	minSpan, minQuiet time.Duration
+	stormLimit        config.Threshold
+	expected          *expectations
 
 	records *records
 	tracks  *bounded.Table[track]
@@ -84,6 +84,7 @@ func (s *Store) Configure(cfg config.Config) {
 		s.reasons[kind] = below(proof.Kind(kind), rules)
 	}
 	s.minSpan = cfg.Thresholds.MinSpan
+	s.minQuiet = cfg.Thresholds.MinQuiet
 	s.stormLimit = cfg.Thresholds.WakeStorm
 	s.expect(cfg.Expected, s.sweptAt)
 }
@@ -108,7 +109,7 @@ func (s *Store) Observe(op *operation.Operation, shown proof.Result) {
 			continue
 		}
 		o.track.add(op, o.Occurrence, shown.Prompted, s.buckets[o.Kind])
-		o.track.verdict = s.judge(o, record)
+		o.track.setVerdict(s.judge(o, record))
 		observed = append(observed, o)
 		if o.track.verdict.severity != "" {
 			raised = append(raised, o)

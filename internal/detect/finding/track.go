@@ -3,7 +3,6 @@ package finding
 import (
 	"math/bits"
 	"slices"
-	"time"
 
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/detect/proof"
@@ -137,13 +136,12 @@ func (t *track) culprits(kind proof.Kind) (names []string, accounts []model.Iden
 	return slices.Compact(names), accounts
 }
 
-// A track is over after quietFactor times its longest recent pause.
-const (
-	quietFactor = 4
-	minQuiet    = time.Minute
-	maxQuiet    = 2 * time.Hour
-)
-
-func quietAfter(pause time.Duration) time.Duration {
-	return min(maxQuiet, max(minQuiet, quietFactor*pause))
+// setVerdict leaves a raised track its pause and its rules while it dips under them, so that it goes on if it recovers in time.
+func (t *track) setVerdict(v verdict) {
+	if t.isRaised() && v.severity == "" {
+		v.pause = t.verdict.pause
+		v.quiet = t.verdict.quiet
+		v.reached = t.verdict.reached
+	}
+	t.verdict = v
 }

@@ -55,7 +55,7 @@ func (f *finding) restartQuiet(now time.Time) {
 	for t := range f.tracks {
 		// Or the gap would pass for the loop's own pause, and break its rhythm.
 		t.delay(max(0, now.Sub(time.Unix(0, t.last()))-t.verdict.pause))
-		t.until = now.Add(quietAfter(t.verdict.pause))
+		t.until = now.Add(t.verdict.quiet)
 	}
 }
 
