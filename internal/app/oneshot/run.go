@@ -137,7 +137,7 @@ func (r *Run) findingsOf(result run.Result) []model.Finding {
 	}
 	return slices.DeleteFunc(r.ownFindings(), func(f model.Finding) bool {
 		cameBeforeRestart := slices.ContainsFunc(result.LoopsBeforeRestart, func(loop model.Finding) bool { return loop.ID == f.ID })
-		return isAboutWrites(f) && !cameBeforeRestart || f.Pattern == model.ReadLoop && !r.activity.RepeatsReads()
+		return isAboutWrites(f) && !cameBeforeRestart
 	})
 }
 

@@ -185,9 +185,6 @@ func (a *Activity) isRepeatedInLastStart(q model.Query) bool {
 	return true
 }
 
-// RepeatsReads reports whether the last start has sent any read twice.
-func (a *Activity) RepeatsReads() bool { return !a.currentStart().firstRepeatedRead.IsZero() }
-
 // IsCommand reports whether a controller's name is one of the command's.
 func (a *Activity) IsCommand(controller string) bool {
 	a.mu.Lock()
