@@ -1,8 +1,9 @@
 package http
 
 import (
-	"churn-exporter/internal/model"
 	"cmp"
+
+	"churn-exporter/internal/model"
 )
 
 // The words in the header.

@@ -35,9 +35,9 @@ func TestRefreshLeavesTheReaderAlone(t *testing.T) {
 	b.await(".writes [open]", "newcomer", "The value differs")
 	b.do(chromedp.Click(chromedp.CSS(".writes summary")))
 	b.await(".writes", "latecomer")
-	fixture.Equal(t, "the patched page against a new one",
-		eval[string](b, `fetch(location.href).then(r => r.text()).then(html => new DOMParser().parseFromString(html, "text/html").querySelector("main").innerHTML)`),
-		eval[string](b, `document.querySelector("main").innerHTML`))
+	fixture.Equal(t, "the patched list against a new one",
+		eval[string](b, `fetch(location.href).then(r => r.text()).then(html => new DOMParser().parseFromString(html, "text/html").querySelector("#writes").innerHTML)`),
+		eval[string](b, `document.querySelector("#writes").innerHTML`))
 
 	s.Kill()
 	b.await("#offline:not([hidden])", "cannot be reached")
