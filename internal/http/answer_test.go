@@ -68,7 +68,7 @@ func TestHotspotsOpenWithHintsAndFoldTheirReasons(t *testing.T) {
 		},
 	}}})
 	inOrder(t, s.get("/", http.StatusOK),
-		"counter", "mostly in shop, under Store main", "Looks like volatile-value", "Keep the live value.",
+		"counter", "busiest in shop, under Store main", "Looks like volatile-value", "Keep the live value.",
 		"lister", "v1.2.3", "1,500 reads", "12 s in requests",
 		"_unknown", "<details><summary>", "Below the threshold.",
 	)

@@ -24,7 +24,7 @@ func parseTemplates() *template.Template {
 		"number": report.Number, "count": report.Count, "rate": report.Rate, "size": words.Size, "share": share, "duration": duration,
 		"printable": report.Printable, "pathParts": pathParts,
 		"explainClass": explainClass, "explainEvidence": explainEvidence,
-		"hasRate": report.HasRate, "perMinute": report.PerMinute, "unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
+		"responses": report.Responses, "hasRate": report.HasRate, "perMinute": report.PerMinute, "unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
 		"caveat": report.Caveat, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
 		"load": report.Load, "place": report.Place, "objects": report.Objects,
 		"percent":   func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },

@@ -35,8 +35,12 @@ func TestAFindingStandsAloneInEveryReport(t *testing.T) {
 		},
 		"a fight with one culprit": {model.Finding{Open: true, Restorer: "a"}, "a only puts the value back", "a only puts the value back"},
 		"several resources":        {model.Finding{Open: true, AlsoOn: []string{"services"}}, "Also on    services", "**Also on:** services"},
-		"cleared":                  {model.Finding{}, "Status     cleared", "**Status:** cleared"},
-		"unobserved":               {model.Finding{Open: true, Unobserved: true, UnobservedSince: time.Now()}, "Status     unobserved", "**Status:** unobserved"},
+		"untraced responses": {
+			model.Finding{Open: true, FollowOn: []model.FollowOn{{Controller: model.Unknown, Writes: 9}, {Controller: "kubelet", Writes: 2}}},
+			"Sets off   2 writes by kubelet", "**Sets off:** 2 writes by kubelet",
+		},
+		"cleared":    {model.Finding{}, "Status     cleared", "**Status:** cleared"},
+		"unobserved": {model.Finding{Open: true, Unobserved: true, UnobservedSince: time.Now()}, "Status     unobserved", "**Status:** unobserved"},
 	} {
 		f := c.finding
 		f.Controllers = []string{model.Unknown, "a"}

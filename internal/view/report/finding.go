@@ -117,9 +117,22 @@ func Cost(c model.Cost) string {
 	return "Per hour: " + strings.Join(parts, ", ") + ". That is " + Rate(100*c.Share) + "% of all the writes seen."
 }
 
+// Responses returns the writes that others made in response to a finding. Untraced ones, such as Pod bindings, come last.
+func Responses(f *model.Finding) []model.FollowOn {
+	var named, untraced []model.FollowOn
+	for _, on := range f.FollowOn {
+		if on.Controller == model.Unknown {
+			untraced = append(untraced, on)
+		} else {
+			named = append(named, on)
+		}
+	}
+	return append(named, untraced...)
+}
+
 func followOn(f *model.Finding) string {
 	parts := make([]string, len(f.FollowOn))
-	for i, on := range f.FollowOn {
+	for i, on := range Responses(f) {
 		parts[i] = fmt.Sprintf("%s by %s to %s", Count(on.Writes, "write"), on.Controller, model.Qualified(on.Group, on.Resource))
 	}
 	return strings.Join(parts, "; ")

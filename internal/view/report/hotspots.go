@@ -75,9 +75,13 @@ func Burden(shown []model.Hotspot, at int) []string {
 	return parts
 }
 
-// Place says where most of a hotspot's writes go. It is empty if that is not known.
+// Place names the namespace and the owner where a hotspot is busiest. It is empty if that is not known.
 func Place(h *model.Hotspot) string {
-	return labelled("mostly ", joinPresent(", ", labelled("in ", h.Namespace), labelled("under ", owner(h.Owner))))
+	place := joinPresent(", ", labelled("in ", h.Namespace), labelled("under ", owner(h.Owner)))
+	if h.Objects == 1 {
+		return place
+	}
+	return labelled("busiest ", place)
 }
 
 // Objects names what a hotspot writes to or reads: "3 objects of pods", or "pods" where its requests name no object.
@@ -104,7 +108,7 @@ func findingsOrHint(h *model.Hotspot, findings []model.Finding) string {
 		sentences = append(sentences, "See the "+strings.Join(patterns, " and the ")+" above.")
 	}
 	if h.LooksLike != "" {
-		sentences = append(sentences, fmt.Sprintf("Hint: looks like %s, but may be real work.", h.LooksLike))
+		sentences = append(sentences, fmt.Sprintf("Hint: not proved, but it looks like %s.", h.LooksLike))
 	}
 	return strings.Join(sentences, " ")
 }
@@ -123,7 +127,7 @@ func printHotspots(out io.Writer, s summary) {
 		printWrapped(out, indent, indent, "Per minute: "+joinPresent("; ", rates, Trigger(h.Drive, h.PeriodSeconds))+".")
 		printWrapped(out, indent, indent, labelled("Fields: ", strings.Join(h.Paths, ", ")))
 		printWrapped(out, indent, indent, findingsOrHint(h, s.findings))
-		printAdvice(out, indent+"If it is a bug: ", indent, h.Advice)
+		printAdvice(out, indent+"If so: ", indent, h.Advice)
 		if i == 0 && len(s.findings) == 0 {
 			// This is the first thing that the reader of a clean report asks.
 			printWrapped(out, indent, indent, labelled("Why it is no finding: ", h.NotRaised))

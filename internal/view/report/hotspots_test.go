@@ -36,7 +36,7 @@ func TestHintsComeFirstAndRoutineUnknownsLast(t *testing.T) {
 	}
 	for name, text := range views(t, nil, hotspots) {
 		rest := text
-		for _, next := range []string{"counter", "mostly in shop, under Store main", "looks like volatile-value", "lister", "1,500 reads", "12 s", "_unknown"} {
+		for _, next := range []string{"counter", "in shop, under Store main", "looks like volatile-value", "lister", "1,500 reads", "12 s", "_unknown"} {
 			var found bool
 			_, rest, found = strings.Cut(rest, next)
 			if !found {

@@ -126,23 +126,19 @@ func hotspotBlocks(hotspots []model.Hotspot, findings []model.Finding, width int
 
 // hotspotDetails says what the table has no column for.
 func hotspotDetails(h *model.Hotspot, findings []model.Finding) string {
-	var facts []string
+	var sentences []string
 	if program(h) != h.Who().Name() {
-		facts = append(facts, program(h))
+		sentences = append(sentences, program(h)+".")
 	}
 	if place := Place(h); place != "" {
-		facts = append(facts, place)
+		sentences = append(sentences, strings.ToUpper(place[:1])+place[1:]+".")
 	}
 	if h.RequestSecondsPerMinute > 0 {
-		facts = append(facts, Rate(h.RequestSecondsPerMinute)+" s/min in requests")
-	}
-	var sentences []string
-	if len(facts) > 0 {
-		sentences = append(sentences, strings.Join(facts, "; ")+".")
+		sentences = append(sentences, Rate(h.RequestSecondsPerMinute)+" s/min in requests.")
 	}
 	sentences = append(sentences, findingsOrHint(h, findings))
 	if len(h.Advice.Steps) > 0 {
-		sentences = append(sentences, "If it is a bug: "+h.Advice.Steps[0])
+		sentences = append(sentences, "If so: "+h.Advice.Steps[0])
 	}
 	return joinPresent(" ", sentences...)
 }
