@@ -46,6 +46,8 @@ type Pipeline struct {
 	showValues          bool
 	masker              *redact.Masker
 	indexes, workspaces sync.Pool
+	// released is closed once the past has been fed. It is nil if there is none.
+	released chan struct{}
 }
 
 // workspace is memory that one write needs only while it is handled. It would otherwise be a third of all garbage.
@@ -101,7 +103,7 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	w.Changes = present(result.Changes, formatPaths(result.Changes), values)
 	w.ChangesOmitted = result.Omitted
 	p.counter.Write(w)
-	p.state.observe(op)
+	p.submit(op)
 }
 
 // operationOf takes the writer's name in managedFields, if the object shows one.
@@ -122,7 +124,7 @@ func (p *Pipeline) Dropped(e model.Event) {
 		w.Changes = []model.Change{}
 		w.DropExplanation = p.ExplainDrop(e)
 		p.counter.Write(w)
-		p.state.observe(operationOf(operation.Drop, e, w, "", v))
+		p.submit(operationOf(operation.Drop, e, w, "", v))
 	})
 }
 
@@ -185,7 +187,7 @@ func (p *Pipeline) observe(verb operation.Verb, e model.Event, request operation
 		if verb == operation.Create || verb == operation.Unclassified {
 			op.Bytes = len(e.JSON)
 		}
-		p.state.observe(op)
+		p.submit(op)
 	})
 }
 
@@ -261,6 +263,7 @@ func sanitizeObject(o model.Object) model.Object {
 
 // Measured takes the latest measure of a wake storm. Wakes are no operations, and make no hotspot.
 func (p *Pipeline) Measured(r *model.Repetition, now time.Time) {
+	p.awaitPast()
 	p.state.mu.Lock()
 	defer p.state.unlockAndTell()
 	p.state.findings.Measured(r, now)

@@ -26,6 +26,6 @@ func (p *Pipeline) uncompared(u model.Update) {
 			w.Suspects = sanitizeAll(attribute.Moved(nil, after.Entries))
 		}
 		p.counter.Write(w)
-		p.state.observe(operationOf(operation.Unclassified, u.Event, w, "", after))
+		p.submit(operationOf(operation.Unclassified, u.Event, w, "", after))
 	})
 }

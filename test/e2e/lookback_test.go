@@ -13,11 +13,10 @@ import (
 	"churn-exporter/test/fixture"
 )
 
-// ratedFinding is a finding or a hotspot.
 type ratedFinding struct {
-	ID, Pattern, Controller string
-	Controllers, Paths      []string
-	WritesPerMinute         float64
+	ID, Pattern        string
+	Controllers, Paths []string
+	WritesPerMinute    float64
 }
 
 const watchOnlyRole = `

@@ -44,12 +44,19 @@ func (s *Sources) pastOptions(pipe *pipeline.Pipeline) informer.Past {
 	if past.maxBytes == 0 {
 		past.maxBytes = pastBytesInCommand
 	}
-	s.PastPipeline = pipe.Past(past.Counter)
+	var release func()
+	s.PastPipeline, release = pipe.Past(past.Counter)
+	if past.LookBack <= 0 {
+		release()
+	}
 	return informer.Past{
 		LookBack: past.LookBack, MaxBytes: past.maxBytes, Lists: past.Lists, Sink: s.PastPipeline,
 		Done: func() {
-			// A loop that ended long ago must have cleared before anyone looks.
-			s.state.Advance(time.Now())
+			defer release()
+			// Before anyone looks, each resource's reach must be known, and a loop that ended long ago must have cleared.
+			now := time.Now()
+			s.state.Cover(s.Watcher.Coverage(), now)
+			s.state.Advance(now)
 			if past.done != nil {
 				past.done()
 			}

@@ -28,7 +28,7 @@ func (s *Store) Hotspots(filter model.Filter) []model.Hotspot {
 		}
 		s.records.age(r)
 		if u := r.earlier.plus(&r.current); u.total() > 0 {
-			h := s.records.describe(key, r, &u)
+			h := s.records.describe(key, r, &u, s.coverage[[2]string{key.group, key.resource}].Since)
 			s.judgeHotspot(&h, &u, filter.Namespace)
 			ranked = append(ranked, h)
 		}
@@ -53,7 +53,7 @@ func tier(h *model.Hotspot) int {
 	}
 }
 
-func (all *records) describe(key recordKey, r *record, u *usage) model.Hotspot {
+func (all *records) describe(key recordKey, r *record, u *usage, seenSince time.Time) model.Hotspot {
 	h := model.Hotspot{
 		Controller: key.controller, Account: r.account, Group: key.group, Resource: key.resource, Paths: []string{},
 		Objects: u.objects.Count(), Heartbeat: 2*u.heartbeats > u.total()-u.reads,
@@ -81,7 +81,7 @@ func (all *records) describe(key recordKey, r *record, u *usage) model.Hotspot {
 	sum := sumOf(rhythms)
 	h.Drive = sum.drive
 	h.PeriodSeconds = model.Round(sum.period.Seconds())
-	minutes := all.minutesOf(u)
+	minutes := all.minutesOf(u, seenSince)
 	if sum.drive == model.Timer && u.total() == u.writes {
 		// A span seldom holds a whole number of passes. If all objects keep the samples' time, the count shows which number it holds.
 		held := float64(u.writes) / (float64(h.Objects) * 60 * sum.perSecond / float64(len(rhythms)))
@@ -100,9 +100,12 @@ func (all *records) describe(key recordKey, r *record, u *usage) model.Hotspot {
 	return h
 }
 
-// minutesOf is the time that a usage's rates are measured over.
-func (all *records) minutesOf(u *usage) float64 {
+// minutesOf is the time that a usage's rates are measured over. seenSince is how far back its resource's watch reaches, or zero.
+func (all *records) minutesOf(u *usage, seenSince time.Time) float64 {
 	span := all.now.Sub(all.start)
+	if !seenSince.IsZero() && !u.first.Before(seenSince) {
+		span = min(span, all.now.Sub(seenSince))
+	}
 	switch {
 	case span < time.Second:
 		// Versions that were saved without their times.
