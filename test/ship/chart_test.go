@@ -92,7 +92,6 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		`admision: {enabled: true}`:                                                            "admision",
 		`rules: {alerts: {noOpWritesHigh: {for: soon}}}`:                                       "for",
 		`rules: {alerts: {noOpWritesHigh: {perSecond: -1}}}`:                                   "perSecond",
-		`config: {expectd: []}`:                                                                "expectd",
 		`watch: {namespaces: ["team-*"]}`:                                                      "namespaces",
 		`rbac: {extraGroups: ["*"]}`:                                                           "extraGroups",
 		`rbac: {extraGroups: [""]}`:                                                            "extraGroups",

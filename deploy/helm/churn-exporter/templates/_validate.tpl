@@ -27,6 +27,13 @@
 {{- fail (printf "watch.resources names %s, which also needs watch.%s=true" . .) -}}
 {{- end -}}
 {{- end -}}
+{{- range $key, $value := ($v.config | default dict).thresholds -}}
+{{- if not (kindIs "map" $value) -}}
+{{- include "churn-exporter.validateDuration" (list $key $value (eq $key "minSpan" | ternary 0 1)) -}}
+{{- else if $value.within -}}
+{{- include "churn-exporter.validateDuration" (list (print $key ".within") $value.within 1) -}}
+{{- end -}}
+{{- end -}}
 {{- if $v.admission.enabled -}}
 {{- $rules := include "churn-exporter.webhookRules" . | fromJsonArray -}}
 {{- if not $rules -}}
@@ -64,5 +71,14 @@
 {{- end -}}
 {{- if and $v.auditPolicy.enabled (semverCompare "<1.30-0" .Capabilities.KubeVersion.Version) -}}
 {{- fail "auditPolicy.enabled needs Kubernetes 1.30, for ValidatingAdmissionPolicy v1" -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Takes (list KEY DURATION LEAST_SECONDS). A schema cannot compare durations, and Helm parses one only to add it to a date. */}}
+{{- define "churn-exporter.validateDuration" -}}
+{{- $epoch := toDate "2006-01-02T15:04:05Z07:00" "1970-01-01T00:00:00Z" -}}
+{{- $seconds := mustDateModify (index . 1) $epoch | unixEpoch | int -}}
+{{- if or (lt $seconds (last .)) (gt $seconds 86400) -}}
+{{- fail (printf "config.thresholds.%s must be from %ds to 24h" (first .) (last .)) -}}
 {{- end -}}
 {{- end -}}
