@@ -605,6 +605,52 @@ tests:
               description: 100% of the calls to no-op-writes.a.unreachable.svc fail. Those writes succeed, but go uncounted and may each wait a second.
               runbook_url: docs/runbooks/ChurnWebhookFailing.md
 
+  - name: failures count under their new name, and once where a server gives both names
+    interval: 1m
+    input_series:
+      - series: apiserver_admission_webhook_fail_open_total{job="apiserver", instance="new", name="no-op-writes.a.b.svc"}
+        values: 0+300x30
+      - series: apiserver_admission_webhook_fail_open_total{job="apiserver", instance="both", name="no-op-writes.a.b.svc"}
+        values: 0+300x30
+      - series: apiserver_admission_webhook_fail_open_count{job="apiserver", instance="both", name="no-op-writes.a.b.svc"}
+        values: 0+300x30
+      - series: apiserver_admission_webhook_fail_open_count{job="apiserver", instance="old", name="no-op-writes.a.b.svc"}
+        values: 0+300x30
+      - series: apiserver_admission_webhook_request_total{job="apiserver", name="no-op-writes.a.b.svc"}
+        values: 0+1800x30
+      - series: apiserver_admission_webhook_fail_open_total{job="apiserver", name="no-op-writes.a.balanced.svc"}
+        values: 900 700 900 700 900 700 900 700 900 700 900 700 900 700 900 700 900 700 900 700
+      - series: apiserver_admission_webhook_request_total{job="apiserver", name="no-op-writes.a.balanced.svc"}
+        values: 0+600x30
+    alert_rule_test:
+      - {eval_time: 15m, alertname: ChurnWebhookFailing}
+      - eval_time: 16m
+        alertname: ChurnWebhookFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, name: no-op-writes.a.b.svc}
+            exp_annotations:
+              summary: The API server's calls to churn-exporter's webhook fail.
+              description: 50% of the calls to no-op-writes.a.b.svc fail. Those writes succeed, but go uncounted and may each wait a second.
+              runbook_url: docs/runbooks/ChurnWebhookFailing.md
+
+  - name: a refused configuration fires, and one that is soon corrected does not
+    interval: 1m
+    input_series:
+      - series: churn_exporter_config_last_reload_successful{job="refused", instance="a"}
+        values: 1 0+0x10
+      - series: churn_exporter_config_last_reload_successful{job="corrected", instance="b"}
+        values: 1 0 0 1+0x10
+    alert_rule_test:
+      - {eval_time: 5m, alertname: ChurnExporterConfigRefused}
+      - eval_time: 6m
+        alertname: ChurnExporterConfigRefused
+        exp_alerts:
+          - exp_labels: {severity: warning, job: refused}
+            exp_annotations:
+              summary: churn-exporter has refused its configuration.
+              description: churn-exporter in job refused still uses its last good configuration, and will not start again until the new one is corrected.
+              runbook_url: docs/runbooks/ChurnExporterConfigRefused.md
+
   - name: an exporter that never reached the API server fires, and a slow start does not
     interval: 1m
     input_series:

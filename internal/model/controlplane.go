@@ -5,33 +5,51 @@ import (
 	"strings"
 )
 
-// components are the names under which Kubernetes' own programs write: their field managers, those of
-// distributions that run them in one binary, and the names that admission gives their users.
-var components = []string{
-	"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "apiserver", "k3s", "kubelite",
-	// The one controller that applies under a manager name of its own.
-	"clusterrole-aggregation-controller",
+// The lists follow the source of Kubernetes 1.38: the FieldManager options under pkg/, the client names in
+// cmd/kube-controller-manager, and the roles in plugin/pkg/auth/authorizer/rbac/bootstrappolicy.
+// After an edit, run `make generate`, which gives them to the alerts.
+
+var controlPlaneManagers = []string{
+	// Kubernetes' own programs, as field managers and as admission names their users.
+	"kube-controller-manager", "kube-scheduler", "kubelet", "kube-apiserver", "apiserver",
+	// Distributions that run those programs in one binary.
+	"k3s", "kubelite",
+	// Parts of kube-apiserver that write under a field manager of their own.
+	"api-priority-and-fairness-config-consumer-v1", "api-priority-and-fairness-config-producer-v1",
+	"kubernetes-service-cidr-controller",
+	// Parts of kube-controller-manager that do.
+	"ResourceClaimController", "clusterrole-aggregation-controller", "device-taint-eviction-controller",
+	"evictionrequest-controller", "imperative-eviction-responder-controller", "service-cidr-controller",
+	"storage-version-migrator-controller", "migration-runner-controller", "validatingadmissionpolicy-status",
 }
 
-// controllerAccounts are the service accounts of kube-controller-manager 1.34. They
-// are listed by name because other people's controllers live in kube-system too.
-var controllerAccounts = []string{
-	"attachdetach-controller", "certificate-controller", "clusterrole-aggregation-controller", "cronjob-controller",
-	"daemon-set-controller", "deployment-controller", "disruption-controller", "endpoint-controller",
-	"endpointslice-controller", "endpointslicemirroring-controller", "ephemeral-volume-controller", "expand-controller",
-	"generic-garbage-collector", "horizontal-pod-autoscaler", "job-controller", "legacy-service-account-token-cleaner",
-	"namespace-controller", "node-controller", "persistent-volume-binder", "pod-garbage-collector",
-	"pv-protection-controller", "pvc-protection-controller", "replicaset-controller", "replication-controller",
-	"resource-claim-controller", "resourcequota-controller", "root-ca-cert-publisher", "route-controller",
+// controlPlaneAccounts are listed by name because other people's controllers live in kube-system too.
+var controlPlaneAccounts = []string{
+	"attachdetach-controller", "bootstrap-signer", "certificate-controller", "cloud-provider",
+	"clusterrole-aggregation-controller", "cronjob-controller", "daemon-set-controller", "deployment-controller",
+	"device-taint-eviction-controller", "disruption-controller", "endpoint-controller", "endpointslice-controller",
+	"endpointslicemirroring-controller", "ephemeral-volume-controller", "evictionrequest-controller", "expand-controller",
+	"generic-garbage-collector", "horizontal-pod-autoscaler", "imperative-eviction-responder-controller", "job-controller",
+	"kube-apiserver-serving-clustertrustbundle-publisher", "kube-service-serving-signer",
+	"legacy-service-account-token-cleaner", "namespace-controller", "node-controller", "persistent-volume-binder",
+	"pod-garbage-collector", "podcertificaterequestcleaner", "podgroup-protection-controller", "pv-protection-controller",
+	"pvc-protection-controller", "replicaset-controller", "replication-controller", "resource-claim-controller",
+	"resourcepoolstatusrequest-controller", "resourcequota-controller", "root-ca-cert-publisher", "route-controller",
 	"selinux-warning-controller", "service-account-controller", "service-cidrs-controller", "service-controller",
-	"statefulset-controller", "ttl-after-finished-controller", "ttl-controller",
-	"validatingadmissionpolicy-status-controller", "volumeattributesclass-protection-controller",
+	"statefulset-controller", "storage-version-garbage-collector", "storage-version-migrator-controller", "token-cleaner",
+	"ttl-after-finished-controller", "ttl-controller", "validatingadmissionpolicy-status-controller",
+	"volumeattributesclass-protection-controller",
+}
+
+// ControlPlaneNames returns the field managers of Kubernetes itself, and its service accounts in kube-system.
+func ControlPlaneNames() (managers, accounts []string) {
+	return slices.Clone(controlPlaneManagers), slices.Clone(controlPlaneAccounts)
 }
 
 // IsControlPlane reports whether a controller is part of Kubernetes itself.
 func IsControlPlane(controller string) bool {
 	if account, ok := strings.CutPrefix(controller, "sa:kube-system/"); ok {
-		return slices.Contains(controllerAccounts, account)
+		return slices.Contains(controlPlaneAccounts, account)
 	}
-	return slices.Contains(components, controller)
+	return slices.Contains(controlPlaneManagers, controller)
 }

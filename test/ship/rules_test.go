@@ -2,6 +2,7 @@ package ship
 
 import (
 	"flag"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var update = flag.Bool("update", false, "rewrite deploy/prometheus/rules.yaml from the chart")
+var update = flag.Bool("update", false, "rewrite the chart's list of Kubernetes' own writers, and deploy/prometheus/rules.yaml")
 
 const (
 	rulesDir    = "../../deploy/prometheus"
@@ -32,14 +33,30 @@ func (s shell) ruleFile(values string) string {
 	return strings.TrimSpace(regexp.MustCompile(`(?m)^  | +$`).ReplaceAllString(spec, "")) + "\n"
 }
 
-func TestPlainRuleFileIsTheCharts(t *testing.T) {
-	want := rulesHeader + newShell(t, "").ruleFile("")
+const controlPlaneTemplate = `{{/*
+A quoted pattern for Kubernetes' own controllers, as field managers and as service accounts.
+Generated from internal/model/controlplane.go by "make generate".
+*/}}
+{{- define "churn-exporter.controlPlane" -}}
+"%s|sa:kube-system/(%s)"
+{{- end -}}
+`
+
+// generated compares a file with what it should hold, or with -update rewrites it.
+func generated(t *testing.T, path, want string) {
+	t.Helper()
 	if *update {
-		writeFile(t, rulesDir, "rules.yaml", want)
+		writeFile(t, filepath.Dir(path), filepath.Base(path), want)
 	}
-	if diff := cmp.Diff(want, readFile(t, rulesFile)); diff != "" {
-		t.Errorf("rules.yaml is stale: run `go test ./ship -run PlainRuleFile -update` in test/\n%s", diff)
+	if diff := cmp.Diff(want, readFile(t, path)); diff != "" {
+		t.Errorf("%s is stale: run `make generate`\n%s", path, diff)
 	}
+}
+
+func TestPlainRuleFileIsTheCharts(t *testing.T) {
+	managers, accounts := model.ControlPlaneNames()
+	generated(t, chartDir+"/templates/_controlplane.tpl", fmt.Sprintf(controlPlaneTemplate, strings.Join(managers, "|"), strings.Join(accounts, "|")))
+	generated(t, rulesFile, rulesHeader+newShell(t, "").ruleFile(""))
 }
 
 func TestRulesPassPromtool(t *testing.T) {
@@ -62,22 +79,6 @@ rules:
     rolloutLoop: {enabled: false}
 `))
 	sh.run("promtool", "test", "rules", writeFile(t, sh.home, "test.yaml", readFile(t, "testdata/chart_rules_test.yaml")))
-}
-
-func TestRulesAndExporterAgreeOnTheControlPlane(t *testing.T) {
-	pattern := regexp.MustCompile(`controller=~"(.*?)"`).FindStringSubmatch(readFile(t, rulesFile))[1]
-	inRules := regexp.MustCompile("^(?:" + pattern + ")$")
-	// Every word of either list is tried in every form, so a name added to one alone shows.
-	words := regexp.MustCompile(`[\w-]+`).FindAllString(pattern+readFile(t, "../../internal/model/controlplane.go"), -1)
-	for _, word := range append(words, "aws-load-balancer", "system:unheard-of") {
-		for _, name := range []string{word, "sa:kube-system/" + word, "sa:kube-system/" + word + "-controller", "sa:shop/" + word} {
-			got := inRules.MatchString(name)
-			want := model.IsControlPlane(name)
-			if got != want {
-				t.Errorf("%s is part of the control plane: the rules say %t, the exporter %t", name, got, want)
-			}
-		}
-	}
 }
 
 func TestEveryAlertHasARunbookAndTests(t *testing.T) {

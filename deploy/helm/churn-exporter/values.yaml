@@ -160,6 +160,10 @@ rules:
       enabled: true
       severity: info
       for: 1h
+    exporterConfigRefused:
+      enabled: true
+      severity: warning
+      for: 5m
     exporterDataShed:
       enabled: true
       severity: warning

@@ -211,11 +211,18 @@ sum by ({{ $writer }}) ({{ $rate }})
 - alert: ChurnWebhookFailing
   # Only the API server can tell: the exporter never hears of a call that fails.
   # Counters that fall are left out for the same reason as in the estimate.
+  # Kubernetes 1.38 renames _count to _total and serves both, so `or` takes one from each server.
   expr: |-
-    sum by (cluster, name) (rate(apiserver_admission_webhook_fail_open_count{{ $webhook }}[10m]))
+    sum by (cluster, name) (
+      rate(apiserver_admission_webhook_fail_open_total{{ $webhook }}[10m])
+      or
+      rate(apiserver_admission_webhook_fail_open_count{{ $webhook }}[10m])
+    )
     /
     sum by (cluster, name) (rate(apiserver_admission_webhook_request_total{{ $webhook }}[10m]))
     > 0.1
+    unless on (cluster, name)
+    resets(apiserver_admission_webhook_fail_open_total{{ $webhook }}[10m]) > 0
     unless on (cluster, name)
     resets(apiserver_admission_webhook_fail_open_count{{ $webhook }}[10m]) > 0
   {{- include "churn-exporter.alertCommon" (list $ "ChurnWebhookFailing" .) | nindent 2 }}
@@ -286,6 +293,16 @@ sum by ({{ $writer }}) ({{ $rate }})
     description: >-
       churn-exporter in job {{ `{{ $labels.job }}` }} may not watch {{ `{{ $value }}` }} of the resources in
       {{ `{{ with $labels.group }}{{ . }}{{ else }}the core group{{ end }}` }}. If the group is new, upgrading the Helm release grants it.
+{{- end }}{{ end }}
+
+{{- with $alerts.exporterConfigRefused }}{{ if .enabled }}
+- alert: ChurnExporterConfigRefused
+  expr: |-
+    min by (cluster, job) (churn_exporter_config_last_reload_successful) == 0
+  {{- include "churn-exporter.alertCommon" (list $ "ChurnExporterConfigRefused" .) | nindent 2 }}
+    summary: churn-exporter has refused its configuration.
+    description: >-
+      churn-exporter in job {{ `{{ $labels.job }}` }} still uses its last good configuration, and will not start again until the new one is corrected.
 {{- end }}{{ end }}
 
 {{- with $alerts.exporterDataShed }}{{ if .enabled }}

@@ -1,19 +1,7 @@
 {{/*
-A quoted pattern for Kubernetes' own controllers, as field managers and as admission
-names them. Accounts are spelled out because other people's controllers live in
-kube-system too. A test holds it to the list in internal/model/controlplane.go.
+A quoted pattern for Kubernetes' own controllers, as field managers and as service accounts.
+Generated from internal/model/controlplane.go by "make generate".
 */}}
 {{- define "churn-exporter.controlPlane" -}}
-{{- $components := list
-  "kube-controller-manager" "kube-scheduler" "kubelet" "kube-apiserver" "apiserver" "k3s" "kubelite" "clusterrole-aggregation-controller" -}}
-{{- $controllers := list
-  "attachdetach" "certificate" "clusterrole-aggregation" "cronjob" "daemon-set" "deployment" "disruption"
-  "endpoint" "endpointslice" "endpointslicemirroring" "ephemeral-volume" "expand" "job" "namespace" "node"
-  "pv-protection" "pvc-protection" "replicaset" "replication" "resource-claim" "resourcequota" "route"
-  "selinux-warning" "service-account" "service-cidrs" "service" "statefulset" "ttl-after-finished" "ttl"
-  "validatingadmissionpolicy-status" "volumeattributesclass-protection" -}}
-{{- $others := list
-  "generic-garbage-collector" "horizontal-pod-autoscaler" "legacy-service-account-token-cleaner"
-  "persistent-volume-binder" "pod-garbage-collector" "root-ca-cert-publisher" -}}
-"{{ join "|" $components }}|sa:kube-system/(({{ join "|" $controllers }})-controller|{{ join "|" $others }})"
+"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"
 {{- end -}}
