@@ -10,6 +10,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/exporter-toolkit/web"
 	"golang.org/x/crypto/bcrypt"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 )
 
@@ -26,13 +27,13 @@ type guard struct {
 	limiter  *rate.Limiter
 
 	// bcrypt is slow on purpose, so one comparison runs at a time, and those that succeed are remembered.
-	comparing sync.Mutex
+	comparing *semaphore.Weighted
 	logins    *lru.Cache[[sha256.Size]byte, struct{}]
 }
 
 func newGuard(security *Security, openPaths []string, next http.Handler) *guard {
 	logins, _ := lru.New[[sha256.Size]byte, struct{}](maxRememberedLogins) // It fails only for a size below one.
-	return &guard{security: security, openPaths: openPaths, next: next, logins: logins}
+	return &guard{security: security, openPaths: openPaths, next: next, comparing: semaphore.NewWeighted(1), logins: logins}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -89,8 +90,11 @@ func (g *guard) hasPassword(r *http.Request, current *settings) bool {
 	if g.logins.Contains(login) {
 		return true
 	}
-	g.comparing.Lock()
-	defer g.comparing.Unlock()
+	// A client that hangs up leaves the queue, or a burst of wrong passwords would keep new logins waiting long after it.
+	if err := g.comparing.Acquire(r.Context(), 1); err != nil {
+		return false
+	}
+	defer g.comparing.Release(1)
 	if bcrypt.CompareHashAndPassword([]byte(hash), []byte(password)) != nil || !isUser {
 		return false
 	}

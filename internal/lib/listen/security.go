@@ -139,6 +139,8 @@ func (s *Security) load() (*settings, error) {
 	if tlsConfig.ClientCAs.Equal(x509.NewCertPool()) {
 		return nil, fmt.Errorf("the client CA %s holds no PEM certificate", config.TLSConfig.ClientCAs)
 	}
+	// A resumed session skips the check of client_allowed_sans, so a name that was removed would stay admitted for a week.
+	tlsConfig.SessionTicketsDisabled = true
 	tlsConfig.NextProtos = []string{"http/1.1"}
 	if config.HTTPConfig.HTTP2 {
 		tlsConfig.NextProtos = []string{"h2", "http/1.1"}
@@ -153,11 +155,17 @@ func (s *settings) requiresCertificate() bool {
 
 func (s *settings) authenticates() bool { return len(s.Users) > 0 || s.requiresCertificate() }
 
+func (s *settings) limitsNames() bool { return len(s.TLSConfig.ClientAllowedSans) > 0 }
+
 // mayReplace refuses the changes that need a restart. A file that is empty or half written is valid, and looks like them.
 func (s *settings) mayReplace(previous *settings) error {
 	switch {
-	case previous.authenticates() && !s.authenticates():
-		return errors.New("the new settings would turn authentication off, which needs a restart")
+	case len(previous.Users) > 0 && len(s.Users) == 0:
+		return errors.New("the new settings would turn authentication by password off, which needs a restart")
+	case previous.requiresCertificate() && !s.requiresCertificate():
+		return errors.New("the new settings would turn authentication by certificate off, which needs a restart")
+	case previous.limitsNames() && !s.limitsNames():
+		return errors.New("the new settings would drop client_allowed_sans, which needs a restart")
 	case (previous.tls == nil) != (s.tls == nil):
 		return errors.New("the new settings would turn TLS on or off, which needs a restart")
 	default:
