@@ -35,9 +35,11 @@ func overview() *boardBuilder {
 			line{"heartbeat", sum(writes(`cause="heartbeat"`))}))).
 		WithPanel(graph("Top controllers by wasted writes", "No-op and timestamp-only writes, without heartbeats. A controller that only reacts to another's loop can rank high: the findings name the cause.", units.WritesPerSecond,
 			line{"{{controller}}", top(sumBy("controller", writes(wasted)))}).DataLinks(toClicked)).
-		WithPanel(graph("Write amplification", "All writes for each real or metadata change, over five minutes and without heartbeats. 1 is ideal. It needs the recording rules, and ignores the namespace and resource filters.", units.Short,
-			line{"{{controller}}", top(`max by (controller) (controller:churn_write_amplification:ratio_rate5m{cluster=~"$cluster", controller=~"$controller"})`)}).DataLinks(toClicked)).
-		WithPanel(storedBytes()).
+		WithPanel(graph("Wasted share by controller", "The part of each controller's writes that is no-op or timestamp-only, over five minutes and without heartbeats. It needs the recording rules, and ignores the namespace and resource filters.", units.PercentUnit,
+			line{"{{controller}}", top(`max by (controller) (controller:churn_wasted_writes:ratio_rate5m{cluster=~"$cluster", controller=~"$controller"})`)}).Max(1).DataLinks(toClicked).Span(third)).
+		WithPanel(graph("Writes that a loop sets off", "Writes by other controllers, such as those of a rollout, for each write of an open finding. A loop that sets off none is left out.", units.Short,
+			line{"{{controller}}: {{pattern}} on {{resource}}", top(followOnPerWrite)}).DataLinks(toClicked).Span(third)).
+		WithPanel(storedBytes().Span(third)).
 		WithRow(row("Cost to the API server")).
 		WithPanel(graph("Dropped no-ops", "Estimated: accepted updates less stored ones, which needs the recording rules and leaves out Pods. Counted: what admission saw."+ignoresFilters, units.WritesPerSecond,
 			line{"{{resource}} {{group}} (estimated)", top(sumBy("group, resource", `group_resource:churn_dropped_writes_estimate:rate5m{`+perResource+`}`))},
@@ -48,6 +50,9 @@ func overview() *boardBuilder {
 			line{"{{resource}} {{group}}", top(sumBy("group, resource", watchEvents(apiserver)) +
 				" / (" + sumBy("group, resource", `group_resource:churn_stored_writes:rate5m{`+perResource+`}`) + " > 0.1)")}).Span(third))
 }
+
+const followOnPerWrite = `max by (controller, pattern, resource) (churn_finding_info{` + written + `}` +
+	` * on (cluster, job, instance, id) group_left () churn_finding_follow_on_ratio{cluster=~"$cluster"})`
 
 func openFindings() *table.PanelBuilder {
 	return list("Open findings", "Write loops, with a row for each party: the first field, and the fix. In a fight, one party may only be restoring a field. The exporter's UI has the diff, under /findings/ and the id.",

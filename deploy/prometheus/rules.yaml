@@ -26,19 +26,16 @@ groups:
       - record: party:churn_warning_findings:group
         expr: |-
           group by (cluster, group, resource, namespace, controller, pattern) (finding:churn_finding_info:held{severity="warning"})
-      # A controller that changed nothing is taken to have made one change in the
-      # window, so that the worst offender gets a number. Heartbeats are left out,
-      # or the kubelet would always come first.
-      - record: controller:churn_write_amplification:ratio_rate5m
+      # Heartbeats are left out, or the kubelet would always come first.
+      - record: controller:churn_wasted_writes:ratio_rate5m
         expr: |-
-          (sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m{cause!="heartbeat"}) > 0)
-          /
-          clamp_min(
-            sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m{class=~"real|metadata-only"})
+          sum by (cluster, controller) (
+            controller_namespace_resource:churn_writes:rate5m{class=~"no-op|timestamp-only", cause!="heartbeat"}
             or
-            0 * sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m),
-            1 / 300
+            0 * controller_namespace_resource:churn_writes:rate5m
           )
+          /
+          (sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m{cause!="heartbeat"}) > 0)
       # Pods are left out because bindings, evictions and deletes also store them.
       # A counter that falls may be several API servers behind one address, and
       # rate() would take each fall for a restart and add the whole count again.

@@ -349,7 +349,7 @@ tests:
           - {labels: '{controller="looper"}', value: 1}
           - {labels: '{controller="partly"}', value: 1}
 
-  - name: amplification is writes per real change, and finite with no change at all
+  - name: the wasted share is between 0 and 1, and leaves out heartbeats and idle controllers
     interval: 1m
     input_series:
       - series: churn_writes_total{resource="a", controller="mixed", class="no-op", cause="identical"}
@@ -367,12 +367,12 @@ tests:
       - series: churn_writes_total{resource="a", controller="idle", class="real", cause="change"}
         values: 7+0x10
     promql_expr_test:
-      - expr: round(controller:churn_write_amplification:ratio_rate5m)
+      - expr: round(100 * controller:churn_wasted_writes:ratio_rate5m)
         eval_time: 10m
         exp_samples:
-          - {labels: '{controller="mixed"}', value: 5}
-          - {labels: '{controller="pure"}', value: 300}
-          - {labels: '{controller="kubelet"}', value: 1}
+          - {labels: '{controller="mixed"}', value: 80}
+          - {labels: '{controller="pure"}', value: 100}
+          - {labels: '{controller="kubelet"}', value: 0}
 
   - name: the estimate covers only what an exporter saw in full
     interval: 1m

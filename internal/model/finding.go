@@ -213,6 +213,8 @@ type Cost struct {
 	BytesPerHour    float64 `json:"bytesPerHour"`
 	FollowOnPerHour float64 `json:"followOnPerHour"`
 	RolloutsPerHour float64 `json:"rolloutsPerHour"`
+	// FollowOnPerWrite is how many writes by others each of its own sets off.
+	FollowOnPerWrite float64 `json:"followOnPerWrite"`
 	// Share is its part of all that was written while it ran, from 0 to 1.
 	Share float64 `json:"share"`
 }

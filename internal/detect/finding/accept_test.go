@@ -119,6 +119,9 @@ func TestWhatAFindingCosts(t *testing.T) {
 	own := float64(len(s.objects["x"]))
 	const perHour = 1800
 	got := s.Raised()[0].Cost
+	if !near(got.FollowOnPerWrite, 1) {
+		t.Errorf("each write sets off one other, not %v", got.FollowOnPerWrite)
+	}
 	if !near(got.RolloutsPerHour, perHour) || !near(got.FollowOnPerHour, perHour) || !near(got.Share, 0.5) || !near(got.BytesPerHour, perHour*(2*own+18)) {
 		t.Errorf("got %+v", got)
 	}

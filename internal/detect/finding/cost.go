@@ -81,6 +81,7 @@ func (f *finding) addFollowOn(op *operation.Operation) {
 func (l *ledger) at(perMinute float64) model.Cost {
 	perHour := func(n int) float64 { return perMinute * 60 * float64(n) / float64(max(1, l.operations)) }
 	c := model.Cost{BytesPerHour: math.Round(perHour(l.bytes)), FollowOnPerHour: model.Round(perHour(l.followOns)), RolloutsPerHour: model.Round(perHour(l.rollouts))}
+	c.FollowOnPerWrite = model.Round(float64(l.followOns) / float64(max(1, l.operations)))
 	if l.allPerSecond > 0 {
 		c.Share = math.Round(min(1, perHour(l.operations+l.followOns)/3600/l.allPerSecond)*1e4) / 1e4
 	}

@@ -17,7 +17,7 @@ type FindingSource interface {
 type Findings struct {
 	source FindingSource
 
-	open, rollouts, info, restarts, unobserved, accepted, expected *prometheus.Desc
+	open, rollouts, info, restarts, followOn, unobserved, accepted, expected *prometheus.Desc
 }
 
 // NewFindings returns a collector that asks for the source on each scrape.
@@ -30,6 +30,7 @@ func NewFindings(source FindingSource) *Findings {
 		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
 			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
 		restarts:   byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
+		followOn:   byID("churn_finding_follow_on_ratio", "Writes by other controllers that each write of an open finding sets off."),
 		unobserved: byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
 		accepted: desc("churn_accepted_loop_info", "1 for each party of each loop that an expected entry keeps from being a finding.",
 			"namespace", "controller", "pattern", "id", "path"),
@@ -40,7 +41,7 @@ func NewFindings(source FindingSource) *Findings {
 
 // Describe implements prometheus.Collector.
 func (c *Findings) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.unobserved, c.accepted, c.expected} {
+	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.followOn, c.unobserved, c.accepted, c.expected} {
 		out <- d
 	}
 }
@@ -59,6 +60,7 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 			restarts = 1
 		}
 		gauge(c.restarts, restarts, f.ID)
+		gauge(c.followOn, f.Cost.FollowOnPerWrite, f.ID)
 		if f.Unobserved {
 			gauge(c.unobserved, 1, f.ID)
 		}

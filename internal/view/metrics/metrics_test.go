@@ -88,6 +88,7 @@ func TestExposition(t *testing.T) {
 	rollout.Paths = nil
 	rollout.Controllers = []string{"a"}
 	rollout.Rollout = true
+	rollout.Cost.FollowOnPerWrite = 2.5
 	f.registry.MustRegister(f.State(
 		func() []model.Coverage {
 			return []model.Coverage{{Resource: "pods", Kind: "Pod", State: model.Watching, ClusterWide: true, Objects: 4, Gaps: 3}, {Group: "apps", Resource: "deployments", Kind: "Deployment", State: model.Forbidden}}
@@ -120,6 +121,10 @@ churn_findings{controller="b",group="apps",namespace="shop",pattern="fight",reso
 churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
 churn_finding_info{controller="b",drive="self",fix="Stop.",group="apps",id="1",namespace="shop",path="spec.a",pattern="fight",resource="deployments",severity="warning"} 1
 churn_finding_info{controller="a",drive="self",fix="Stop.",group="apps",id="2",namespace="shop",path="",pattern="fight",resource="deployments",severity="warning"} 1
+# HELP churn_finding_follow_on_ratio Writes by other controllers that each write of an open finding sets off.
+# TYPE churn_finding_follow_on_ratio gauge
+churn_finding_follow_on_ratio{id="1"} 0
+churn_finding_follow_on_ratio{id="2"} 2.5
 # HELP churn_finding_restarts_pods 1 if an open finding restarts pods, or else 0.
 # TYPE churn_finding_restarts_pods gauge
 churn_finding_restarts_pods{id="1"} 0

@@ -114,7 +114,11 @@ func Cost(c model.Cost) string {
 	if c.RolloutsPerHour > 0 {
 		parts = append(parts, Rate(c.RolloutsPerHour)+" rollouts")
 	}
-	return "Per hour: " + strings.Join(parts, ", ") + ". That is " + Rate(100*c.Share) + "% of all the writes seen."
+	text := "Per hour: " + strings.Join(parts, ", ") + ". That is " + Rate(100*c.Share) + "% of all the writes seen."
+	if c.FollowOnPerWrite > 0 {
+		text += " Each of its writes sets off " + Rate(c.FollowOnPerWrite) + " by others."
+	}
+	return text
 }
 
 // Responses returns the writes that others made in response to a finding. Untraced ones, such as Pod bindings, come last.
