@@ -83,7 +83,7 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 	if offered == nil {
 		t.Fatalf("%s offers no entry", link[1])
 	}
-	entry := strings.Replace(offered[1], `reason: ""`, "reason: reported upstream", 1)
+	entry := "expected:\n" + strings.Replace(offered[1], `reason: ""`, "reason: reported upstream", 1)
 	configure(entry)
 	p.await(`churn_accepted_loop_info{controller="stamper"} unless on () ALERTS{alertname="ChurnFindingSustained"}`)
 	if !strings.Contains(page("/"), "reported upstream") || !strings.Contains(page("/api/v1/accepted"), `"reason":"reported upstream"`) {
