@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -99,4 +100,16 @@ func TestALoopThatNobodyWatchedIsFoundAtOnce(t *testing.T) {
 	fixture.Equal(t, "counted writes", counts{}, e.writes(ns))
 	stamp()
 	e.awaitWrites(ns, counts{"widgets stamper timestamp-only/timestamp": 1})
+}
+
+func TestTooLittlePastIsNotTakenForAQuietCluster(t *testing.T) {
+	t.Parallel()
+	cp, api := cluster.Use(t)
+	ns := api.Namespace()
+	term := newTerminal(t, "churn-exporter", cp.Kubeconfig)
+	term.expect(2, []string{"check", "--look-back=5s", "--for=0s", "--namespaces", ns, "--resources=configmaps"}, "too little to judge")
+	top := term.start("top", "--look-back=5s", "-n", ns)
+	top.await("too little of the past", "resources for 30s")
+	fixture.Must(t, top.Process.Signal(os.Interrupt))
+	top.ends(0, "Sees back", "a slow loop takes minutes")
 }

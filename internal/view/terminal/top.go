@@ -27,7 +27,7 @@ type snapshot struct {
 const ShortestWatch = 30 * time.Second
 
 // ErrLittlePast means that the API server remembers too little for a verdict.
-var ErrLittlePast = errors.New("the API server remembers too few writes to judge, as after its restart")
+var ErrLittlePast = errors.New("too little of the past could be read to judge it, as after a restart of the API server")
 
 // TopOfPast prints what the past alone shows, or returns ErrLittlePast if silence would mean nothing.
 func (v *View) TopOfPast(ctx context.Context) error {
