@@ -65,6 +65,7 @@ func TestFindingOutlivesItsLoop(t *testing.T) {
 	expect(t, s.text(page), "✓ cleared", "10 min ago")
 	expect(t, s.get(page, http.StatusOK), "12:00:<mark>23Z</mark>", "12:00:<mark>24Z</mark>")
 	expect(t, s.text("/"), "No open findings", "Recently cleared", "stamper keeps")
+	expect(t, s.get("/api/v1/cleared", http.StatusOK), `"controllers":["stamper"]`, `"open":false`)
 }
 
 func TestFindingsWithoutADiff(t *testing.T) {
