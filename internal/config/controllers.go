@@ -11,7 +11,7 @@ import (
 
 // Controller says what a program is called, and whose it is.
 type Controller struct {
-	// Name and Aliases are values of the controller label, or service accounts.
+	// Name and Aliases are field managers or service accounts.
 	Name        string `yaml:"name"`
 	Aliases     Globs  `yaml:"aliases"`
 	DisplayName string `yaml:"displayName"`
@@ -25,6 +25,17 @@ func (c *Controller) Names() []string {
 		names[i] = cmp.Or(model.AccountOf(name), name)
 	}
 	return names
+}
+
+// Label is the controller label for all of the entry's names: the first that is no account, if there is one.
+func (c *Controller) Label() string {
+	names := c.Names()
+	for _, name := range names {
+		if !model.IsAccount(name) {
+			return name
+		}
+	}
+	return names[0]
 }
 
 func validateControllers(all []Controller) error {

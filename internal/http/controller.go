@@ -11,6 +11,7 @@ import (
 type controllerPage struct {
 	*page
 	ID                string
+	Identity          model.Identity
 	Findings, Cleared findingList
 	Hotspots          hotspotList
 	Activity          activity
@@ -47,7 +48,7 @@ func (s *server) controller(p *page, _ *http.Request) view {
 	filter := model.Filter{Namespace: p.Namespace, Resource: p.Resource, Controller: name}
 	writes := s.State.Writes(filter, maxLimit)
 	v := controllerPage{
-		page: p, ID: name, Kept: len(writes), Writes: newWriteList(p, writes),
+		page: p, ID: name, Identity: s.State.Identify(model.Identity{Controller: name}), Kept: len(writes), Writes: newWriteList(p, writes),
 		Findings: newFindingList(p, s.State.Findings(filter), p.rows(20)),
 		Cleared:  newFindingList(p, s.State.Cleared(filter), p.rows(5)),
 		Hotspots: newHotspotList(p, s.State.Hotspots(filter), p.rows(8)),

@@ -87,7 +87,7 @@ func (s *server) normalizeController(typed string) string {
 		known = append(known, w.Overwrote...)
 	}
 	for _, h := range s.State.Hotspots(model.Filter{}) {
-		known = append(known, h.Controller, h.Account, h.Who().DisplayName)
+		known = append(known, h.Controller, h.Who().ID(), h.Who().DisplayName)
 	}
 	at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, typed) })
 	if at < 0 || slices.Contains(known, typed) {

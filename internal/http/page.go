@@ -3,7 +3,6 @@ package http
 import (
 	"cmp"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,8 +25,8 @@ type page struct {
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.
-	root     string
-	identify func(controller, account string) model.Identity
+	root      string
+	directory model.Directory
 	// id names the controller or the object that the page is about.
 	id string
 	// subject selects the writes of that controller or object.
@@ -53,16 +52,8 @@ func (p *page) URL(path string, pairs ...string) string {
 // ControllerURL links to a controller's page. The name is a parameter, as a field manager may be called "a/b" or "..".
 func (p *page) ControllerURL(name string) string { return p.URL("/controller", "id", name) }
 
-// ProgramURL links to a program's page, by its account where its name may be shared with others.
-func (p *page) ProgramURL(id model.Identity) string { return p.ControllerURL(p.ProgramID(id)) }
-
-// ProgramID is the name that selects a program and no other.
-func (*page) ProgramID(id model.Identity) string {
-	if id.Account != "" && !slices.Contains(id.Aliases, id.Account) {
-		return id.Account
-	}
-	return id.Controller
-}
+// ProgramURL links to the page of one program, and not of all that have its name.
+func (p *page) ProgramURL(id model.Identity) string { return p.ControllerURL(id.ID()) }
 
 // WritesURL links to the writes under the present filters, narrowed to what the page is about.
 func (p *page) WritesURL() string {
@@ -92,10 +83,8 @@ func (p *page) LongestURL() string {
 
 func (p *page) Filtered() bool { return p.Filter != model.Filter{} }
 
-// Who describes a controller, and the user behind it if a request showed one.
-func (p *page) Who(controller, user string) model.Identity {
-	return p.identify(controller, model.OperatorAccount(controller, user))
-}
+// Who describes the program that made a write.
+func (p *page) Who(w *model.Write) model.Identity { return p.directory.Identify(w.Writer()) }
 
 func (p *page) Folded() []string { return p.folded }
 

@@ -57,7 +57,7 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 		q, err := s.parseQuery(r.URL.RawQuery, false)
 		p := &page{
 			query: q, Path: r.URL.Path, root: toRoot(r.URL), id: r.URL.Query().Get("id"),
-			Now: s.Now(), Health: s.watchHealth(), Saved: s.Saved, identify: s.State.Identify,
+			Now: s.Now(), Health: s.watchHealth(), Saved: s.Saved, directory: s.State,
 			Version: s.Version, Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues,
 		}
 		if s.Saved == nil {

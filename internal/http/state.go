@@ -12,8 +12,7 @@ type State interface {
 	findingReader
 	writeReader
 	activityReader
-	// Identify describes a writer, given the account that its requests showed, if any.
-	Identify(controller, account string) model.Identity
+	model.Directory
 }
 
 type findingReader interface {

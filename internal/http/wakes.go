@@ -80,7 +80,7 @@ func (s *server) filteredWakes(filter model.Filter) model.Wakes {
 		return wakes
 	}
 	passes := func(w model.Wake) bool {
-		hasController := filter.CoversController(w.Writer) || filter.CoversController(w.Watcher)
+		hasController := filter.Controller == "" || filter.Controller == w.Writer || filter.Controller == w.Watcher
 		hasName := filter.Name == "" || slices.Contains(w.Examples, model.Namespaced(w.Namespace, filter.Name))
 		return hasController && hasName && filter.Covers(w.Group, w.Resource, w.Namespace)
 	}

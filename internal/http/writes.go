@@ -30,7 +30,7 @@ type writeView struct {
 }
 
 // Who describes the writer.
-func (v writeView) Who() model.Identity { return v.Page.Who(v.Controller, v.User) }
+func (v writeView) Who() model.Identity { return v.Page.Who(v.Write) }
 
 func newWriteView(p *page, w *model.Write, changes []model.Change) writeView {
 	shown, more := firstOf(changes, mostDiffs)

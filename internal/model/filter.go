@@ -14,10 +14,10 @@ type Filter struct {
 	Resource string
 	// Name is an object's.
 	Name string
-	// Controller also matches a finding's suspect, and the manager that an overwrite took a field from.
+	// Controller is a name, or an Identity's ID. A name also matches a finding's suspect, and the manager that an overwrite took a field from.
 	Controller string
-	// Identity, if set, widens Controller to the program's other names.
-	Identity *Identity
+	// Directory, if set, supplies the account of a write that showed none.
+	Directory Directory
 }
 
 // CoversResource reports whether the filter lets a resource through.
@@ -30,20 +30,13 @@ func (f Filter) Covers(group, resource, namespace string) bool {
 	return (f.Namespace == "" || f.Namespace == namespace) && f.CoversResource(group, resource)
 }
 
-// CoversController reports whether the filter lets a controller through.
-func (f Filter) CoversController(name string) bool {
-	return f.Controller == "" || f.Controller == name || f.Identity != nil && slices.Contains(f.Identity.Aliases, name)
-}
-
-// CoversWriter reports whether the filter lets a writer through, by its name or by its account, which may be empty.
-func (f Filter) CoversWriter(controller, account string) bool {
-	return f.CoversController(controller) || f.CoversController(account)
-}
-
-// Controllers returns Controller and its aliases.
-func (f Filter) Controllers() []string {
-	if f.Identity == nil {
-		return []string{f.Controller}
+// CoversWriter reports whether the filter lets a writer through.
+func (f Filter) CoversWriter(writer Identity) bool {
+	if f.Controller == "" || f.Controller == writer.Controller || f.Controller == writer.nameInGroup() {
+		return true
 	}
-	return append([]string{f.Controller}, f.Identity.Aliases...)
+	if f.Directory != nil {
+		writer = f.Directory.Identify(writer)
+	}
+	return f.Controller == writer.Account
 }

@@ -8,8 +8,7 @@ import (
 // Hotspot is what one controller does to one resource, whether or not that is a loop.
 type Hotspot struct {
 	Controller string `json:"controller"`
-	// Account is what its requests showed, and Identity is set if more than the controller's name is known.
-	Account  string    `json:"-"`
+	// Identity is set if more than the controller's name is known.
 	Identity *Identity `json:"identity,omitempty"`
 	Group    string    `json:"group"`
 	Resource string    `json:"resource"`

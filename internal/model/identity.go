@@ -6,28 +6,53 @@ import (
 	"strings"
 )
 
-// Identity is one program under all of its names.
+// Identity says which program a writer is. A write shows the first three fields at most, and a Directory adds the rest.
 type Identity struct {
-	// Controller is the name that metrics have for the writes at hand.
+	// Controller is the value of the controller label.
 	Controller string `json:"controller"`
-	// Account is the service account that their requests showed, in the form that AccountOf returns.
+	// Account is its service account, in the form that AccountOf returns.
 	Account string `json:"account,omitempty"`
-	// DisplayName is from --config, or else the field manager behind a Controller that is an account.
+	// APIGroup is the custom group that it serves. It is set only for a name that many programs have.
+	APIGroup    string `json:"apiGroup,omitempty"`
 	DisplayName string `json:"displayName,omitempty"`
-	// Aliases are the other values of Controller that stand for the same program.
-	Aliases []string `json:"aliases,omitempty"`
-	Team    string   `json:"team,omitempty"`
+	Team        string `json:"team,omitempty"`
+}
+
+// Directory completes what a write showed of its writer.
+type Directory interface {
+	Identify(Identity) Identity
+}
+
+// ID is the value of a filter's Controller that selects this program and none of its namesakes.
+func (id Identity) ID() string { return cmp.Or(id.Account, id.nameInGroup()) }
+
+func (id Identity) nameInGroup() string {
+	if id.APIGroup == "" {
+		return id.Controller
+	}
+	return id.Controller + "@" + id.APIGroup
+}
+
+// MayBe reports whether nothing tells two writers apart: their names, their accounts where both are known, or else their API groups.
+func (id Identity) MayBe(other Identity) bool {
+	switch {
+	case id.Controller != other.Controller:
+		return false
+	case id.Account != "" && other.Account != "":
+		return id.Account == other.Account
+	default:
+		return id.APIGroup == other.APIGroup || id.APIGroup == "" || other.APIGroup == ""
+	}
 }
 
 // Name returns the display name, or else the controller's.
 func (id Identity) Name() string { return cmp.Or(id.DisplayName, id.Controller) }
 
-// String gives all the names, as in "keda (sa:keda/keda-operator; team scaling)". It is the same whichever of them the program was found by.
+// String gives all the names, as in "keda (sa:keda/keda-operator; team scaling)".
 func (id Identity) String() string {
-	others := slices.DeleteFunc(append([]string{id.Controller, id.Account}, id.Aliases...), func(name string) bool {
+	others := slices.DeleteFunc([]string{id.Controller, cmp.Or(id.Account, id.APIGroup)}, func(name string) bool {
 		return name == "" || name == id.Name()
 	})
-	slices.Sort(others)
 	detail := strings.Join(slices.Compact(others), ", ")
 	if id.Team != "" {
 		detail = strings.TrimPrefix(detail+"; team "+id.Team, "; ")
@@ -52,7 +77,8 @@ func (id Identity) IsBare() bool { return id.String() == id.Controller }
 // Person stands for a user whose name must not be a label.
 const Person = "_user"
 
-const accountPrefix = "sa:"
+// AccountPrefix begins the name of a service account.
+const AccountPrefix = "sa:"
 
 // AccountOf gives sa:NAMESPACE/NAME for a service account. It is empty for any other user, who may be a person.
 func AccountOf(user string) string {
@@ -62,7 +88,7 @@ func AccountOf(user string) string {
 	if !ok || len(name) > longest {
 		return ""
 	}
-	return accountPrefix + strings.ToValidUTF8(strings.Replace(name, ":", "/", 1), "\uFFFD")
+	return AccountPrefix + strings.ToValidUTF8(strings.Replace(name, ":", "/", 1), "\uFFFD")
 }
 
 // OperatorAccount is AccountOf, but empty for Kubernetes' own controllers, which are one program with dozens of accounts.
@@ -74,4 +100,9 @@ func OperatorAccount(controller, user string) string {
 }
 
 // IsAccount reports whether a controller is named after its service account.
-func IsAccount(controller string) bool { return strings.HasPrefix(controller, accountPrefix) }
+func IsAccount(controller string) bool { return strings.HasPrefix(controller, AccountPrefix) }
+
+// IsUserName reports whether a controller is named after its user, for lack of a field manager.
+func IsUserName(controller string) bool {
+	return controller == Person || IsAccount(controller) || strings.HasPrefix(controller, "eks:")
+}

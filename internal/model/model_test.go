@@ -22,28 +22,27 @@ func TestFilterCovers(t *testing.T) {
 		{"the controller", model.Filter{Controller: "manager"}, true},
 		{"its account", model.Filter{Controller: "sa:db/operator"}, true},
 		{"another account", model.Filter{Controller: "sa:mq/operator"}, false},
-		{"an alias", model.Filter{Controller: "db", Identity: &model.Identity{Aliases: []string{"sa:db/operator"}}}, true},
+		{"its API group", model.Filter{Controller: "manager@db.example.com"}, true},
+		{"another API group", model.Filter{Controller: "manager@mq.example.com"}, false},
 	} {
-		got := tc.filter.Covers("serving.knative.dev", "services", "shop") && tc.filter.CoversWriter("manager", "sa:db/operator")
+		writer := model.Identity{Controller: "manager", Account: "sa:db/operator", APIGroup: "db.example.com"}
+		got := tc.filter.Covers("serving.knative.dev", "services", "shop") && tc.filter.CoversWriter(writer)
 		if got != tc.want {
 			t.Errorf("%s: got %t", tc.why, got)
 		}
 	}
 }
 
-func TestAProgramReadsTheSameUnderEachOfItsNames(t *testing.T) {
-	const want = "keda (sa:keda/operator; team scaling)"
-	for _, id := range []model.Identity{
-		{Controller: "keda", Account: "sa:keda/operator", Team: "scaling"},
-		{Controller: "keda", Aliases: []string{"sa:keda/operator"}, Team: "scaling"},
-		{Controller: "sa:keda/operator", Account: "sa:keda/operator", DisplayName: "keda", Aliases: []string{"keda"}, Team: "scaling"},
+func TestIdentitiesRead(t *testing.T) {
+	for want, id := range map[string]model.Identity{
+		"KEDA (keda, sa:keda/operator; team scaling)": {Controller: "keda", Account: "sa:keda/operator", DisplayName: "KEDA", Team: "scaling"},
+		"manager (db.example.com)":                    {Controller: "manager", APIGroup: "db.example.com"},
+		"manager (sa:db/operator)":                    {Controller: "manager", Account: "sa:db/operator", APIGroup: "db.example.com"},
+		"sa:a/b":                                      {Controller: "sa:a/b", Account: "sa:a/b"},
 	} {
-		if id.String() != want || id.IsBare() {
-			t.Errorf("%#v reads %q", id, id)
+		if id.String() != want {
+			t.Errorf("%#v reads %q, want %q", id, id, want)
 		}
-	}
-	if bare := (model.Identity{Controller: "sa:a/b", Account: "sa:a/b"}); !bare.IsBare() {
-		t.Errorf("%q repeats its name", bare)
 	}
 }
 

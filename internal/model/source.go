@@ -75,6 +75,8 @@ type Requester struct {
 	Controller string
 	// User is the full identity, which may name a person and is never a label.
 	User string
+	// NamedByUser is true if the source could not see the field manager, and made Controller from User.
+	NamedByUser bool
 }
 
 // Sink takes what the sources see. It is safe for concurrent use, and each

@@ -82,6 +82,13 @@ type Write struct {
 	DropExplanation
 	// Bytes is the JSON size of what was stored: zero for a dropped write.
 	Bytes int `json:"-"`
+	// APIGroup is that of the writer's Identity.
+	APIGroup string `json:"-"`
+}
+
+// Writer returns what the write shows of the program that made it.
+func (w *Write) Writer() Identity {
+	return Identity{Controller: w.Controller, Account: OperatorAccount(w.Controller, w.User), APIGroup: w.APIGroup}
 }
 
 // IsWaste reports whether the write was needless. Heartbeats do not count, or the nodes' Leases would top every ranking.

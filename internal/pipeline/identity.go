@@ -3,50 +3,66 @@ package pipeline
 import (
 	"slices"
 
+	"churn-exporter/internal/classify/attribute"
+	"churn-exporter/internal/detect/identity"
+	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/fieldpath"
 	"churn-exporter/internal/model"
 )
 
-// Identify describes a writer, given the account that its requests showed, if any.
-func (s *State) Identify(controller, account string) model.Identity {
-	return s.identities.Identify(controller, account)
+// findManager names a write whose request showed only a user. stored is empty unless two versions were compared.
+func (p *Pipeline) findManager(w *model.Write, by *model.Requester, stored attribute.Writer, v fieldpath.Version) {
+	if by != nil && by.NamedByUser {
+		named := model.Requester{Controller: w.Controller, User: w.User}
+		w.Controller, w.Evidence = p.state.identities.Manager(named, stored, identity.Target{Object: &w.Object, Owner: w.Owner, Version: v})
+	}
 }
 
-// Identities describes each controller of which more than a name is known.
-func (s *State) Identities() []model.Identity { return s.identities.All() }
-
-// withAliases makes a filter by controller take in the program's other names.
-func (s *State) withAliases(filter model.Filter) model.Filter {
-	if filter.Controller != "" {
-		filter.Identity = new(s.Identify(filter.Controller, ""))
+// party gives a write its controller label and API group, and returns its writer. manager is the name that managedFields show, if any.
+func (p *Pipeline) party(w *model.Write, manager string, v fieldpath.Version) operation.Party {
+	w.Controller = p.state.identities.Label(w.Controller)
+	w.APIGroup = identity.Target{Object: &w.Object, Owner: w.Owner, Version: v}.APIGroup(w.Controller)
+	writer := w.Writer()
+	if w.Evidence == model.ByRequest {
+		p.state.identities.Learn(writer)
 	}
+	return operation.NewParty(writer, manager, w.User)
+}
+
+// Identify completes what a write showed of its writer.
+func (s *State) Identify(writer model.Identity) model.Identity { return s.identities.Identify(writer) }
+
+// Identities describes the controllers that --config names.
+func (s *State) Identities() []model.Identity { return s.identities.Configured() }
+
+// withDirectory lets a filter by account find the program's writes that showed none, and one by an alias the program.
+func (s *State) withDirectory(filter model.Filter) model.Filter {
+	if filter.Controller == "" {
+		return filter
+	}
+	if !model.IsAccount(filter.Controller) {
+		filter.Controller = s.identities.Label(filter.Controller)
+	}
+	filter.Directory = s.identities
 	return filter
 }
 
-// identifyParties fills in a finding's identities, which come with the accounts that its own requests showed.
+// identifyParties completes a finding's identities, which hold what its own writes showed.
 func (s *State) identifyParties(f *model.Finding) {
-	shown := f.Identities
-	f.Identities = nil
+	var parties []model.Identity
 	for _, controller := range f.Controllers {
-		before := len(f.Identities)
-		for _, id := range shown {
-			if id.Controller == controller {
-				f.Identities = append(f.Identities, s.Identify(controller, id.Account))
+		shown := slices.DeleteFunc(slices.Clone(f.Identities), func(id model.Identity) bool { return id.Controller != controller })
+		if len(shown) == 0 {
+			shown = []model.Identity{{Controller: controller}}
+		}
+		for _, writer := range shown {
+			if id := s.Identify(writer); !slices.Contains(parties, id) {
+				parties = append(parties, id)
 			}
 		}
-		if len(f.Identities) == before {
-			f.Identities = append(f.Identities, s.Identify(controller, ""))
-		}
 	}
-	if !slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return !id.IsBare() }) {
-		f.Identities = nil
+	f.Identities = nil
+	if slices.ContainsFunc(parties, func(id model.Identity) bool { return !id.IsBare() }) {
+		f.Identities = parties
 	}
-}
-
-func (s *State) identifyHotspots(ranked []model.Hotspot) []model.Hotspot {
-	for i, h := range ranked {
-		if id := s.Identify(h.Controller, h.Account); !id.IsBare() {
-			ranked[i].Identity = &id
-		}
-	}
-	return ranked
 }

@@ -89,13 +89,10 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 		w.Evidence = writer.Evidence
 		w.Suspects = sanitizeAll(writer.Suspects)
 	}
-	if model.IsAccount(w.Controller) && writer.Evidence == model.ByManagedFields {
-		// Admission saw the account, and the stored object shows the manager.
-		p.state.identities.Learn(model.Sanitize(writer.Controller), w.Controller)
-	}
+	p.findManager(w, u.By, writer, after)
 	p.noteOverwrites(w, before, after, result.Changes, writer.Controller)
 
-	op := operationOf(operation.Update, u.Event, w, writer.Controller, after)
+	op := p.operationOf(operation.Update, u.Event, w, writer.Controller, after)
 	op.Describe(before, result, formatPath, work.fields)
 	work.fields = op.Fields
 
@@ -106,9 +103,9 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	p.submit(op)
 }
 
-// operationOf takes the writer's name in managedFields, if the object shows one.
-func operationOf(verb operation.Verb, e model.Event, w *model.Write, manager string, v fieldpath.Version) *operation.Operation {
-	op := operation.New(verb, w.Time, &w.Object, operation.NewParty(w.Controller, manager, w.User), w.Owner, v)
+// operationOf takes the writer's name in managedFields, if the object shows one. It settles w's controller, so it comes before w is counted.
+func (p *Pipeline) operationOf(verb operation.Verb, e model.Event, w *model.Write, manager string, v fieldpath.Version) *operation.Operation {
+	op := operation.New(verb, w.Time, &w.Object, p.party(w, manager, v), w.Owner, v)
 	op.Untimed = e.Untimed
 	op.Write = w
 	op.Bytes = w.Bytes
@@ -123,8 +120,10 @@ func (p *Pipeline) Dropped(e model.Event) {
 		w.Cause = model.Identical
 		w.Changes = []model.Change{}
 		w.DropExplanation = p.ExplainDrop(e)
+		p.findManager(w, e.By, attribute.Writer{}, v)
+		op := p.operationOf(operation.Drop, e, w, "", v)
 		p.counter.Write(w)
-		p.submit(operationOf(operation.Drop, e, w, "", v))
+		p.submit(op)
 	})
 }
 
@@ -171,17 +170,15 @@ func (p *Pipeline) Listed(e model.Event) {
 // observe hands on an operation that makes no model.Write.
 func (p *Pipeline) observe(verb operation.Verb, e model.Event, request operation.Request) {
 	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
-		by := model.Requester{Controller: model.Unknown}
+		w := newWrite(e, v)
 		manager := ""
 		if verb == operation.Create {
 			manager = attribute.Creator(v)
-			by.Controller = manager
 		}
-		if e.By != nil {
-			by = *e.By
+		if e.By == nil && manager != "" {
+			w.Controller = model.Sanitize(manager)
 		}
-		object := sanitizeObject(e.Object)
-		op := operation.New(verb, e.Time.UTC(), &object, operation.NewParty(model.Sanitize(by.Controller), manager, by.User), ownerOf(v), v)
+		op := operation.New(verb, w.Time, &w.Object, p.party(w, manager, v), w.Owner, v)
 		op.Untimed = e.Untimed
 		op.Request = request
 		if verb == operation.Create || verb == operation.Unclassified {

@@ -88,7 +88,6 @@ func NewState(cfg config.Config, options StateOptions) *State {
 }
 
 func (s *State) observe(op *operation.Operation) {
-	s.identities.Learn(op.By.Controller(), op.By.Account())
 	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()
@@ -167,7 +166,7 @@ func (s *State) Conclude() {
 
 // Findings returns the open findings as they are now, worst first.
 func (s *State) Findings(filter model.Filter) []model.Finding {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return s.describe(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return s.findings.Raised(filter)
@@ -178,7 +177,7 @@ func (s *State) Findings(filter model.Filter) []model.Finding {
 
 // Cleared returns the findings that have lately ended, newest first.
 func (s *State) Cleared(filter model.Filter) []model.Finding {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return s.describe(locked(s, func() []model.Finding {
 		if s.isConcluded {
 			return nil
@@ -194,7 +193,7 @@ func (s *State) Raised() []model.Finding {
 
 // Accepted returns the loops that the user's `expected:` entries keep from being findings.
 func (s *State) Accepted(filter model.Filter) []model.Finding {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return s.describe(locked(s, func() []model.Finding { return s.findings.Accepted(filter, s.options.Whole) }))
 }
 
@@ -222,38 +221,38 @@ func (s *State) Finding(id string) (model.Finding, bool) {
 
 // Hotspots returns the busiest writers, raised or not, ranked.
 func (s *State) Hotspots(filter model.Filter) []model.Hotspot {
-	filter = s.withAliases(filter)
-	ranked := locked(s, func() []model.Hotspot { return s.findings.Hotspots(filter) })
+	filter = s.withDirectory(filter)
+	ranked := locked(s, func() []model.Hotspot { return s.findings.Hotspots(filter, s.identities) })
 	for i, h := range ranked {
 		if h.Hint != nil {
 			ranked[i].Advice = advice.For(h.Hint)
 		}
 	}
-	return s.identifyHotspots(ranked)
+	return ranked
 }
 
 // Writes returns up to limit recent writes, newest first. They must not be changed.
 func (s *State) Writes(filter model.Filter, limit int) []*model.Write {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return locked(s, func() []*model.Write { return s.writes.Recent(filter, limit) })
 }
 
 // Overwrites is like Writes, for those that overwrote another manager's metadata.
 func (s *State) Overwrites(filter model.Filter, limit int) []*model.Write {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return locked(s, func() []*model.Write { return s.writes.Overwrites(filter, limit) })
 }
 
 // Targets splits the total of Activity by resource and namespace.
 func (s *State) Targets(filter model.Filter, now time.Time) []model.Target {
-	filter = s.withAliases(filter)
+	filter = s.withDirectory(filter)
 	return locked(s, func() []model.Target { return s.rates.Targets(filter, now) })
 }
 
 // Activity returns the hour up to now, or all that was seen if the State is Whole.
 func (s *State) Activity(filter model.Filter, now time.Time, limit int) *model.Activity {
-	filter = s.withAliases(filter)
-	return locked(s, func() *model.Activity { return s.rates.Activity(filter, now, limit, s.Identify) })
+	filter = s.withDirectory(filter)
+	return locked(s, func() *model.Activity { return s.rates.Activity(filter, now, limit, s.identities) })
 }
 
 // Deletion says when an object was deleted, if that was lately and its name has not been used since.
@@ -267,7 +266,7 @@ func (s *State) Deletion(object model.Object) (model.Deletion, bool) {
 func (s *State) Follow(ctx context.Context, filter model.Filter, cursor string) (model.Batch, error) {
 	batch, err := s.feeds.Read(ctx, filter, cursor)
 	for i, e := range batch.Items {
-		batch.Items[i].Identity = s.Identify(e.Identity.Controller, e.Identity.Account)
+		batch.Items[i].Identity = s.Identify(e.Identity)
 	}
 	return batch, err
 }

@@ -25,7 +25,9 @@ func (p *Pipeline) uncompared(u model.Update) {
 		if u.By == nil {
 			w.Suspects = sanitizeAll(attribute.Moved(nil, after.Entries))
 		}
+		p.findManager(w, u.By, attribute.Writer{}, after)
+		op := p.operationOf(operation.Unclassified, u.Event, w, "", after)
 		p.counter.Write(w)
-		p.submit(operationOf(operation.Unclassified, u.Event, w, "", after))
+		p.submit(op)
 	})
 }

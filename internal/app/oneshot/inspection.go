@@ -84,7 +84,7 @@ func newInspection(opts Options) (*inspection, error) {
 		},
 	})
 	in.report.Version = opts.Version
-	in.report.Identify = in.state.Identify
+	in.report.Directory = in.state
 	in.pipeline = pipeline.New(in.state, in.report, opts.ShowValues)
 	return in, errors.Join(configErr, in.loadBaseline(), opts.validate())
 }

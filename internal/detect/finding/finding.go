@@ -1,7 +1,6 @@
 package finding
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -86,7 +85,8 @@ func (t *track) leave() {
 type raisedTrack struct {
 	observation
 	culprits []string
-	accounts []model.Identity
+	// identities holds the parties of which more than a name is known.
+	identities []model.Identity
 }
 
 // take counts a raised track's occurrence toward the finding, which it opens if need be.
@@ -221,28 +221,27 @@ func (f *finding) isOn(resource string) bool {
 	return resource == model.Qualified(f.Group, f.Resource) || slices.Contains(f.AlsoOn, resource)
 }
 
-// addParties leaves the old list of accounts as it is, since snapshots share it.
+// addParties leaves the old list of identities as it is, since snapshots share it.
 func (f *finding) addParties(r raisedTrack) {
 	f.Controllers = union(f.Controllers, r.culprits)
 	for _, name := range r.culprits {
 		f.writers.Add(bounded.Hash(name))
 	}
-	for _, id := range r.accounts {
-		if len(f.Identities) < maxParties && !f.hasAccount(id.Controller, id.Account) {
+	for _, id := range r.identities {
+		switch at := slices.IndexFunc(f.Identities, id.MayBe); {
+		case at < 0 && len(f.Identities) < maxParties:
 			f.Identities = append(slices.Clone(f.Identities), id)
-			slices.SortFunc(f.Identities, func(a, b model.Identity) int { return cmp.Compare(a.Account, b.Account) })
+		case at >= 0 && f.Identities[at].Account == "" && id.Account != "":
+			f.Identities = slices.Clone(f.Identities)
+			f.Identities[at] = id
 		}
 	}
 }
 
-func (f *finding) hasAccount(controller, account string) bool {
-	return slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Controller == controller && id.Account == account })
-}
-
 // isNamesake reports whether the finding's party of this name is known to be another program.
-func (f *finding) isNamesake(controller, account string) bool {
-	return account != "" && len(f.Identities) < maxParties && !f.hasAccount(controller, account) &&
-		slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Controller == controller })
+func (f *finding) isNamesake(writer model.Identity) bool {
+	hasName := slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Controller == writer.Controller })
+	return hasName && len(f.Identities) < maxParties && !slices.ContainsFunc(f.Identities, writer.MayBe)
 }
 
 // count notes an operation once, however many of the finding's tracks it is part of.

@@ -15,20 +15,32 @@ const shownPaths = 4
 
 // Hotspots describes the records: hints first, then the busiest, and heartbeats last.
 // Records are not kept by object, so the filter's Name is ignored.
-func (s *Store) Hotspots(filter model.Filter) []model.Hotspot {
+func (s *Store) Hotspots(filter model.Filter, directory model.Directory) []model.Hotspot {
 	from := s.records.inAll
 	if filter.Namespace != "" {
 		from = s.records.byNamespace
 	}
-	ranked := []model.Hotspot{}
+	// One program has several records for a resource if only some of its writes showed its account or its API group.
+	byProgram := map[recordKey][]*record{}
 	for _, key := range from.Keys() {
-		r, _ := from.Peek(key)
-		if !filter.Covers(key.group, key.resource, key.namespace) || !filter.CoversWriter(key.controller, r.account) {
-			continue
+		if filter.Covers(key.group, key.resource, key.namespace) && filter.CoversWriter(key.writer) {
+			r, _ := from.Peek(key)
+			s.records.age(r)
+			key.writer = directory.Identify(key.writer)
+			byProgram[key] = append(byProgram[key], r)
 		}
-		s.records.age(r)
-		if u := r.earlier.plus(&r.current); u.total() > 0 {
-			h := s.records.describe(key, r, &u, s.coverage[[2]string{key.group, key.resource}].Since)
+	}
+	ranked := []model.Hotspot{}
+	for key, parts := range byProgram {
+		var u usage
+		var samples []sample
+		for _, r := range parts {
+			part := r.earlier.plus(&r.current)
+			u = u.plus(&part)
+			samples = append(samples, r.samples[:]...)
+		}
+		if u.total() > 0 {
+			h := s.records.describe(key, samples, &u, s.coverage[[2]string{key.group, key.resource}].Since)
 			s.judgeHotspot(&h, &u, filter.Namespace)
 			ranked = append(ranked, h)
 		}
@@ -36,7 +48,7 @@ func (s *Store) Hotspots(filter model.Filter) []model.Hotspot {
 	slices.SortFunc(ranked, func(a, b model.Hotspot) int {
 		return cmp.Or(
 			cmp.Compare(tier(&a), tier(&b)), cmp.Compare(b.PerMinute(), a.PerMinute()),
-			cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Account, b.Account),
+			cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Who().ID(), b.Who().ID()),
 		)
 	})
 	return ranked
@@ -53,10 +65,13 @@ func tier(h *model.Hotspot) int {
 	}
 }
 
-func (all *records) describe(key recordKey, r *record, u *usage, seenSince time.Time) model.Hotspot {
+func (all *records) describe(key recordKey, samples []sample, u *usage, seenSince time.Time) model.Hotspot {
 	h := model.Hotspot{
-		Controller: key.controller, Account: r.account, Group: key.group, Resource: key.resource, Paths: []string{},
+		Controller: key.writer.Controller, Group: key.group, Resource: key.resource, Paths: []string{},
 		Objects: u.objects.Count(), Heartbeat: 2*u.heartbeats > u.total()-u.reads,
+	}
+	if !key.writer.IsBare() {
+		h.Identity = &key.writer
 	}
 	// A field that is seldom written is not what keeps the writer busy.
 	for _, path := range u.paths.top(shownPaths, u.writes/20) {
@@ -73,7 +88,7 @@ func (all *records) describe(key recordKey, r *record, u *usage, seenSince time.
 	}
 
 	var rhythms []rhythm
-	for _, s := range r.samples {
+	for _, s := range samples {
 		if len(s.buckets) >= minBursts && (all.whole || s.last() >= u.first.UnixNano()) {
 			rhythms = append(rhythms, s.rhythmOf(s.prompted))
 		}
@@ -125,7 +140,7 @@ func (s *Store) judgeHotspot(h *model.Hotspot, u *usage, namespace string) {
 	var accepted *model.Acceptance
 	hasCleared := false
 	for _, f := range slices.Concat(s.open, s.cleared) {
-		isOwn := f.isOn(resource) && f.writers.Has(bounded.Hash(h.Controller)) && !f.isNamesake(h.Controller, h.Account)
+		isOwn := f.isOn(resource) && f.writers.Has(bounded.Hash(h.Controller)) && !f.isNamesake(h.Who())
 		switch {
 		case !isOwn || !f.passes(model.Filter{Namespace: namespace}):
 		case !f.Open && !s.options.Whole:

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"churn-exporter/internal/detect/identity"
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/lib/bounded"
@@ -27,7 +26,7 @@ func (s *Store) file(observed []observation) *finding {
 	raised := make([]raisedTrack, len(observed))
 	for i, o := range observed {
 		raised[i].observation = o
-		raised[i].culprits, raised[i].accounts = o.track.culprits(o.Kind)
+		raised[i].culprits, raised[i].identities = o.track.culprits(o.Kind)
 	}
 	lead := raised[0]
 	f := s.findingFor(raised)
@@ -201,14 +200,16 @@ func (f *finding) sharesParties(r raisedTrack) bool {
 
 // hasNamesake keeps apart the bugs of two operators that are both called manager.
 func (f *finding) hasNamesake(r raisedTrack) bool {
-	return len(r.accounts) > 0 && !slices.ContainsFunc(r.accounts, func(id model.Identity) bool { return !f.isNamesake(id.Controller, id.Account) })
+	return len(r.identities) > 0 && !slices.ContainsFunc(r.identities, func(id model.Identity) bool { return !f.isNamesake(id) })
 }
 
-// newID depends on nothing but the bug, so that links outlive a restart.
+// newID depends on nothing but what every source shows of the bug, so that links outlive a restart, and two exporters agree.
 func (s *Store) newID(r raisedTrack, namespace string) string {
-	key := bounded.Mix(topicOf(r.observation), bounded.Hash(namespace, r.culprits[0]))
-	if len(r.accounts) > 0 && identity.IsGeneric(r.accounts[0].Controller) {
-		key = bounded.Mix(key, bounded.Hash(r.accounts[0].Account))
+	key := bounded.Mix(topicOf(r.observation), bounded.Hash(namespace))
+	// A party that only removes or deletes has no name in a watch, and either side of a fight may be one.
+	if r.Kind != proof.Undone {
+		writer := r.track.firstNamed()
+		key = bounded.Mix(key, bounded.Hash(writer.Controller, writer.APIGroup))
 	}
 	for ; ; key++ {
 		id := formatID(key)

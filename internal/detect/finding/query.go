@@ -66,13 +66,15 @@ func (f *finding) passes(filter model.Filter) bool {
 	return (filter.CoversResource(f.Group, f.Resource) || slices.ContainsFunc(f.AlsoOn, coversOther)) &&
 		(filter.Namespace == "" || f.namespaces.Has(bounded.Hash(filter.Namespace))) &&
 		(filter.Name == "" || f.names.Has(bounded.Hash(filter.Name)) || slices.Contains(f.Examples, filter.Name)) &&
-		(filter.Controller == "" || slices.ContainsFunc(filter.Controllers(), f.hasWriter) ||
-			slices.Contains(f.Controllers, model.Unknown) && slices.Contains(f.Suspects, filter.Controller))
+		f.involves(filter)
 }
 
-// hasWriter reports whether a name is one of the finding's writers or accounts.
-func (f *finding) hasWriter(name string) bool {
-	return f.writers.Has(bounded.Hash(name)) || slices.ContainsFunc(f.Identities, func(id model.Identity) bool { return id.Account == name })
+// involves reports whether the filter's controller is one of the finding's writers or suspects.
+func (f *finding) involves(filter model.Filter) bool {
+	coversName := func(controller string) bool { return filter.CoversWriter(model.Identity{Controller: controller}) }
+	isSuspect := slices.Contains(f.Controllers, model.Unknown) && slices.Contains(f.Suspects, filter.Controller)
+	return filter.Controller == "" || f.writers.Has(bounded.Hash(filter.Controller)) || isSuspect ||
+		slices.ContainsFunc(f.Identities, filter.CoversWriter) || slices.ContainsFunc(f.Controllers, coversName)
 }
 
 // worstFirst puts warnings first, and among them the gravest harm.

@@ -1,15 +1,14 @@
 package finding
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"churn-exporter/internal/detect/identity"
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/bounded"
+	"churn-exporter/internal/model"
 )
 
 const (
@@ -29,14 +28,12 @@ type records struct {
 }
 
 type recordKey struct {
-	controller, group, resource, namespace string
-	// account is set only where it tells two programs of one name apart.
-	account string
+	writer                     model.Identity
+	group, resource, namespace string
 }
 
 // record is what one controller does to one resource.
 type record struct {
-	account string
 	// period numbers the current one.
 	period           int64
 	earlier, current usage
@@ -78,33 +75,26 @@ func (all *records) advance(now time.Time) {
 
 // add counts an operation, and returns its records. The second is nil outside any namespace.
 func (all *records) add(op *operation.Operation, isPrompted bool) (inAll, inNamespace *record) {
-	key := recordKey{controller: op.By.Controller(), group: op.Object.Group, resource: op.Object.Resource}
+	key := recordKey{writer: op.By.Identity(), group: op.Object.Group, resource: op.Object.Resource}
 	paths := pathsOf(op)
-	inAll = all.find(all.inAll, key, op.By.Account())
+	inAll = all.find(all.inAll, key)
 	inAll.add(op, paths, isPrompted)
 	if op.Object.Namespace == "" {
 		return inAll, nil
 	}
 	key.namespace = op.Object.Namespace
-	inNamespace = all.find(all.byNamespace, key, op.By.Account())
+	inNamespace = all.find(all.byNamespace, key)
 	inNamespace.add(op, paths, isPrompted)
 	return inAll, inNamespace
 }
 
-func (all *records) find(in *simplelru.LRU[recordKey, *record], key recordKey, account string) *record {
+func (all *records) find(in *simplelru.LRU[recordKey, *record], key recordKey) *record {
 	r, ok := in.Get(key)
-	// A name's first account shares the record of the writes that show none, since admission sees only some of them.
-	isOtherAccount := ok && r.account != "" && r.account != account
-	if account != "" && (identity.IsGeneric(key.controller) || isOtherAccount) {
-		key.account = account
-		r, ok = in.Get(key)
-	}
 	if !ok {
 		r = &record{}
 		in.Add(key, r)
 	}
 	all.age(r)
-	r.account = cmp.Or(r.account, account)
 	return r
 }
 

@@ -80,7 +80,7 @@ func (s *scene) event(controller, name, json string) model.Event {
 		e.Namespace, e.Name = namespace, name
 	}
 	if controller != model.Unknown {
-		e.By = &model.Requester{Controller: controller, User: controller}
+		e.By = &model.Requester{Controller: controller, User: controller, NamedByUser: model.IsAccount(controller)}
 	}
 	return e
 }

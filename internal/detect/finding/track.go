@@ -101,8 +101,8 @@ func (t *track) parties() []operation.Party {
 			continue
 		}
 		counts[at]++
-		// A watch shows no account, and a request does.
-		if w.Account() != "" && w.Controller() == distinct[at].Controller() {
+		// A watch shows no account, and a removal no field manager.
+		if !w.IsNamedByUser() && (w.Account() != "" || distinct[at].IsNamedByUser()) {
 			distinct[at] = w
 		}
 	}
@@ -117,23 +117,33 @@ func (t *track) parties() []operation.Party {
 	return parties
 }
 
-// culprits names the parties, sorted, with the accounts that their requests showed. Outside a fight,
+// culprits names the parties, sorted, with what else their writes showed of them. Outside a fight,
 // an untraced writer beside a named one is most likely the same, unless it only removes.
-func (t *track) culprits(kind proof.Kind) (names []string, accounts []model.Identity) {
+func (t *track) culprits(kind proof.Kind) (names []string, identities []model.Identity) {
 	parties := t.parties()
 	for _, p := range parties {
 		if !p.IsUnknown() || kind == proof.Undone || len(parties) == 1 {
 			names = append(names, p.Controller())
 		}
-		if p.Account() != "" {
-			accounts = append(accounts, model.Identity{Controller: p.Controller(), Account: p.Account()})
+		if id := p.Identity(); id.Account != "" || id.APIGroup != "" {
+			identities = append(identities, id)
 		}
 	}
 	if t.remover != "" {
 		names = append(names, t.remover)
 	}
 	slices.Sort(names)
-	return slices.Compact(names), accounts
+	return slices.Compact(names), identities
+}
+
+// firstNamed returns the party whose name sorts first, leaving out the untraced. It is empty if there are only those.
+func (t *track) firstNamed() (first model.Identity) {
+	for _, p := range t.parties() {
+		if !p.IsUnknown() && (first.Controller == "" || p.Controller() < first.Controller) {
+			first = p.Identity()
+		}
+	}
+	return first
 }
 
 // setVerdict leaves a raised track its pause and its rules while it dips under them, so that it goes on if it recovers in time.

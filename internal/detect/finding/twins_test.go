@@ -186,7 +186,7 @@ func TestItWasUndone(t *testing.T) {
 		{"Kubernetes' controllers are one party", "two operators of one name are two", "fight by manager", func(s *scene, loud bool) {
 			s.repeat(8, minute, func(i int) { s.writeAs(pick(loud, kcm, "manager"), fmt.Sprint("system:serviceaccount:ops:", i%2), i%2) })
 		}},
-		{"one writer whom admission sees only now and then", "two writers", "fight by b+sa:shop/a", func(s *scene, loud bool) {
+		{"one writer whom admission sees only now and then", "two writers", "fight by a+b", func(s *scene, loud bool) {
 			s.repeat(12, 25*minute/10, func(i int) {
 				s.write([]string{"sa:shop/a", model.Unknown}[i%2], "x",
 					`{"metadata":{"managedFields":[{"manager":%q,"time":%q}]},"spec":{"v":"v%d"}}`, turns(pick(loud, "a", "ab"), i), s.now.Format(time.RFC3339), pick(loud, i, i%2))

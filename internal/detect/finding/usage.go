@@ -6,6 +6,7 @@ import (
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/fieldpath"
+	"churn-exporter/internal/lib/timestamp"
 	"churn-exporter/internal/model"
 )
 
@@ -109,13 +110,18 @@ func (u *usage) addPath(op *operation.Operation, path writtenPath) {
 	}
 }
 
-// plus returns the sum of a period and the next.
+// plus returns the sum of two usages. Where both describe one thing, the words are those of next.
 func (u *usage) plus(next *usage) usage {
 	if u.total() == 0 {
 		return *next
 	}
+	first := u.first
+	if next.total() > 0 && next.first.Before(first) {
+		first = next.first
+	}
 	return usage{
-		first: u.first, writes: u.writes + next.writes, created: u.created + next.created, deleted: u.deleted + next.deleted,
+		first: first, last: timestamp.Later(u.last, next.last),
+		writes: u.writes + next.writes, created: u.created + next.created, deleted: u.deleted + next.deleted,
 		refused: u.refused + next.refused, reads: u.reads + next.reads, heartbeats: u.heartbeats + next.heartbeats,
 		bytes: u.bytes + next.bytes, requestTime: u.requestTime + next.requestTime,
 		objects: u.objects.Union(&next.objects), paths: next.paths.plus(u.paths), namespaces: next.namespaces.plus(u.namespaces),

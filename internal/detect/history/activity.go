@@ -44,40 +44,36 @@ func (p period) addTo(series *model.Series, from steps) (sum model.Tally) {
 	return sum
 }
 
-// Activity returns the writes up to now, with at most limit programs. identify joins the names of one program, and tells apart programs of one name.
-func (r *Rates) Activity(filter model.Filter, now time.Time, limit int, identify func(controller, account string) model.Identity) *model.Activity {
+// Activity returns the writes up to now, with at most limit programs.
+func (r *Rates) Activity(filter model.Filter, now time.Time, limit int, directory model.Directory) *model.Activity {
 	type program struct {
-		identity model.Identity
-		parts    []steps
-		total    model.Tally
+		parts []steps
+		total model.Tally
 	}
 	p := r.periodUpTo(now)
 	activity := &model.Activity{Start: time.Unix(p.firstStep*p.stepSeconds, 0).UTC(), Step: time.Duration(p.stepSeconds) * time.Second}
-	programs := map[string]*program{}
+	programs := map[model.Identity]*program{}
 	for key, part := range r.series(filter) {
 		sum := p.addTo(&activity.Series, *part)
 		if sum.Writes() == 0 {
 			continue
 		}
-		identity := identify(key.controller, key.account)
-		name := identity.String()
-		if programs[name] == nil {
-			programs[name] = &program{identity: identity}
+		id := directory.Identify(key.writer)
+		if programs[id] == nil {
+			programs[id] = &program{}
 		}
-		programs[name].parts = append(programs[name].parts, *part)
-		programs[name].total.Add(sum)
+		programs[id].parts = append(programs[id].parts, *part)
+		programs[id].total.Add(sum)
 	}
 
-	ranked := slices.SortedFunc(maps.Keys(programs), func(a, b string) int {
-		x := programs[a]
-		y := programs[b]
-		return cmp.Or(model.CompareWriters(x.identity.Controller, x.total, y.identity.Controller, y.total), cmp.Compare(a, b))
+	ranked := slices.SortedFunc(maps.Keys(programs), func(a, b model.Identity) int {
+		return cmp.Or(model.CompareWriters(a.Controller, programs[a].total, b.Controller, programs[b].total), cmp.Compare(a.String(), b.String()))
 	})
 	activity.Controllers = make([]model.ControllerActivity, min(limit, len(ranked)))
 	activity.MoreControllers = len(ranked) - len(activity.Controllers)
 	for i := range activity.Controllers {
 		c := &activity.Controllers[i]
-		c.Identity = programs[ranked[i]].identity
+		c.Identity = ranked[i]
 		for _, part := range programs[ranked[i]].parts {
 			p.addTo(&c.Series, part)
 		}

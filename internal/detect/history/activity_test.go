@@ -11,8 +11,11 @@ import (
 
 var ratesStart = time.Date(2026, 3, 1, 22, 0, 0, 0, time.UTC)
 
-func asSeen(controller, account string) model.Identity {
-	return model.Identity{Controller: controller, Account: account}
+// asSeen is a directory that knows nothing.
+type asSeen struct{}
+
+func (asSeen) Identify(writer model.Identity) model.Identity {
+	return writer
 }
 
 func TestRatesCoverAnHourOrTheWholeInput(t *testing.T) {
@@ -33,7 +36,7 @@ func TestRatesCoverAnHourOrTheWholeInput(t *testing.T) {
 		for after := time.Duration(0); after <= tc.writing; after += time.Minute {
 			rates.Add(&model.Write{Time: ratesStart.Add(after), Class: model.Real})
 		}
-		got := rates.Activity(model.Filter{}, ratesStart.Add(tc.writing+tc.idle), 1, asSeen)
+		got := rates.Activity(model.Filter{}, ratesStart.Add(tc.writing+tc.idle), 1, asSeen{})
 		charted := 0
 		for _, step := range got.Steps {
 			charted += step.Writes()
@@ -62,7 +65,7 @@ func TestAWholeInputLosesNoWrite(t *testing.T) {
 	for _, target := range rates.Targets(model.Filter{}, ratesStart) {
 		inTargets += target.Wasted
 	}
-	total := rates.Activity(model.Filter{}, ratesStart, 0, asSeen).Total
+	total := rates.Activity(model.Filter{}, ratesStart, 0, asSeen{}).Total
 	if total.Wasted != writes || inTargets != writes || evictions == 0 {
 		t.Errorf("%d in total and %d in targets after %d evictions, want %d", total.Wasted, inTargets, evictions, writes)
 	}
@@ -83,7 +86,7 @@ func TestRatesTellAccountsApartAndRankRoutineUnknownsLast(t *testing.T) {
 		"sa:mq/operator": "manager (sa:mq/operator) 2; ",
 	} {
 		got := ""
-		for _, c := range rates.Activity(model.Filter{Controller: controller}, ratesStart, 10, asSeen).Controllers {
+		for _, c := range rates.Activity(model.Filter{Controller: controller}, ratesStart, 10, asSeen{}).Controllers {
 			got += fmt.Sprintf("%s %d; ", c.Identity, c.Total.Writes())
 		}
 		if got != want {

@@ -29,7 +29,7 @@ type Rates struct {
 }
 
 type seriesKey struct {
-	controller, account        string
+	writer                     model.Identity
 	group, resource, namespace string
 }
 
@@ -63,10 +63,7 @@ func (r *Rates) Add(w *model.Write) {
 		}
 		number = w.Time.Unix() / r.stepSeconds
 	}
-	key := seriesKey{
-		controller: w.Controller, account: model.OperatorAccount(w.Controller, w.User),
-		group: w.Group, resource: w.Resource, namespace: w.Namespace,
-	}
+	key := seriesKey{writer: w.Writer(), group: w.Group, resource: w.Resource, namespace: w.Namespace}
 	stepsOf(r.byNamespace, key).add(number, model.TallyOf(w))
 }
 
@@ -110,14 +107,15 @@ func (r *Rates) series(filter model.Filter) iter.Seq2[seriesKey, *steps] {
 		for _, from := range []*simplelru.LRU[seriesKey, *steps]{r.byNamespace, r.byWriter} {
 			for _, key := range from.Keys() {
 				s, _ := from.Peek(key)
-				passes := filter.Covers(key.group, key.resource, key.namespace) && filter.CoversWriter(key.controller, key.account)
+				passes := filter.Covers(key.group, key.resource, key.namespace) && filter.CoversWriter(key.writer)
 				if passes && !yield(key, s) {
 					return
 				}
 			}
 		}
-		if filter.Namespace == "" && filter.Resource == "" && filter.CoversController(model.Other) {
-			yield(seriesKey{controller: model.Other, resource: model.Other, namespace: model.Other}, &r.other)
+		other := model.Identity{Controller: model.Other}
+		if filter.Namespace == "" && filter.Resource == "" && filter.CoversWriter(other) {
+			yield(seriesKey{writer: other, resource: model.Other, namespace: model.Other}, &r.other)
 		}
 	}
 }

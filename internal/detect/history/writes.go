@@ -54,7 +54,7 @@ func (h *Writes) Add(w *model.Write) {
 
 // Recent returns up to limit writes, newest first. A filter also finds the last writes of objects that have left the sample.
 func (h *Writes) Recent(filter model.Filter, limit int) []*model.Write {
-	involves := func(w *model.Write) bool { return filter.CoversWriter(w.Controller, model.AccountOf(w.User)) }
+	involves := func(w *model.Write) bool { return filter.CoversWriter(w.Writer()) }
 	found := search(h.all.Newest(), filter, limit, involves)
 	if filter != (model.Filter{}) {
 		found = append(found, search(h.latest.all(), filter, maxObjects*writesPerObject, involves)...)
@@ -67,7 +67,7 @@ func (h *Writes) Recent(filter model.Filter, limit int) []*model.Write {
 // Overwrites returns up to limit of the writes that overwrote another manager, newest first.
 func (h *Writes) Overwrites(filter model.Filter, limit int) []*model.Write {
 	return writesOf(search(h.overwrites.Newest(), filter, limit, func(w *model.Write) bool {
-		return filter.CoversWriter(w.Controller, model.AccountOf(w.User)) || slices.Contains(w.Overwrote, filter.Controller)
+		return filter.CoversWriter(w.Writer()) || slices.Contains(w.Overwrote, filter.Controller)
 	}))
 }
 

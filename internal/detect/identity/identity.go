@@ -1,14 +1,14 @@
-// Package identity joins the names under which one program shows: its field manager, its service
-// account, and what --config calls it. No count, and no value of the controller label, depends on it.
+// Package identity gives each program one name, and tells apart the programs that share one.
+//
+// The name is the program's field manager, since that is all that a watch shows, and every other source can arrive at it.
+// What only some sources show, such as a service account, describes a program and is never part of its name.
 package identity
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -21,113 +21,125 @@ const maxNames = 2000
 
 // Directory holds what is configured and what requests have shown. It is safe for concurrent use.
 type Directory struct {
-	// configured has an entry under each of its names, and is replaced whole.
-	configured atomic.Pointer[map[string]*config.Controller]
-
 	mu sync.Mutex
-	// partner holds a manager's account and an account's manager, or "" once there have been several.
-	partner *simplelru.LRU[string, string]
+	// configured has each entry under all of its names.
+	configured map[string]*config.Controller
+	// accounts is keyed by a controller and its API group, and managers by an account.
+	accounts soleValues[model.Identity]
+	managers soleValues[string]
 }
 
 // New calls evicted for each name that has to make room.
 func New(controllers []config.Controller, evicted func()) *Directory {
-	d := &Directory{partner: bounded.NewLRU(maxNames, func(string, string) { evicted() })}
+	d := &Directory{accounts: newSoleValues[model.Identity](evicted), managers: newSoleValues[string](evicted)}
 	d.Configure(controllers)
 	return d
 }
 
 // Configure replaces the entries of --config.
 func (d *Directory) Configure(controllers []config.Controller) {
-	byName := map[string]*config.Controller{}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.configured = map[string]*config.Controller{}
 	for _, c := range controllers {
 		for _, name := range c.Names() {
-			byName[name] = &c
+			d.configured[name] = &c
 		}
 	}
-	d.configured.Store(&byName)
 }
 
-// Learn notes that one request showed both a manager and an account.
-func (d *Directory) Learn(manager, account string) {
-	if account == "" || manager == "" || model.IsAccount(manager) || manager == model.Unknown {
+// Label returns the controller label for a field manager or an account: the name that --config gives it, or else its own.
+func (d *Directory) Label(name string) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if entry := d.configured[name]; entry != nil {
+		return entry.Label()
+	}
+	return name
+}
+
+// Learn notes the account behind a write, for the same program's writes that show none.
+func (d *Directory) Learn(writer model.Identity) {
+	// Neither a watch nor admission shows every account, so one sighting says nothing about a name that anyone may have.
+	mayBeAnyone := isTool(writer.Controller) || isGeneric(writer.Controller) && writer.APIGroup == ""
+	if writer.Account == "" || mayBeAnyone {
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, pair := range [][2]string{{manager, account}, {account, manager}} {
-		if known, ok := d.partner.Get(pair[0]); !ok {
-			d.partner.Add(strings.Clone(pair[0]), strings.Clone(pair[1]))
-		} else if known != pair[1] && known != "" {
-			d.partner.Add(strings.Clone(pair[0]), "")
-		}
-	}
+	d.accounts.note(model.Identity{Controller: writer.Controller, APIGroup: writer.APIGroup}, writer.Account)
 }
 
-// partnerOf returns the only name that a name has been seen with, and whether the two stand for each other.
-func (d *Directory) partnerOf(name string) (partner string, isMutual bool) {
-	if IsGeneric(name) {
-		return "", false
-	}
+// Identify completes what a write showed of its writer. The results are equal for all writes of one program, as far as that is known.
+func (d *Directory) Identify(writer model.Identity) model.Identity {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	partner, _ = d.partner.Peek(name)
-	back, _ := d.partner.Peek(partner)
-	return partner, back == name && !IsGeneric(partner)
-}
-
-// Identify describes a writer. The account is the one that its own requests showed, or empty.
-func (d *Directory) Identify(controller, account string) model.Identity {
-	if model.IsAccount(controller) {
-		account = controller
+	if model.IsAccount(writer.Controller) {
+		writer.Account = writer.Controller
 	}
-	id := model.Identity{Controller: controller, Account: account}
-	partner, isMutual := d.partnerOf(controller)
-	if isMutual {
-		id.Aliases = []string{partner}
+	if writer.Account == "" {
+		writer.Account = d.accounts.get(writer)
 	}
-	if model.IsAccount(controller) {
-		id.DisplayName = partner
+	if writer.Account != "" {
+		// One program may serve several groups.
+		writer.APIGroup = ""
 	}
-	// The account decides, as it tells apart programs of one name.
-	configured := *d.configured.Load()
-	if entry := cmp.Or(configured[account], configured[controller], configured[partner]); entry != nil {
-		names := entry.Names()
-		id.Team, id.DisplayName = entry.Team, cmp.Or(entry.DisplayName, id.DisplayName)
-		if id.DisplayName == "" && !model.IsAccount(names[0]) {
-			id.DisplayName = names[0]
+	// The account comes first, as it tells apart programs of one name.
+	if entry := cmp.Or(d.configured[writer.Account], d.configured[writer.Controller]); entry != nil {
+		writer.DisplayName = entry.DisplayName
+		writer.Team = entry.Team
+		if label := entry.Label(); writer.DisplayName == "" && label != writer.Controller && !model.IsAccount(label) {
+			writer.DisplayName = label
 		}
-		id.Aliases = append(id.Aliases, names...)
 	}
-	slices.Sort(id.Aliases)
-	id.Aliases = slices.DeleteFunc(slices.Compact(id.Aliases), func(name string) bool { return name == controller })
-	if id.DisplayName == controller {
-		id.DisplayName = ""
-	}
-	return id
+	return writer
 }
 
-// All describes each name that is configured or has a partner, once.
-func (d *Directory) All() []model.Identity {
+// Configured describes each entry of --config under its label. It leaves out what requests have shown:
+// alerts take their team from it, and would start over whenever a source or a restart changed that.
+func (d *Directory) Configured() []model.Identity {
 	d.mu.Lock()
-	names := d.partner.Keys()
-	d.mu.Unlock()
-	names = slices.AppendSeq(names, maps.Keys(*d.configured.Load()))
-	slices.Sort(names)
+	defer d.mu.Unlock()
 	var all []model.Identity
-	for _, name := range slices.Compact(names) {
-		all = append(all, d.Identify(name, ""))
+	for name, entry := range d.configured {
+		if name == entry.Label() {
+			all = append(all, model.Identity{Controller: name, DisplayName: entry.DisplayName, Team: entry.Team})
+		}
 	}
 	return all
 }
 
-// generic holds what scaffolds call their binaries and libraries their clients.
-var generic = []string{
-	"manager", "controller", "controller-manager", "operator", "main", "app", "unknown", "Go-http-client", "OpenAPI-Generator", "Swagger-Codegen",
-	"kopf", "fabric8-kubernetes-client", "ansible-operator", "helm-operator", "helm", "curl", "python-requests", "node-fetch",
+// soleValues remembers a value for each key, for as long as the key has been seen with no other.
+type soleValues[K comparable] struct{ values *simplelru.LRU[K, string] }
+
+func newSoleValues[K comparable](evicted func()) soleValues[K] {
+	return soleValues[K]{bounded.NewLRU(maxNames, func(K, string) { evicted() })}
 }
 
-// IsGeneric reports whether unrelated programs write under a manager's name. To have seen one account behind
-// it proves nothing about the next write, since a watch shows no account and admission sees only some requests.
-func IsGeneric(manager string) bool {
-	return slices.Contains(generic, manager) || strings.HasPrefix(manager, "kubectl")
+func (s soleValues[K]) note(key K, value string) {
+	switch known, isKnown := s.values.Get(key); {
+	case !isKnown:
+		s.values.Add(key, value)
+	case known != value:
+		s.values.Add(key, "")
+	}
+}
+
+func (s soleValues[K]) get(key K) string {
+	value, _ := s.values.Get(key)
+	return value
+}
+
+// generic holds what scaffolds call their binaries, and libraries their clients.
+var generic = []string{
+	"manager", "controller", "controller-manager", "operator", "main", "app", "unknown", "Go-http-client", "OpenAPI-Generator", "Swagger-Codegen",
+	"kopf", "fabric8-kubernetes-client", "ansible-operator", "helm-operator", "python-requests", "node-fetch",
+}
+
+// isGeneric reports whether unrelated operators write under a field manager.
+func isGeneric(manager string) bool { return slices.Contains(generic, manager) }
+
+// isTool reports whether a field manager is a command that anyone may run on any object.
+func isTool(manager string) bool {
+	return manager == "helm" || manager == "curl" || strings.HasPrefix(manager, "kubectl")
 }

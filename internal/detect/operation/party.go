@@ -7,25 +7,24 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Party is a writer under all of its names. Tens of thousands of fields and objects remember the same few, so each is held once.
+// Party is what one write showed of its writer. Tens of thousands of fields and objects remember the same few, so each is held once.
 type Party struct{ handle unique.Handle[partyNames] }
 
 type partyNames struct {
-	controller, account string
+	identity model.Identity
 	// manager and user are hashes, and zero where they are not known.
 	manager, user uint64
 	controlPlane  bool
 }
 
 // NewParty takes the name in managedFields, if there is one, and the user, if a request showed it.
-func NewParty(controller, manager, user string) Party {
-	p := partyNames{controller: controller, controlPlane: model.IsControlPlane(controller)}
+func NewParty(identity model.Identity, manager, user string) Party {
+	p := partyNames{identity: identity, controlPlane: model.IsControlPlane(identity.Controller)}
 	if manager != "" && manager != model.Unknown {
 		p.manager = bounded.Hash(manager)
 	}
 	if user != "" {
 		p.user = bounded.Hash(user)
-		p.account = model.OperatorAccount(controller, user)
 	}
 	return Party{unique.Make(p)}
 }
@@ -37,25 +36,30 @@ func (p Party) names() partyNames {
 	return p.handle.Value()
 }
 
+// Identity has no display name or team.
+func (p Party) Identity() model.Identity { return p.names().identity }
+
 // Controller is the name in metrics and findings.
-func (p Party) Controller() string { return p.names().controller }
+func (p Party) Controller() string { return p.names().identity.Controller }
 
 // Account is an operator's service account, if a request showed it.
-func (p Party) Account() string { return p.names().account }
+func (p Party) Account() string { return p.names().identity.Account }
 
-// Is tells apart two operators that are both called manager. It joins two writes of which
-// admission saw only one: they have two controller names, and must not pass for a fight.
+// Is reports whether two writes to one object may be one program's. Only accounts tell apart two of one name there.
 func (p Party) Is(other Party) bool {
-	if p == other {
+	switch {
+	case p == other:
 		return true
+	case p.Controller() == other.Controller():
+		return p.Account() == other.Account() || p.Account() == "" || other.Account() == ""
+	default:
+		// A removal leaves no manager in managedFields, so admission may have had to name it after its user.
+		return p.SharesUser(other) && (p.IsNamedByUser() || other.IsNamedByUser())
 	}
-	a := p.names()
-	b := other.names()
-	if a.controller == b.controller {
-		return a.user == b.user || a.account == "" || b.account == ""
-	}
-	return (a.user == 0) != (b.user == 0) && a.manager != 0 && a.manager == b.manager
 }
+
+// IsNamedByUser reports whether the writer's field manager is not known, though its user is.
+func (p Party) IsNamedByUser() bool { return model.IsUserName(p.Controller()) }
 
 // SharesUser reports whether requests showed one user behind both. A DELETE has no field manager, so one writer may have two names.
 func (p Party) SharesUser(other Party) bool {
@@ -71,6 +75,5 @@ func (p Party) IsControlPlane() bool { return p.names().controlPlane }
 
 // IsManager reports whether a name in managedFields is this writer's.
 func (p Party) IsManager(name string) bool {
-	names := p.names()
-	return names.controller == name || names.manager == bounded.Hash(name)
+	return p.Controller() == name || p.names().manager == bounded.Hash(name)
 }

@@ -85,11 +85,13 @@ func isAboutSecret(request rawjson.Value) bool {
 }
 
 // requester names a writer in a way that is fit for a label: never by a person's or a node's name.
+// Where the request has no field manager, the pipeline replaces this name if it can find that.
 func requester(user, fieldManager string) model.Requester {
 	by := model.Requester{Controller: fieldManager, User: user}
 	if fieldManager != "" {
 		return by
 	}
+	by.NamedByUser = true
 	component, isSystem := strings.CutPrefix(user, "system:")
 	class, _, _ := strings.Cut(component, ":")
 	switch {

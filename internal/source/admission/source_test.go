@@ -143,7 +143,7 @@ func TestDropIsCountedOnlyAfterItHasSettled(t *testing.T) {
 		w.want(t, map[string]int{OutcomeCounted: 1})
 		if diff := cmp.Diff([]model.Event{{
 			Time: sent, Object: model.Object{Resource: "things", Kind: "Thing", Name: "0", UID: "0"},
-			ResourceVersion: "10", JSON: `{"cached":true}`, By: &model.Requester{Controller: "_user", User: "ann"},
+			ResourceVersion: "10", JSON: `{"cached":true}`, By: &model.Requester{Controller: "_user", User: "ann", NamedByUser: true},
 		}}, w.dropped); diff != "" {
 			t.Error(diff)
 		}
@@ -255,7 +255,7 @@ func TestRequesterIsFitForALabel(t *testing.T) {
 		{"eks:node:i-0abc", "", "_user"},
 		{"system:bootstrap:07401b", "", "bootstrap"},
 	} {
-		if got := requester(tc.user, tc.manager); got != (model.Requester{Controller: tc.want, User: tc.user}) {
+		if got := requester(tc.user, tc.manager); got != (model.Requester{Controller: tc.want, User: tc.user, NamedByUser: tc.manager == ""}) {
 			t.Errorf("%q with field manager %q is %+v, want %q", tc.user, tc.manager, got, tc.want)
 		}
 	}

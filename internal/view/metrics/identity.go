@@ -8,7 +8,7 @@ import (
 
 // NewControllerInfo exports one series for each value of the controller label, so that it can be joined on that label alone.
 func NewControllerInfo(identities func() []model.Identity) prometheus.Collector {
-	desc := prometheus.NewDesc("churn_controller_info", "1 for each controller that --config names, or whose requests showed both a field manager and a service account.",
+	desc := prometheus.NewDesc("churn_controller_info", "1 for each controller that --config names.",
 		[]string{"controller", "display_name", "team"}, nil)
 	return controllerInfo{desc, identities}
 }

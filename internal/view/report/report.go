@@ -57,8 +57,8 @@ type Report struct {
 
 	renderer   renderer
 	listWrites bool
-	// Identify, if it is set before Finish, names the programs in the totals.
-	Identify func(controller, account string) model.Identity
+	// Directory, if it is set before Finish, names the programs in the totals.
+	Directory model.Directory
 
 	mu         sync.Mutex
 	out        *bufio.Writer
@@ -136,7 +136,7 @@ func (r *Report) Uncompared() int {
 func (r *Report) Finish(findings []model.Finding, hotspots []model.Hotspot, notes []string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.totals.top(r.Identify), updates: r.updates}
+	s := summary{version: r.Version, findings: findings, hotspots: hotspots, accepted: r.accepted, notes: notes, covered: r.covered, controller: r.controller, rows: r.totals.top(r.Directory), updates: r.updates}
 	isForPeople := r.renderer == tableRenderer{} || r.renderer == markdownRenderer{}
 	printVerdict(r.out, r.renderer, r.controller)
 	if r.covered != nil && isForPeople && (!r.listWrites || r.updates == 0) {

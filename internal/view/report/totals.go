@@ -17,7 +17,10 @@ const (
 // totals counts the updates by writer and resource.
 type totals map[rowKey]*model.Tally
 
-type rowKey struct{ controller, account, resource string }
+type rowKey struct {
+	writer   model.Identity
+	resource string
+}
 
 // row counts one program's updates of one resource.
 type row struct {
@@ -26,9 +29,9 @@ type row struct {
 }
 
 func (t totals) add(w *model.Write) {
-	key := rowKey{w.Controller, model.OperatorAccount(w.Controller, w.User), model.Qualified(w.Group, w.Resource)}
+	key := rowKey{w.Writer(), model.Qualified(w.Group, w.Resource)}
 	if t[key] == nil && len(t) >= maxRows {
-		key = rowKey{controller: model.Other, resource: model.Other}
+		key = rowKey{writer: model.Identity{Controller: model.Other}, resource: model.Other}
 	}
 	if t[key] == nil {
 		t[key] = &model.Tally{}
@@ -36,14 +39,14 @@ func (t totals) add(w *model.Write) {
 	t[key].Add(model.TallyOf(w))
 }
 
-// top returns the rows with the most waste, and then one that sums up the rest. identify, which may be nil, joins the names of one program.
-func (t totals) top(identify func(controller, account string) model.Identity) []row {
+// top returns the rows with the most waste, and then one that sums up the rest. directory may be nil.
+func (t totals) top(directory model.Directory) []row {
 	byProgram := map[rowKey]row{}
 	for key, tally := range t {
-		if identify != nil {
-			key = rowKey{controller: identify(key.controller, key.account).String(), resource: key.resource}
+		if directory != nil {
+			key.writer = directory.Identify(key.writer)
 		}
-		sum := row{controller: key.controller, resource: key.resource, Tally: byProgram[key].Tally}
+		sum := row{controller: key.writer.String(), resource: key.resource, Tally: byProgram[key].Tally}
 		sum.Add(*tally)
 		byProgram[key] = sum
 	}

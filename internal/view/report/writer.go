@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"churn-exporter/internal/model"
@@ -9,7 +8,7 @@ import (
 
 // writer says who wrote, and what else a reader should know of the write.
 func writer(w *model.Write) string {
-	text := model.Identity{Controller: w.Controller, Account: model.OperatorAccount(w.Controller, w.User)}.String()
+	text := w.Writer().String()
 	if w.Evidence == model.Inferred {
 		text += " (inferred)"
 	}
@@ -46,9 +45,7 @@ func Caveat(f *model.Finding) string {
 func Writers(f *model.Finding) string {
 	var names []string
 	for _, id := range f.Identities {
-		if name := id.String(); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = append(names, id.String())
 	}
 	return strings.Join(names, " and ")
 }

@@ -29,8 +29,7 @@ func (v *View) recentWrites(ctx context.Context) ([]model.Entry, error) {
 		}
 		isWanted := time.Since(w.Time) <= v.LookBack && model.Qualified(w.Group, w.Resource) == v.Filter.Resource
 		if isWanted && len(entries) < maxRecent {
-			identity := model.Identity{Controller: w.Controller, Account: model.AccountOf(w.User)}
-			entries = append(entries, model.Entry{Verb: model.VerbUpdate, Write: w, Identity: identity})
+			entries = append(entries, model.Entry{Verb: model.VerbUpdate, Write: w, Identity: w.Writer()})
 		}
 	}
 	slices.Reverse(entries)

@@ -85,7 +85,7 @@ func (r *reader) follows(o *model.Object) bool {
 }
 
 func entryOf(op *operation.Operation) (model.Entry, bool) {
-	entry := model.Entry{Verb: model.VerbUpdate, Write: op.Write, Identity: model.Identity{Controller: op.By.Controller(), Account: op.By.Account()}}
+	entry := model.Entry{Verb: model.VerbUpdate, Write: op.Write, Identity: op.By.Identity()}
 	switch op.Verb {
 	case operation.Update, operation.Drop:
 		return entry, true
