@@ -71,7 +71,10 @@ func TestKubectlChurnFindsTheExporterAndForwardsItsPort(t *testing.T) {
 		api.Create(pods, fmt.Sprintf(`{"metadata":{"name":%q,"labels":{%s}},"spec":{"nodeName":%q,"terminationGracePeriodSeconds":0,
 			"containers":[{"name":"churn-exporter","image":"x","args":["serve","--ui.listen-address=%s"]}]}}`, name, labels, node, listen))
 	}
-	run := func(name string) { api.Patch(pods+"/"+name+"/status", `{"status":{"phase":"Running"}}`) }
+	setState := func(name, state string) {
+		api.Patch(pods+"/"+name+"/status", `{"status":{"phase":"Running","containerStatuses":[{"name":"churn-exporter","state":`+state+`}]}}`)
+	}
+	run := func(name string) { setState(name, `{"running":{}}`) }
 	plugin := newTerminal(t, "kubectl-churn", plane.Kubeconfig)
 	// Pods are listed from the API server's cache, which lags a little.
 	eventually := func(term terminal, args []string, parts ...string) {
@@ -87,7 +90,9 @@ func TestKubectlChurnFindsTheExporterAndForwardsItsPort(t *testing.T) {
 
 	const chart = `"app.kubernetes.io/name":"churn-exporter"`
 	install("first", chart, address)
-	eventually(plugin, []string{"top"}, home+"/first is not running")
+	eventually(plugin, []string{"top"}, home+"/first is not running", "Pending")
+	setState("first", `{"waiting":{"reason":"CrashLoopBackOff"}}`)
+	eventually(plugin, []string{"top"}, home+"/first is not running", "CrashLoopBackOff")
 	run("first")
 	eventually(plugin, []string{"top"}, "from Pod "+home+"/first", "stamper keeps restamping metadata.annotations.at")
 

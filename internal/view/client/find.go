@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,7 +60,15 @@ type api struct {
 type pod struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct{ Containers, InitContainers []container }
-	Status   struct{ Phase string }
+	Status   struct {
+		Phase                                    string
+		ContainerStatuses, InitContainerStatuses []containerStatus
+	}
+}
+
+type containerStatus struct {
+	Name  string
+	State struct{ Waiting, Terminated *struct{ Reason string } }
 }
 
 type container struct {
@@ -75,6 +84,23 @@ func (p *pod) exporter() *container {
 		return &all[at]
 	}
 	return nil
+}
+
+// whyNotRunning is empty while the exporter runs. The phase cannot tell alone: a Pod in CrashLoopBackOff is Running.
+func (p *pod) whyNotRunning() string {
+	if p.Metadata.DeletionTimestamp != nil {
+		return "Terminating"
+	}
+	for _, status := range slices.Concat(p.Status.ContainerStatuses, p.Status.InitContainerStatuses) {
+		stopped := cmp.Or(status.State.Waiting, status.State.Terminated)
+		if status.Name == program && stopped != nil {
+			return cmp.Or(stopped.Reason, "Unknown")
+		}
+	}
+	if p.Status.Phase != "Running" {
+		return cmp.Or(p.Status.Phase, "Unknown")
+	}
+	return ""
 }
 
 // port returns the UI's port. It is read from the arguments, since a listener on loopback is no container port.
@@ -140,7 +166,7 @@ func (e *Exporter) pod(ctx context.Context) (*pod, error) {
 		return nil, err
 	}
 	pods = slices.DeleteFunc(pods, func(p pod) bool { return p.exporter() == nil || !strings.HasPrefix(p.Metadata.Name, e.podName) })
-	running := slices.DeleteFunc(slices.Clone(pods), func(p pod) bool { return p.Status.Phase != "Running" || p.Metadata.DeletionTimestamp != nil })
+	running := slices.DeleteFunc(slices.Clone(pods), func(p pod) bool { return p.whyNotRunning() != "" })
 	if at := slices.IndexFunc(running, func(p pod) bool { return p.Metadata.Name == e.podName }); at >= 0 {
 		running = running[at : at+1]
 	}
@@ -148,7 +174,7 @@ func (e *Exporter) pod(ctx context.Context) (*pod, error) {
 	case len(pods) == 0:
 		return nil, ErrNone
 	case len(running) == 0:
-		return nil, fmt.Errorf("the exporter's Pod %s is not running; --direct watches the cluster without it", pods[0].name())
+		return nil, fmt.Errorf("the exporter's Pod %s is not running, with status %.64q; --direct watches the cluster without it", pods[0].name(), pods[0].whyNotRunning())
 	case len(running) > 1:
 		var names []string
 		for _, p := range running[:min(len(running), 10)] {
