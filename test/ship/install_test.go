@@ -174,6 +174,9 @@ func testLifecycle(t *testing.T, cp *controlplane.ControlPlane, auditLog string)
 		expect(t, "watched custom resources", slices.DeleteFunc(p.resourcesIn("watching"), func(name string) bool { return !strings.HasSuffix(name, ".example.com") }),
 			"gadgets.new.example.com", "widgets.later.example.com")
 		p.account.refused("Forbidden", "", "kubectl", "get", "--raw", "/apis/private.example.com/v1/diarys")
+		for _, excluded := range []string{"/api/v1/podtemplates", "/apis/apps/v1/replicasets"} {
+			p.account.refused("Forbidden", "", "kubectl", "get", "--raw", excluded)
+		}
 		countsWrites(c, p, "shop", "second")
 
 		for _, url := range []string{p.metricsURL(), "https://" + p.address("ui") + "/api/v1/writes"} {

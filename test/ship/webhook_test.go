@@ -57,6 +57,20 @@ func TestWebhookRules(t *testing.T) {
 	}
 }
 
+func TestTheWebhookFollowsGKEsGuide(t *testing.T) {
+	rendered := newShell(t, "").template(`admission: {enabled: true}`)
+	var configuration admissionv1.ValidatingWebhookConfiguration
+	fixture.Must(t, yaml.UnmarshalStrict([]byte(manifests(t, rendered)["ValidatingWebhookConfiguration"][0]), &configuration))
+	webhook := configuration.Webhooks[0]
+	var scopes []string
+	for _, rule := range webhook.Rules {
+		scopes = append(scopes, string(*rule.Scope))
+	}
+	expect(t, "scopes", slices.Compact(scopes), "Namespaced", "Cluster")
+	excluded := webhook.NamespaceSelector.MatchExpressions[0]
+	expect(t, string(excluded.Operator), excluded.Values, "kube-system", "kube-node-lease", "churn")
+}
+
 func (c cluster) patchWebhook(namespace, operation string) {
 	c.t.Helper()
 	c.run("kubectl", "patch", "validatingwebhookconfiguration", release+"-"+namespace, "--type=json", "--patch=["+operation+"]")
@@ -129,6 +143,8 @@ func testWebhook(c cluster, p *pod, namespace string) {
 	countsDropped(c, p, "shop", "core", accounts)
 	countsDropped(c, p, "shop", "status", deployments, "status")
 	countsDropped(c, p, "shop", "scale", deployments, "scale")
+	c.apply(`{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: target}, value: 1}`)
+	countsDropped(c, p, "", "cluster-scoped", resource("scheduling.k8s.io", "priorityclasses"))
 
 	// The API server counts a call before it answers the write, so this is exact.
 	sent := func(write func()) float64 {

@@ -43,9 +43,9 @@ Each template yields a JSON array.
 {{- else if .Values.rbac.wildcard -}}
 {{- dict "apiGroups" (list "*") "resources" (list "*") | list | toJson -}}
 {{- else -}}
-{{- $scope := dict "apiGroups" (list "") "resources" (include "churn-exporter.coreResources" . | fromJsonArray) | list -}}
-{{- with include "churn-exporter.groups" . | fromJsonArray -}}
-{{- $scope = append $scope (dict "apiGroups" . "resources" (list "*")) -}}
+{{- $scope := include "churn-exporter.groupRules" . | fromJsonArray -}}
+{{- with include "churn-exporter.keptCore" (list . (include "churn-exporter.coreResources" . | fromJsonArray)) | fromJsonArray -}}
+{{- $scope = prepend $scope (dict "apiGroups" (list "") "resources" .) -}}
 {{- end -}}
 {{- toJson $scope -}}
 {{- end -}}

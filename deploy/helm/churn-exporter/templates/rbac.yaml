@@ -1,6 +1,6 @@
 {{- if .Values.rbac.create }}
 {{- $scope := include "churn-exporter.scope" . | fromJsonArray }}
-{{- with include "churn-exporter.optIns" . | fromJsonArray }}
+{{- with include "churn-exporter.keptCore" (list . (include "churn-exporter.optIns" . | fromJsonArray)) | fromJsonArray }}
 {{- $scope = append $scope (dict "apiGroups" (list "") "resources" .) }}
 {{- end }}
 {{- $name := include "churn-exporter.globalName" . }}

@@ -49,20 +49,24 @@ webhooks:
       caBundle: {{ . }}
       {{- end }}
     rules:
-      {{- range include "churn-exporter.webhookRules" . | fromJsonArray }}
+      {{- /* GKE calls the scope "*" unsafe, so cluster-scoped resources have rules of their own. */}}
+      {{- range $scope := empty .Values.watch.namespaces | ternary (list "Namespaced" "Cluster") (list "Namespaced") }}
+      {{- range include "churn-exporter.webhookRules" $ | fromJsonArray }}
       {{- $resources := list }}
       {{- range .resources }}
       {{- $resources = concat $resources (list . (print . "/status") (print . "/scale")) }}
       {{- end }}
       - operations: [UPDATE]
-        scope: {{ empty $.Values.watch.namespaces | ternary "*" "Namespaced" | quote }}
+        scope: {{ $scope }}
         apiVersions: ["*"]
         apiGroups:
           {{- toYaml .apiGroups | nindent 10 }}
         resources:
           {{- toYaml $resources | nindent 10 }}
       {{- end }}
-    {{- $excluded := $admission.excludeNamespaces | default list }}
+      {{- end }}
+    {{- /* kube-node-lease holds only Leases, which are never sent, but GKE looks for its name. */}}
+    {{- $excluded := append ($admission.excludeNamespaces | default list) "kube-node-lease" }}
     {{- if $admission.excludeOwnNamespace }}
     {{- $excluded = append $excluded .Release.Namespace }}
     {{- end }}
