@@ -6,7 +6,7 @@ FUZZTIME ?= 30s
 TEST_PACKAGES_AT_ONCE ?= 2
 BIN := .tools/bin
 
-.PHONY: build demo test-unit test test-older lint bench soak fuzz generate dist image-check tools clean help
+.PHONY: build demo test-unit test test-older test-kubelet lint bench soak fuzz generate dist image-check tools clean help
 
 build: ## Build bin/churn-exporter
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/churn-exporter ./cmd/churn-exporter
@@ -34,6 +34,9 @@ test: tools ## Run every test, with the race detector and a real control plane
 test-older: tools ## Run the end-to-end and chart tests on older API servers; ARGS=versions
 	@hack/test-older.sh $(ARGS)
 
+test-kubelet: build tools ## Run the image and the chart under a real kubelet (Linux, root); ARGS=version
+	@hack/test-kubelet.sh $(ARGS)
+
 # A cache that checkouts share would report, and read //nolint from, another's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint: ## Run go vet and golangci-lint on every module
@@ -56,7 +59,7 @@ soak: ## Check heap and counts over 20 minutes of churn; ARGS=--help
 fuzz: ## Run each fuzz target for FUZZTIME
 	@hack/fuzz.sh $(FUZZTIME) $(MODULES)
 
-generate: ## Rewrite the dashboards' JSON, the plain rule file and the protobuf schema
+generate: ## Rewrite the dashboards' JSON, the alerts' generated files and the protobuf schema
 	@hack/tools.sh helm
 	go run -C dashboards .
 	go test -C test ./ship -run PlainRuleFile -update
@@ -78,4 +81,4 @@ clean: ## Remove bin/, dist/ and .tools/
 	rm -rf bin dist .tools
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile

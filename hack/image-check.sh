@@ -5,6 +5,7 @@
 #
 # Usage: hack/image-check.sh [ARCH...]    (default: this machine's)
 # An image for another architecture is built and inspected, but not run.
+# With IMAGE_ARCHIVE set, this machine's image is saved there as localhost/churn-exporter:checked.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -65,10 +66,13 @@ check() {
 		# scratch has no loader, so this also shows that the binary is static.
 		expect "--version" "$(buildah run --network host "$container" -- /churn-exporter --version)" "$version"
 		expect "analyze" "$(buildah run --network host "$container" -- /churn-exporter analyze --writes --output json - <<-'EOF'
-			{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"a","uid":"a","resourceVersion":"1"},"data":{"at":"2024-01-01T00:00:00Z"}}
-			{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"a","uid":"a","resourceVersion":"2"},"data":{"at":"2024-01-01T00:00:09Z"}}
+			{"type":"ADDED","time":"2024-01-01T00:00:00Z","object":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"a","uid":"a","resourceVersion":"1"},"data":{"at":"2024-01-01T00:00:00Z"}}}
+			{"type":"MODIFIED","time":"2024-01-01T00:00:09Z","object":{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"a","uid":"a","resourceVersion":"2"},"data":{"at":"2024-01-01T00:00:09Z"}}}
 		EOF
 		)" timestamp-only
+		if [[ -n ${IMAGE_ARCHIVE:-} ]]; then
+			buildah push --quiet "$image" "docker-archive:$IMAGE_ARCHIVE:localhost/churn-exporter:checked"
+		fi
 	fi
 	echo "image-check: linux/$arch passed, $(($(stat -c %s "$binary") / 1024 / 1024)) MiB"
 }
