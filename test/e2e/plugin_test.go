@@ -72,7 +72,7 @@ func TestKubectlChurnFindsTheExporterAndForwardsItsPort(t *testing.T) {
 			"containers":[{"name":"churn-exporter","image":"x","args":["serve","--ui.listen-address=%s"]}]}}`, name, labels, node, listen))
 	}
 	setState := func(name, state string) {
-		api.Patch(pods+"/"+name+"/status", `{"status":{"phase":"Running","containerStatuses":[{"name":"churn-exporter","state":`+state+`}]}}`)
+		api.Patch(pods+"/"+name+"/status", `{"status":{"phase":"Running","containerStatuses":[{"name":"churn-exporter","state":%s}]}}`, state)
 	}
 	run := func(name string) { setState(name, `{"running":{}}`) }
 	plugin := newTerminal(t, "kubectl-churn", plane.Kubeconfig)
