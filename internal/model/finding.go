@@ -138,7 +138,7 @@ type Finding struct {
 	Cost      Cost       `json:"cost"`
 	// Accepted is set for a loop that an `expected:` entry keeps from being a finding.
 	Accepted *Acceptance `json:"accepted,omitempty"`
-	// Verb is set for a read-loop, whose WritesPerMinute counts reads, and Storm for a wake-storm.
+	// Verb is set for a loop of reads, whose WritesPerMinute counts reads, and Storm for a wake-storm.
 	Verb    string `json:"verb,omitempty"`
 	Storm   *Storm `json:"wake,omitempty"`
 	Summary string `json:"summary"`

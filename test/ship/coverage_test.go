@@ -1,10 +1,8 @@
 package ship
 
 import (
-	"fmt"
 	"html"
 	"regexp"
-	"strings"
 
 	"churn-exporter/test/fixture"
 	"churn-exporter/test/process"
@@ -42,19 +40,13 @@ func testOfferedGrants(c cluster) {
 	p := deploy(own)
 	expect(c.t, "forbidden at first", p.resourcesIn("forbidden"), "boats.b.offered.example.com", "events", "secrets")
 	values := p.offered("values")
-	rules := p.offered("rules-0")
+	manifest := p.offered("manifest")
 
 	// Helm replaces a list, so the offered one must not take away the group that was granted before.
 	p = deploy(own, "--values="+writeFile(c.t, c.home, "offered.yaml", values))
 	expect(c.t, "forbidden with "+values, p.resourcesIn("forbidden"))
 
-	c.apply(`
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: offered, namespace: %s}
-rules:
-%s`, namespace, rules)
-	c.run("kubectl", "create", "rolebinding", "offered", "--namespace", namespace, "--role=offered", fmt.Sprintf("--serviceaccount=%s:%s", namespace, release))
-	expect(c.t, "forbidden with "+strings.TrimSpace(rules), deploy(own).resourcesIn("forbidden"))
+	c.apply("%s", manifest)
+	expect(c.t, "forbidden with "+manifest, deploy(own).resourcesIn("forbidden"))
 	c.pipe(c.template(own, "--namespace="+namespace), "kubectl", "delete", "--namespace", namespace, "--filename=-")
 }

@@ -30,7 +30,8 @@ func (s scene) plant() {
 	} {
 		s.loopUntilFound(target.resource, func(round int) {
 			fields := fmt.Sprintf(target.fields, fmt.Sprintf("%s-%d", credential, round%2))
-			s.api.As("rotator").Patch(target.path, `{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":%q}},%s}`, "{"+fields+"}", fields)
+			// One writer's loops in step would be one finding.
+			s.api.As("rotator-"+target.resource).Patch(target.path, `{"metadata":{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":%q}},%s}`, "{"+fields+"}", fields)
 		})
 	}
 }
@@ -93,7 +94,7 @@ func TestPlantedCredentialIsNowhere(t *testing.T) {
 				t.Errorf("%s does not mention %s", where, want)
 			}
 		}
-		if metrics.Sum("churn_writes_total", daemon.Labels{"resource": seen.resource, "controller": "rotator"}) == 0 {
+		if metrics.Sum("churn_writes_total", daemon.Labels{"resource": seen.resource, "controller": "rotator-" + seen.resource}) == 0 {
 			t.Errorf("no write to %s was counted", seen.resource)
 		}
 	}

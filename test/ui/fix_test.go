@@ -2,6 +2,8 @@ package ui
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,7 +16,9 @@ import (
 func TestPagesFollowAPartialFix(t *testing.T) {
 	t.Parallel()
 	b := newBrowser(t)
-	s := newScene(t)
+	config := filepath.Join(t.TempDir(), "config.yaml")
+	fixture.Must(t, os.WriteFile(config, []byte(quickFindings), 0o600))
+	s := newScene(t, "--config", config)
 	b.open(s.UIURL)
 	s.shuffleEnv()
 	quiet := s.api.ConfigMap(s.namespace, "quiet")

@@ -16,7 +16,9 @@ import (
 	"churn-exporter/test/process"
 )
 
-// quietTime is the test's minQuiet, and the daemon's tick.
+const quickFindings = "thresholds: {minSpan: 1s, minQuiet: 10s}"
+
+// quietTime is its minQuiet, and the daemon's tick.
 const quietTime = 10*time.Second + 3*time.Second
 
 func TestNotSeenIsNotFixed(t *testing.T) {
@@ -28,7 +30,7 @@ func TestNotSeenIsNotFixed(t *testing.T) {
 	kubeconfig, err := plane.ServiceAccountKubeconfig(t.Context(), s.namespace, "reader")
 	fixture.Must(t, err)
 	config := filepath.Join(t.TempDir(), "config.yaml")
-	fixture.Must(t, os.WriteFile(config, []byte("thresholds: {minSpan: 1s, minQuiet: 10s}"), 0o600))
+	fixture.Must(t, os.WriteFile(config, []byte(quickFindings), 0o600))
 	args := []string{"--config", config, "--namespaces", s.namespace, "--resources", "configmaps,services"}
 	s.Daemon = daemon.New(t, daemon.Options{Kubeconfig: kubeconfig, Args: args})
 

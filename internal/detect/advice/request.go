@@ -11,7 +11,11 @@ func rejectedSummary(f *model.Finding) string {
 	if isBlockedEviction(f) {
 		return fmt.Sprintf("%s asking to evict %s, which a PodDisruptionBudget refuses", keeps(f), objects(f))
 	}
-	return fmt.Sprintf("%s sending writes to %s that are refused with %s", keeps(f), objects(f), f.Refusal)
+	requests := "writes to"
+	if f.Verb != "" {
+		requests = "reads of"
+	}
+	return fmt.Sprintf("%s sending %s %s that are refused with %s", keeps(f), requests, objects(f), f.Refusal)
 }
 
 func isBlockedEviction(f *model.Finding) bool {
@@ -26,6 +30,8 @@ func rejected(f *model.Finding) []string {
 			"Wait between tries, as kubectl drain does for 5 seconds. The answer does not change until another Pod is ready.",
 			"If it never changes, the budget allows no disruption at all: compare its minAvailable or maxUnavailable with the workload's replicas.",
 		}
+	case f.Verb != "" && (code == "410" || code == "504"):
+		return []string{"The request names a resourceVersion that the API server cannot serve. List again without one, and back off between tries."}
 	case strings.Contains(f.Refusal, "AlreadyExists"):
 		return []string{"Read the object from the cache before creating it, or use server-side apply."}
 	case code == "409":
@@ -33,7 +39,7 @@ func rejected(f *model.Finding) []string {
 	case code == "404":
 		return []string{"The object is not there. Look for it in the cache before writing or deleting it, and take NotFound for done instead of retrying."}
 	case code == "403":
-		return []string{"Grant the permission or raise the quota, or stop sending the write. Retrying cannot succeed, so back off."}
+		return []string{"Grant the permission or raise the quota, or stop sending the request. Retrying cannot succeed, so back off."}
 	}
 	steps := []string{"Fix the request: the API server's answer, in the controller's log or the audit event, says why it was refused. Until then, back off between tries."}
 	if f.Clues.RefusalCause != "" && f.Clues.RefusedField != "" {

@@ -142,7 +142,7 @@ func (o observation) describe(f *model.Finding) {
 	f.Owner = o.op.Owner
 	f.Refusal = o.op.Request.Status
 	f.Verb = ""
-	if o.op.Verb == operation.Query {
+	if o.op.Verb == operation.Query || slices.Contains([]string{"get", "list", "watch"}, o.op.Request.Verb) {
 		f.Verb = o.op.Request.Verb
 	}
 	if w := o.op.Write; w != nil {

@@ -10,6 +10,9 @@ import (
 // shortestTimer is 10 s, less the jitter of a timer that is set to exactly that.
 const shortestTimer = 9500 * time.Millisecond
 
+// timerTolerance is generous, as nothing depends on the drive.
+const timerTolerance = 0.25
+
 // rhythm says how a series keeps time. Its drive is information, and no verdict depends on it.
 type rhythm struct {
 	drive     model.Drive
@@ -61,7 +64,7 @@ func (s *series) rhythmOf(prompted flags) rhythm {
 		r.drive = model.OtherParty
 	case recent.longestPause(time.Minute) < shortestTimer:
 		r.drive = model.Self
-	case len(periods) > 1 && keepOnePeriod(periods) && periods[0] >= shortestTimer:
+	case len(periods) > 1 && keepOnePeriod(periods, timerTolerance) && periods[0] >= shortestTimer:
 		r.drive = model.Timer
 		r.period = periods[len(periods)/2]
 	}

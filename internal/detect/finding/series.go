@@ -137,20 +137,19 @@ func (s *series) reaches(limit config.Threshold, part float64) bool {
 
 // isSteady reports whether the latest occurrences keep one period. A cycle may take stride of them.
 func (s *series) isSteady(stride int) bool {
-	// Four periods between five passes are rarely chance.
-	const periodsNeeded = 4
+	// Random gaps keep one period now and then. A few must keep it closely, as a timer does. Only
+	// many may stray further, as under Argo CD's jitter.
+	const few, closely, many, loosely = 4, 0.1, 8, 0.25
 	passes := s.passes(burstGap)
 	var periods []time.Duration
-	for i := len(passes) - 1; i >= stride && len(periods) < periodsNeeded; i -= stride {
+	for i := len(passes) - 1; i >= stride && len(periods) < many; i -= stride {
 		periods = append(periods, s.between(passes[i-stride], passes[i]))
 	}
-	return len(periods) == periodsNeeded && keepOnePeriod(periods)
+	return len(periods) >= few && keepOnePeriod(periods, closely) || len(periods) == many && keepOnePeriod(periods, loosely)
 }
 
-// keepOnePeriod sorts the periods.
-func keepOnePeriod(periods []time.Duration) bool {
-	// Argo CD's jitter takes a fifth.
-	const tolerance = 0.25
+// keepOnePeriod reports whether all periods lie within a share of their middle. It sorts them.
+func keepOnePeriod(periods []time.Duration, tolerance float64) bool {
 	slices.Sort(periods)
 	middle := (periods[0] + periods[len(periods)-1]) / 2
 	return float64(middle-periods[0]) <= tolerance*float64(middle)

@@ -15,6 +15,8 @@ type Field struct {
 	classify.Change
 	// at is its place among the write's differences.
 	at int
+	// writtenAt is the time of the write, in Unix seconds.
+	writtenAt int64
 }
 
 // Describe fills in what an update changed, and must come before masking. It writes the Fields over spare, which may be nil.
@@ -28,7 +30,7 @@ func (op *Operation) Describe(before fieldpath.Version, result classify.Result, 
 	op.format = format
 	op.Fields = spare[:0]
 	for i, change := range result.Changes {
-		op.Fields = append(op.Fields, Field{Change: change, at: i})
+		op.Fields = append(op.Fields, Field{Change: change, at: i, writtenAt: op.Time.Unix()})
 	}
 }
 
@@ -69,7 +71,7 @@ func (f *Field) Key() uint64 {
 	last := len(f.Path) - 1
 	if f.IsMembership() && f.Path[last].Keys == nil {
 		// Its position moves with its neighbours, so it is known by what it holds.
-		return bounded.Mix(f.KeyAt(last), SumOfLeaves(0, f.Path[last].Item))
+		return bounded.Mix(f.KeyAt(last), f.sumOfLeaves(0, f.Path[last].Item))
 	}
 	return f.KeyAt(len(f.Path))
 }

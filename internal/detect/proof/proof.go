@@ -132,6 +132,8 @@ type object struct {
 	// lastBy and lastAt describe its latest stored write.
 	lastBy operation.Party
 	lastAt time.Time
+	// workedAt is when a write last gave one of its fields a value that was no return, in Unix nanoseconds.
+	workedAt int64
 	// unasked counts the writes to its status that answered nothing, since the last order.
 	unasked int
 	// isContended is true from a refused write until one is stored.

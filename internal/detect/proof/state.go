@@ -32,8 +32,8 @@ type states struct {
 	latest []uint64
 	// changedAt and changedBefore are the times of the last two changes.
 	changedAt, changedBefore time.Time
-	// hasReturned is true if the last change was a return.
-	hasReturned bool
+	// cycle is what add returned for the last change.
+	cycle int
 	// ownersSpec is the owner's specChanges when they began.
 	ownersSpec int
 }
@@ -53,7 +53,7 @@ func (s *states) add(change uint64, now time.Time) (cycle int) {
 	s.latest = bounded.Append(s.latest, state, maxStates)
 	s.changedBefore = s.changedAt
 	s.changedAt = now
-	s.hasReturned = cycle > 0
+	s.cycle = cycle
 	return cycle
 }
 
@@ -85,7 +85,7 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 	}
 	earlierWait := own.states.changedAt.Sub(own.states.changedBefore)
 	wait := op.Time.Sub(own.states.changedAt)
-	hadReturned := own.states.hasReturned
+	cycleBefore := own.states.cycle
 	cycle := own.states.add(change, op.Time)
 
 	o := Occurrence{Subject: op.ObjectKey, Places: p.placesOf(op, (*operation.Field).IsChange), Certain: true}
@@ -95,6 +95,7 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 	if past.isRemovedUntraced {
 		o.Remover = model.Unknown
 	}
+	isOutsideStatus := slices.ContainsFunc(o.Places, func(place Place) bool { return !place.InStatus() })
 	inOrder := statesInOrder
 	if slices.ContainsFunc(o.Places, func(place Place) bool { return isNumber(place.Field) }) {
 		inOrder = maxStates
@@ -102,11 +103,11 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 	grown, hasGrown := p.proveGrowth(op, own)
 	switch {
 	// An object that comes to rest after each new piece of work goes round no cycle.
-	case cycle > 0 && hadReturned && (!op.StatusOnly || own.states.areInOrder(inOrder)):
+	case cycle > 0 && cycleBefore > 0 && (isOutsideStatus || own.states.areInOrder(inOrder)):
 		o.Kind = Returned
 		o.Pattern = model.FlipFlop
 		p.occurrences = append(p.occurrences, o)
-		if !op.StatusOnly && cycle <= longestReversion {
+		if isOutsideStatus && max(cycle, cycleBefore) <= longestReversion {
 			p.proveReverted(op, o, past, cycle == 2, min(wait, earlierWait))
 		}
 		return o

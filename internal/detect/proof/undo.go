@@ -34,8 +34,12 @@ type fieldPast struct {
 
 // proveUndone logs an update's fields, and adds an occurrence for each place in which it undoes another party.
 func (p *Prover) proveUndone(op *operation.Operation, own *object) (past fieldPast) {
+	fields := op.Fields[:min(len(op.Fields), maxFieldsOfParty)]
+	if !op.By.IsControlPlane() && slices.ContainsFunc(fields, own.writes.isNewValue) {
+		own.workedAt = op.Time.UnixNano()
+	}
 	var entries []entryMove
-	for i := range op.Fields[:min(len(op.Fields), maxFieldsOfParty)] {
+	for i := range fields {
 		f := &op.Fields[i]
 		if f.Cause == model.Heartbeat {
 			continue
@@ -43,7 +47,7 @@ func (p *Prover) proveUndone(op *operation.Operation, own *object) (past fieldPa
 		this := newFieldWrite(op, f)
 		previous := own.writes.latest(this.key)
 		if previous != nil {
-			this.follow(op, f, previous, own.writes.latestBy(this.key, op.By))
+			this.follow(op, f, previous, own)
 			past.add(f, &this, previous)
 		}
 		if this.undoes {
@@ -90,39 +94,43 @@ func (p *Prover) addUndone(op *operation.Operation, place Place, isCertain bool)
 	})
 }
 
-// follow completes a write from the one before it on the same field, and from its own party's last, which may be nil.
-func (this *fieldWrite) follow(op *operation.Operation, f *operation.Field, previous, ownLast *fieldWrite) {
-	this.wait = time.Duration(this.at - previous.at)
+// follow completes a write from the one before it on the same field.
+func (w *fieldWrite) follow(op *operation.Operation, f *operation.Field, previous *fieldWrite, own *object) {
+	w.wait = time.Duration(w.at - previous.at)
 	if op.By.IsUnknown() && (!f.Goes() || !hasOtherWriter(op, f, previous.by)) {
 		// An untraced write that nobody else could well have made is the last writer's own.
-		this.by = previous.by
+		w.by = previous.by
 	}
 	// Of a removal and its undoing, only the undoing shows whether anyone minds.
-	this.isDefended = previous.isDefended
+	w.isDefended = previous.isDefended
 	if f.Comes() {
 		// What was there before the first removal had been held for long.
-		this.isDefended = this.new == previous.old && this.wait <= cmp.Or(previous.wait, soon) && isPutBack(this.wait, cmp.Or(previous.wait, time.Hour))
+		w.isDefended = w.new == previous.old && w.wait <= cmp.Or(previous.wait, soon) && isPutBack(w.wait, cmp.Or(previous.wait, time.Hour))
 	}
-	isRival := !this.by.Is(previous.by) && !(this.by.IsControlPlane() && previous.by.IsControlPlane())
-	if !isRival {
+	// Kubernetes' own controllers hand work to one another under many names.
+	if w.by.Is(previous.by) || w.by.IsControlPlane() && previous.by.IsControlPlane() {
 		return
 	}
 
-	restores := this.new == previous.old || ownLast != nil && this.new == ownLast.new
+	ownLast := own.writes.latestBy(w.key, op.By)
+	restores := w.new == previous.old || ownLast != nil && w.new == ownLast.new
 	// Outside status, a party may answer with a value that it generates anew, such as a certificate.
-	reacts := f.IsChange() && !f.InStatus() && !isNumber(f) && this.wait <= reaction && (previous.undoes || 0 < previous.wait && previous.wait <= reaction)
-	this.undoes = restores || reacts
-	this.isCertain = true
+	reacts := f.IsChange() && !f.InStatus() && !isNumber(f) && w.wait <= reaction && (previous.undoes || 0 < previous.wait && previous.wait <= reaction)
+	w.undoes = restores || reacts
+	w.isCertain = true
 
 	// A status is handed over, and a lock or a request is set and removed, in healthy work too.
 	isMark := isMarker(op, f) && !f.Path.Under("metadata", "labels") && !f.Path.Under("metadata", "ownerReferences")
 	switch {
-	case !isMark && !f.InStatus(), this.isDefended:
+	case !isMark && !f.InStatus(), w.isDefended:
 	case isMark && f.Comes() && previous.wait > answerTime && (previous.isUntracedRemoval || !restores):
 		// It was held for a while, and then removed by a writer that may be its own, or to make way for the next.
-		this.undoes = false
+		w.undoes = false
 	default:
-		this.isCertain = this.wait <= soon && previous.wait <= soon
+		w.isCertain = w.wait <= soon && previous.wait <= soon
+		// What is handed back after some work is not fought over, unless it is a status that goes back and forth without rest.
+		hasWorked := own.workedAt > previous.at
+		w.undoes = w.undoes && (!hasWorked || w.isCertain && !isMark)
 	}
 }
 

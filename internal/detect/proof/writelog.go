@@ -70,6 +70,15 @@ func (log writeLog) latestBy(key uint64, by operation.Party) *fieldWrite {
 	return nil
 }
 
+// isNewValue reports whether a field takes a value other than the one that it had before its last write.
+func (log writeLog) isNewValue(f operation.Field) bool {
+	if !f.IsChange() {
+		return false
+	}
+	previous := log.latest(f.Key())
+	return previous == nil || previous.old != valueHash(&f, f.New)
+}
+
 // add replaces the party's last write to the field or, if there is no room, its oldest to any.
 func (log *writeLog) add(this fieldWrite) {
 	replaced := slices.IndexFunc(*log, func(w fieldWrite) bool { return w.key == this.key && w.by.Is(this.by) })

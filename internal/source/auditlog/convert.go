@@ -29,7 +29,7 @@ func (e *event) record() *record {
 
 func (e *event) isQuery() bool {
 	query := model.Query{Object: e.object, Verb: e.verb, Subresource: e.subresource}
-	return request.IsQuery(&query, e.parameters, e.status.Code)
+	return request.IsQuery(&query, e.parameters, e.status)
 }
 
 // newRecord fills in what reads and writes have in common. It returns nil if the server was at fault.

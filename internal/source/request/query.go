@@ -11,8 +11,8 @@ import (
 // IsQuery reports whether a request counts as a model.Query: a GET, LIST or watch of objects, an access review
 // or a token request. The later pages of a LIST, and the reads of a Lease in leader election, do not count.
 // Nor does a request that the server failed, because clients are meant to retry those.
-func IsQuery(q *model.Query, parameters url.Values, code int) bool {
-	if q.Resource == "" || isServerFault(code) {
+func IsQuery(q *model.Query, parameters url.Values, status Status) bool {
+	if q.Resource == "" || status.isServerFault() {
 		return false
 	}
 	switch q.Verb {

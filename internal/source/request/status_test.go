@@ -71,7 +71,7 @@ func TestIsQuery(t *testing.T) {
 		{"a token request", model.Query{Verb: "create", Object: model.Object{Resource: "serviceaccounts"}, Subresource: "token"}, nil, 201, true},
 		{"a creation", model.Query{Verb: "create", Object: pods}, nil, 201, false},
 	} {
-		if IsQuery(&test.query, test.parameters, test.code) != test.want {
+		if IsQuery(&test.query, test.parameters, Status{Code: test.code}) != test.want {
 			t.Errorf("%s: want %t", test.name, test.want)
 		}
 	}

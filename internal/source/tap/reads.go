@@ -34,7 +34,7 @@ func (a *analysis) countQuery(x *exchange) {
 	if x.verb != "watch" {
 		q.Duration = x.ended.Sub(x.sent)
 	}
-	if request.IsQuery(&q, x.parameters, x.code) && a.takes(q.Object) {
+	if request.IsQuery(&q, x.parameters, request.Status{Code: x.code}) && a.takes(q.Object) {
 		a.opts.Sink.Queried(q)
 	}
 }
