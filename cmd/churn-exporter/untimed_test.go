@@ -12,7 +12,7 @@ func TestARecordingWithoutTimesIsNoAllClear(t *testing.T) {
 		t.Errorf("with times: %+v", got)
 	}
 	got := execute(t, strings.ReplaceAll(timed, `"time"`, `"other"`), "analyze", "-")
-	if got.code != exitError || !strings.Contains(got.stdout, "Rates and periods are unknown") || !strings.Contains(got.stdout, "Inconclusive: 1 update") {
+	if got.code != exitError || !strings.Contains(got.stdout, "Rates and periods are unknown") || !strings.Contains(got.stdout, "Inconclusive after 1 update") {
 		t.Errorf("without times: %+v", got)
 	}
 	if !strings.Contains(got.stderr, "kubectl get RESOURCE -A -w -o json --show-managed-fields") {

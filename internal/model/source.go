@@ -46,6 +46,8 @@ type Update struct {
 	Event
 	OldResourceVersion string
 	OldJSON            string
+	// OldTime is when the source first saw the old version. It is zero if the source leaves that to managedFields.
+	OldTime time.Time
 	// OldUnknown is true, and OldJSON empty, if the old version was evicted or could not be read back.
 	OldUnknown bool
 }

@@ -12,6 +12,7 @@ import (
 func (p *Pipeline) Describe(u model.Update) (w *model.Write) {
 	p.parsed(u.OldJSON, rawjson.Value{}, func(before fieldpath.Version) {
 		p.parsed(u.JSON, before.Object, func(after fieldpath.Version) {
+			before.Time = u.OldTime
 			after.Time = u.Time
 			result := classify.Compare(u.Object, before, after)
 			w = newWrite(u.Event, after)

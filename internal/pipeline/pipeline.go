@@ -76,6 +76,7 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 	work := borrow[workspace](&p.workspaces)
 	defer p.workspaces.Put(work)
 	defer work.comparer.Release()
+	before.Time = u.OldTime
 	after.Time = u.Time
 	result := work.comparer.Compare(u.Object, before, after)
 	writer := attribute.Write(before, after, result.Changes)

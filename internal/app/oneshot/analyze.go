@@ -73,21 +73,13 @@ func (a *Analysis) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	covered := a.report.Cover(result.From, result.To, result.Unclassified, result.FilteredOut)
-	if result.Inconclusive != nil {
-		covered = a.report.MarkInconclusive()
-	}
-	outcome := a.finish(result.Notes)
-	if outcome != nil && !errors.Is(outcome, ErrFindings) {
+	a.report.Cover(result.From, result.To, result.Unclassified, result.FilteredOut)
+	outcome := a.finish(result.Notes, result.Inconclusive)
+	isReported := outcome == nil || errors.Is(outcome, ErrFindings) || errors.Is(outcome, errInconclusive)
+	if server == nil || !isReported {
 		return outcome
 	}
-	if outcome == nil && result.Inconclusive != nil {
-		outcome = fmt.Errorf("inconclusive: %w", result.Inconclusive)
-	}
-	if server == nil {
-		return outcome
-	}
-	return cmp.Or(a.browse(ctx, server, &ui.Saved{Covered: covered, Notes: result.Notes}, result.IsAuditLog), outcome)
+	return cmp.Or(a.browse(ctx, server, &ui.Saved{Covered: a.report.Covered(), Notes: result.Notes}, result.IsAuditLog), outcome)
 }
 
 func (a *Analysis) read(ctx context.Context) (file.Result, error) {

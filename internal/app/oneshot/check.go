@@ -30,6 +30,8 @@ type Check struct {
 	*inspection
 	options CheckOptions
 	sources *serve.Sources
+	// unseen is set if the watches may have missed a loop.
+	unseen error
 }
 
 // NewCheck reports every mistake in the options at once.
@@ -42,7 +44,7 @@ func NewCheck(common Options, opts CheckOptions) (*Check, error) {
 		durationErr = nil
 	}
 	from, sourcesErr := serve.NewSources(opts.Sources, in.pipeline, serve.Counters{Shed: in.report.Shed}, in.Log)
-	return &Check{in, opts, from}, errors.Join(durationErr, commonErr, sourcesErr)
+	return &Check{inspection: in, options: opts, sources: from}, errors.Join(durationErr, commonErr, sourcesErr)
 }
 
 func needsDuration(flag string, given time.Duration, example string) error {
@@ -81,19 +83,18 @@ func (c *Check) Run(ctx context.Context) error {
 		c.controller.Wasted = waste.Rows()
 	}
 	if c.sources.Wakes != nil {
-		if c.controller.Wakes = new(c.sources.Wakes.Refresh()); c.controller.Wakes.QueuesUnseen != "" {
+		c.controller.Wakes = new(c.sources.Wakes.Refresh())
+		if c.controller.Wakes.QueuesUnseen != "" {
 			notes = append(notes, c.controller.Wakes.QueuesUnseen)
 		}
 	}
-	if err := c.finish(notes); err != nil {
-		return err
-	}
-	return uncomparedError(c.report.Uncompared())
+	return c.finish(notes, c.unseen)
 }
 
 // watch fails rather than report a clean cluster that it could not see.
 func (c *Check) watch(ctx context.Context) ([]string, error) {
-	watcher, duration := c.sources.Watcher, c.options.For
+	watcher := c.sources.Watcher
+	duration := c.options.For
 	if err := c.sources.AwaitLists(ctx); err != nil {
 		return nil, err
 	}
@@ -112,7 +113,8 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	defer stop()
 
 	var notes []string
-	timer, poll := time.NewTimer(duration), time.NewTicker(time.Second)
+	timer := time.NewTimer(duration)
+	poll := time.NewTicker(time.Second)
 	defer timer.Stop()
 	defer poll.Stop()
 	// The watches end with ctx, and take their state with them.
@@ -120,9 +122,11 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	for running := true; running; {
 		select {
 		case <-ctx.Done():
-			notes, running = append(notes, fmt.Sprintf("Interrupted after %s.", time.Since(start).Round(time.Second))), false
+			notes = append(notes, fmt.Sprintf("Interrupted after %s.", time.Since(start).Round(time.Second)))
+			running = false
 		case <-timer.C:
-			coverage, running = watcher.Coverage(), false
+			coverage = watcher.Coverage()
+			running = false
 		case <-poll.C:
 			coverage = watcher.Coverage()
 		}
@@ -132,6 +136,13 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	}
 	if countObjects(coverage) == 0 {
 		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")
+	}
+	updates, _ := c.report.Counts()
+	if countObjects(coverage) == 0 && updates == 0 {
+		c.unseen = errors.New("there was no object to watch")
+	}
+	if countGaps(coverage) > 0 {
+		c.unseen = errors.New("objects changed while a watch was down; run the check again")
 	}
 	return append(notes, c.cover(start, coverage)...), nil
 }

@@ -27,6 +27,13 @@ func countObjects(coverage []model.Coverage) int {
 	return n
 }
 
+func countGaps(coverage []model.Coverage) (gaps uint64) {
+	for _, c := range coverage {
+		gaps += c.Gaps
+	}
+	return gaps
+}
+
 func nothingWatched(watcher *informer.Watcher, coverage []model.Coverage) error {
 	if unavailable := watcher.Unavailable(); len(coverage) == 0 && len(unavailable) > 0 {
 		return fmt.Errorf("nothing to watch: %s did not answer discovery", strings.Join(unavailable, ", "))
@@ -41,9 +48,8 @@ func nothingWatched(watcher *informer.Watcher, coverage []model.Coverage) error 
 
 func coverageNotes(watcher *informer.Watcher, coverage []model.Coverage) []string {
 	var notes, unseen []string
-	var gaps uint64
 	for _, c := range coverage {
-		if gaps += c.Gaps; c.State != model.Watching {
+		if c.State != model.Watching {
 			unseen = append(unseen, fmt.Sprintf("%s (%s)", model.Qualified(c.Group, c.Resource), c.State))
 		}
 	}
@@ -53,7 +59,7 @@ func coverageNotes(watcher *informer.Watcher, coverage []model.Coverage) []strin
 	if unavailable := watcher.Unavailable(); len(unavailable) > 0 {
 		notes = append(notes, strings.Join(unavailable, ", ")+" did not answer discovery, so nothing there was watched.")
 	}
-	if gaps > 0 {
+	if gaps := countGaps(coverage); gaps > 0 {
 		notes = append(notes, fmt.Sprintf("%d objects changed while a watch was down, and those writes were not seen.", gaps))
 	}
 	for _, pattern := range watcher.Unmatched() {

@@ -30,8 +30,7 @@ func findInputs(names []string, stdin io.Reader) (*inputs, error) {
 	in := &inputs{}
 	for _, name := range names {
 		if name == "-" {
-			in.isPipe = true
-			in.add("standard input", false, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+			in.add(file.Input{Name: "standard input", IsPipe: true}, func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
 			continue
 		}
 		info, err := os.Stat(name)
@@ -64,7 +63,7 @@ func (in *inputs) addDirectory(root string) {
 			err = errors.New("it is no regular file")
 		}
 		if err != nil {
-			in.add(name, true, func() (io.ReadCloser, error) { return nil, err })
+			in.add(file.Input{Name: name, Found: true}, func() (io.ReadCloser, error) { return nil, err })
 		} else {
 			in.addFile(name, info, true)
 		}
@@ -73,18 +72,21 @@ func (in *inputs) addDirectory(root string) {
 }
 
 func (in *inputs) addFile(name string, info fs.FileInfo, found bool) {
+	input := file.Input{Name: name, Found: found}
 	if info != nil {
 		in.size += info.Size()
-		in.isPipe = in.isPipe || !info.Mode().IsRegular()
+		input.IsPipe = !info.Mode().IsRegular()
 	}
-	in.add(name, found, func() (io.ReadCloser, error) { return os.Open(name) })
+	in.add(input, func() (io.ReadCloser, error) { return os.Open(name) })
 }
 
-func (in *inputs) add(name string, found bool, open func() (io.ReadCloser, error)) {
-	in.files = append(in.files, file.Input{Name: name, Found: found, Open: func() (io.ReadCloser, error) {
-		file, err := open()
-		return countingReader{file, in}, err
-	}})
+func (in *inputs) add(input file.Input, open func() (io.ReadCloser, error)) {
+	input.Open = func() (io.ReadCloser, error) {
+		reader, err := open()
+		return countingReader{reader, in}, err
+	}
+	in.files = append(in.files, input)
+	in.isPipe = in.isPipe || input.IsPipe
 }
 
 func (in *inputs) setJudged(done, total int) { in.judged.Store(1 + 100*int64(done)/int64(total)) }

@@ -2,6 +2,7 @@
 package oneshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -116,8 +117,17 @@ type outcome struct {
 }
 
 // finish concludes with all the findings and hotspots that there are.
-func (in *inspection) finish(notes []string) error {
-	return in.conclude(outcome{findings: in.state.Raised(), hotspots: in.state.Hotspots(model.Filter{}), notes: notes})
+// unseen, if not nil, says what the source may have missed, and turns a pass into errInconclusive.
+func (in *inspection) finish(notes []string, unseen error) error {
+	unseen = cmp.Or(unseen, in.whyInconclusive())
+	if unseen != nil {
+		in.report.MarkInconclusive()
+	}
+	err := in.conclude(outcome{findings: in.state.Raised(), hotspots: in.state.Hotspots(model.Filter{}), notes: notes})
+	if err == nil && unseen != nil {
+		return fmt.Errorf("%w: %w", errInconclusive, unseen)
+	}
+	return err
 }
 
 // conclude prints the report, and then the notes on standard error, where they are seen last.

@@ -210,7 +210,7 @@ func (r *Run) startTaps(ctx context.Context, servers *errgroup.Group, trial *run
 		Observers:       []tap.Observer{r.activity, r.wakes},
 		Listed:          r.activity.Listed,
 		NameByUserAgent: true,
-		Takes:           r.filter.TakesFromTap,
+		Takes:           r.filter.Selects,
 		Shed:            r.report.Shed,
 	})
 	trial.Tap = proxy

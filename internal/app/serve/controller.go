@@ -56,7 +56,7 @@ func (s *Sources) addController(config *rest.Config, pipe *pipeline.Pipeline, co
 	filter := &file.Filter{ExcludeNamespaces: scope.ExcludeNamespaces, ExcludeResources: scope.ExcludeResources}
 	s.Tap, err = tap.New(tap.Options{
 		Address: c.TapAddress, Upstream: config, KeyFile: c.KubeconfigOut + ".key", Log: s.log,
-		Sink: pipe, Observers: []tap.Observer{s.Wakes, counters.Controller}, Takes: filter.TakesFromTap, Shed: counters.Shed,
+		Sink: pipe, Observers: []tap.Observer{s.Wakes, counters.Controller}, Takes: filter.Selects, Shed: counters.Shed,
 	})
 	if err != nil {
 		return pipe, err

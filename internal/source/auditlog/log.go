@@ -33,10 +33,6 @@ type Filter struct {
 
 // Log collects the events of any number of files.
 type Log struct {
-	// First and Last span the times at which requests were logged, whether they were kept or not.
-	// They are zero if there was none.
-	First time.Time
-	Last  time.Time
 	// HasWrites is true if any request was a write to an object, whether it was kept or not.
 	HasWrites bool
 	// Kept counts the requests that Replay will look at, copies included.
@@ -49,6 +45,7 @@ type Log struct {
 	LacksParameters bool
 
 	filter     Filter
+	span       span
 	hasher     *redact.Hasher
 	normalizer normalizer
 	spool      *spool.Spool
@@ -90,7 +87,7 @@ func HoldsEvent(head string) bool {
 }
 
 func (l *Log) add(e *event) error {
-	l.cover(e.time())
+	l.span.add(e.time())
 	if e.verb == deleteCollection && e.responseBody.Get("items").Exists() {
 		for deletion := range e.deletions {
 			if err := l.add(deletion); err != nil {
@@ -122,12 +119,9 @@ func (l *Log) add(e *event) error {
 	return l.spool.Add(l.buffer)
 }
 
-func (l *Log) cover(t time.Time) {
-	if l.First.IsZero() || t.Before(l.First) {
-		l.First = t
-	}
-	l.Last = timestamp.Later(l.Last, t)
-}
+// Period spans the times at which requests were logged, whether they were kept or not, and is zero if there was none.
+// It leaves out, and counts, a few that lie far from all the others.
+func (l *Log) Period() (first, last time.Time, strays int) { return l.span.period() }
 
 // prepareWrite makes a write's body fit to be stored, and notes what the log lacks of it.
 func (l *Log) prepareWrite(r *record, e *event) {
@@ -190,10 +184,11 @@ func (l *Log) Replay(ctx context.Context, to Receiver) error {
 		}
 		managers.rewind()
 	}
+	first, _, _ := l.Period()
 	take := func(r *record) { to.Request(&r.Request) }
 	return l.each(ctx, func(r *record, position int) {
 		if r.storesNothing {
-			l.replayQuery(r, to)
+			replayQuery(r, first, to)
 		} else {
 			r.unpack(&l.codec)
 			r.MarkedNoOp = r.MarkedNoOp || puts.wasDropped(position)
@@ -208,11 +203,11 @@ func (l *Log) Replay(ctx context.Context, to Receiver) error {
 
 // replayQuery leaves out a watch that was opened before the log began, and only ended in it.
 // A query that was received just before the log's first event is dated at that event.
-func (l *Log) replayQuery(r *record, to Receiver) {
-	if l.First.Sub(r.Time) > time.Second {
+func replayQuery(r *record, first time.Time, to Receiver) {
+	if first.Sub(r.Time) > time.Second {
 		return
 	}
-	r.Time = timestamp.Later(r.Time, l.First)
+	r.Time = timestamp.Later(r.Time, first)
 	if r.Refusal != "" {
 		to.Request(&r.Request)
 	} else {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"churn-exporter/internal/classify/redact"
+	"churn-exporter/internal/lib/words"
 	"churn-exporter/internal/model"
 	"churn-exporter/internal/source/auditlog"
 	"churn-exporter/internal/source/request"
@@ -32,6 +33,8 @@ type Input struct {
 	Open func() (io.ReadCloser, error)
 	// Found is true of a file in a directory. It is skipped unless it holds audit events.
 	Found bool
+	// IsPipe is true if it can be read only once.
+	IsPipe bool
 }
 
 // Options narrow a run.
@@ -91,15 +94,17 @@ type run struct {
 // Run reads the inputs into sink. A single recording is passed on as it is read. Several recordings,
 // and audit events, are first sorted by time, so they reach sink once all has been read.
 func Run(ctx context.Context, inputs []Input, opts Options, sink Sink) (Result, error) {
-	r := newRun(opts, sink)
-	defer r.log.Close()
-	if len(inputs) > 1 {
-		r.merger = newFileMerger()
-		defer r.merger.close()
-		r.watches.emit = r.merger.add
+	r := newRun(opts, sink, len(inputs))
+	defer func() { r.close() }()
+	starts, err := r.readAll(ctx, inputs)
+	if err != nil {
+		return Result{}, err
 	}
-	for _, input := range inputs {
-		if err := r.open(ctx, input); err != nil {
+	// Nothing of several files has reached the sink yet, so they can be read again in the right order.
+	if r.watches.unseenVersions > 0 && canReorder(inputs, starts) {
+		r.close()
+		r = newRun(opts, sink, len(inputs))
+		if _, err := r.readAll(ctx, oldestFirst(inputs, starts)); err != nil {
 			return Result{}, err
 		}
 	}
@@ -116,11 +121,11 @@ func Run(ctx context.Context, inputs []Input, opts Options, sink Sink) (Result, 
 		FilteredOut:  r.opts.Filter.LeavesOutAll(),
 		IsAuditLog:   r.auditEvents > 0,
 		Notes:        r.notes.lines(),
-		Inconclusive: r.inconclusive,
+		Inconclusive: r.whyInconclusive(),
 	}, nil
 }
 
-func newRun(opts Options, sink Sink) *run {
+func newRun(opts Options, sink Sink, inputs int) *run {
 	r := &run{
 		opts:  opts,
 		notes: &notes{},
@@ -137,9 +142,52 @@ func newRun(opts Options, sink Sink) *run {
 	r.log = auditlog.New(auditlog.Filter{
 		Writes: func(o model.Object) bool { return r.opts.Filter.takes(o, r.notes) },
 		// A query shows no value, so those for Secrets and Events count like the rest.
-		Queries: r.opts.Filter.TakesFromTap,
+		Queries: r.opts.Filter.Selects,
 	})
+	if inputs > 1 {
+		r.merger = newFileMerger()
+		r.watches.emit = r.merger.add
+	}
 	return r
+}
+
+func (r *run) close() {
+	r.log.Close()
+	if r.merger != nil {
+		r.merger.close()
+	}
+}
+
+// readAll returns the resourceVersion at which each input starts, which is zero for all but recordings and dumps.
+func (r *run) readAll(ctx context.Context, inputs []Input) (starts []uint64, err error) {
+	for _, input := range inputs {
+		r.watches.startVersion = 0
+		if err := r.open(ctx, input); err != nil {
+			return nil, err
+		}
+		starts = append(starts, r.watches.startVersion)
+	}
+	return starts, nil
+}
+
+// whyInconclusive returns nil if enough of the input was judged for a lack of findings to mean something.
+func (r *run) whyInconclusive() error {
+	switch {
+	case r.inconclusive != nil:
+		return r.inconclusive
+	case r.opts.Filter.LeavesOutAll() || r.sink.leavesOutAll():
+		return errors.New("the filters leave out everything in the input")
+	case r.watches.unseenVersions > 0:
+		return fmt.Errorf("%s came after a newer one of the same object. Give the input oldest first", words.Count(r.watches.unseenVersions, "version"))
+	case r.watches.relisted > r.watches.compared:
+		return errors.New("most changes were made while no watch ran, and any number of writes may lie behind each. Record with one watch:\n  " + recordCommand)
+	case r.skippedAuditEvents > r.auditEvents:
+		return errors.New("most of the audit events could not be read")
+	case r.auditEvents > 0 && !r.log.HasWrites && r.log.Kept == 0:
+		return errors.New("the audit log holds no finished request for a resource")
+	default:
+		return nil
+	}
 }
 
 // recordCommand makes a recording in which every write has a writer and a time.
@@ -172,6 +220,7 @@ func (r *run) finish(ctx context.Context, first Input) error {
 		return r.firstUnreadable
 	case r.watches.files > 0:
 		r.watches.finish()
+		r.notes.add(olderVersion, r.watches.unseenVersions)
 		if r.merger == nil {
 			return nil
 		}
@@ -186,12 +235,17 @@ func (r *run) finish(ctx context.Context, first Input) error {
 func (r *run) replayAuditLog(ctx context.Context) error {
 	// Some exports keep only milliseconds, and a rate must not depend on the export.
 	r.sink.precision = time.Millisecond
-	first := r.log.First.Truncate(time.Millisecond)
-	last := r.log.Last.Truncate(time.Millisecond)
+	first, last, strays := r.log.Period()
+	first = first.Truncate(time.Millisecond)
+	last = last.Truncate(time.Millisecond)
 	r.sink.since = r.opts.Since.resolve(last)
 	r.sink.until = r.opts.Until.resolve(last)
 	if err := checkOrder(r.sink.since, r.sink.until); err != nil {
 		return err
+	}
+	if strays > 0 {
+		r.notes.add(strayAuditEvents, strays)
+		r.sink.narrow(first, last)
 	}
 	r.sink.extend(first)
 	r.sink.extend(last)

@@ -241,7 +241,7 @@ func TestWhatIsNoWrite(t *testing.T) {
 		{"unless the object lives on", "deployments 1>1, deployments 1>3", "", []string{objects[0] + version(2, 1) + objects[2]}},
 		{"another object of the same name", "", "", []string{objects[0], strings.Replace(objects[1], `"u"`, `"v"`, 1)}},
 		{"a watch that began again", "", "version before them", []string{events[0] + event("ADDED", objects[2])}},
-		{"files in the wrong order", "", "oldest first", []string{objects[1], objects[0]}},
+		{"versions in the wrong order", "", "oldest first", []string{objects[1] + objects[0]}},
 		{"no managedFields", firstUpdate, "--show-managed-fields", []string{withoutManagers.Replace(objects[0] + objects[1])}},
 		{"a field called items", firstUpdate, "", []string{`{"items":[1],` + objects[0][1:], `{"items":[],` + objects[1][1:]}},
 		{"Secrets", "", "'*,secrets'", []string{strings.NewReplacer("apps/", "", "Deployment", "Secret").Replace(objects[0] + objects[1])}},

@@ -54,7 +54,7 @@ func (f *Filter) matching(flag string, patterns []string, test func(pattern stri
 
 // takes reports whether the filter lets an object through. Secrets and Events must be asked for by name, and are counted in notes otherwise.
 func (f *Filter) takes(o model.Object, notes *notes) bool {
-	isSelected, isNamed := f.selects(o)
+	isSelected, isNamed := f.match(o)
 	switch {
 	case !isSelected:
 		return false
@@ -69,15 +69,15 @@ func (f *Filter) takes(o model.Object, notes *notes) bool {
 	return true
 }
 
-// TakesFromTap applies the filter to requests among which those for Secrets and Events count like the rest.
-func (f *Filter) TakesFromTap(o model.Object) bool {
-	isSelected, _ := f.selects(o)
+// Selects reports whether the flags select an object. Unlike in a recording, Secrets and Events need not be asked for by name.
+func (f *Filter) Selects(o model.Object) bool {
+	isSelected, _ := f.match(o)
 	f.hasTaken = f.hasTaken || isSelected
 	return isSelected
 }
 
-// selects reports whether the flags select an object, and whether --resources gives its resource by name.
-func (f *Filter) selects(o model.Object) (isSelected, isNamed bool) {
+// match reports whether the flags select an object, and whether --resources gives its resource by name.
+func (f *Filter) match(o model.Object) (isSelected, isNamed bool) {
 	f.hasSeen = true
 	resource := scope.Resource{Group: o.Group, Plural: o.Resource, Kind: o.Kind}
 	isNamespace := func(pattern string) bool { return o.Namespace != "" && matches(pattern, o.Namespace) }

@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"churn-exporter/internal/source/auditlog/spool"
@@ -43,6 +44,7 @@ func (m *fileMerger) add(c *change, sortTime time.Time) {
 	record := spool.AppendTime(m.buffer[:0], sortTime)
 	record = spool.AppendNumber(record, m.count)
 	record = spool.AppendTime(record, c.Time)
+	record = spool.AppendTime(record, c.OldTime)
 	record = append(record, byte(c.kind), untimed)
 	for _, text := range c.texts() {
 		record = spool.AppendText(record, *text)
@@ -59,6 +61,7 @@ func (m *fileMerger) decode(record spool.Fields) *change {
 	record.Number()
 	c := &change{}
 	c.Time = record.Time()
+	c.OldTime = record.Time()
 	c.kind = changeKind(record.Byte())
 	c.Untimed = record.Byte() == 1
 	for _, text := range c.texts() {
@@ -81,4 +84,23 @@ func (m *fileMerger) replay(ctx context.Context, sink *period) error {
 		m.decode(record).sendTo(sink)
 	}
 	return nil
+}
+
+// canReorder reports whether the inputs are out of order, by the versions at which they start, and can be read again.
+func canReorder(inputs []Input, starts []uint64) bool {
+	return !slices.IsSorted(starts) && !slices.ContainsFunc(inputs, func(input Input) bool { return input.IsPipe })
+}
+
+// oldestFirst sorts the inputs by the versions at which they start.
+func oldestFirst(inputs []Input, starts []uint64) []Input {
+	positions := make([]int, len(inputs))
+	for i := range positions {
+		positions[i] = i
+	}
+	slices.SortStableFunc(positions, func(a, b int) int { return cmp.Compare(starts[a], starts[b]) })
+	sorted := make([]Input, len(inputs))
+	for i, position := range positions {
+		sorted[i] = inputs[position]
+	}
+	return sorted
 }

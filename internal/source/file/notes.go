@@ -14,7 +14,7 @@ const (
 	unreadableTimes countedNote = `Watch events whose time is not RFC 3339, such as "2026-03-01T10:00:00Z": %d. That time was ignored.`
 	ignoredTimes    countedNote = "Writes whose time is out of order with those around them: %d. They were dated by the write before."
 	noEarlier       countedNote = "Updates not classified, as the version before them is not in the input: %d."
-	olderVersion    countedNote = "Versions not compared, as a newer one came before them: %d. Give files oldest first."
+	olderVersion    countedNote = "Versions not compared, as a newer one came before them: %d. Give the input oldest first."
 	watchErrors     countedNote = "ERROR events: %d. The watch broke off, and writes may be missing."
 	evictedObjects  countedNote = "Objects evicted for lack of memory: %d. The next update of each is not classified."
 	lostBodies      countedNote = "Audit events whose bodies were cut or replaced for their size, and skipped: %d. Those writes are counted, and not classified."
@@ -22,6 +22,7 @@ const (
 		"of labels or annotations is not seen, and may be part of a write that is called wasted. Export the original events to see all."
 	otherText          countedNote = "Lines or entries that hold no audit event, as from other log streams, and were skipped: %d."
 	skippedAuditEvents countedNote = "Audit events skipped in all: %d."
+	strayAuditEvents   countedNote = "Audit events that lie more than a day from the rest of the log, as a wrong clock leaves them, and were left out: %d."
 	otherFiles         countedNote = "Files in directories or archives that hold no audit event, and were skipped: %d."
 	moreFileNotes      countedNote = "More warnings about single files: %d."
 	skippedEvents      countedNote = "Records of Events left out: %d. Add --resources '*,events' to include them."

@@ -64,6 +64,14 @@ func (p *period) extend(t time.Time) {
 	p.last = timestamp.Later(p.last, t)
 }
 
+// narrow leaves out what lies beyond two times, on top of since and until.
+func (p *period) narrow(first, last time.Time) {
+	p.since = timestamp.Later(p.since, first)
+	if p.until.IsZero() || p.until.After(last) {
+		p.until = last
+	}
+}
+
 // admit reports whether an event is within the period, and cuts its time to the period's precision.
 // An untimed event may have happened at any time, so it is always admitted.
 func (p *period) admit(e *model.Event) bool {

@@ -15,7 +15,7 @@ var (
 	errMixed          = errors.New("audit events are mixed with watch events or objects, which would count a write twice; analyze them apart")
 	errNoEvent        = errors.New("it holds no watch event, object or audit event; save kubectl's output with -o json or -o yaml")
 	errEmpty          = errors.New("empty: it holds no watch event, object or audit event")
-	errFoundRecording = errors.New("it holds objects or watch events, whose order matters; name such files one by one, oldest first")
+	errFoundRecording = errors.New("it holds objects or watch events, which are not read from a directory or an archive; name such files one by one")
 )
 
 // read takes a text for a recording if it begins with an object or a watch event.

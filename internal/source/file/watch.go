@@ -22,10 +22,18 @@ type watchReader struct {
 	// objects is shared by all files, so that two dumps can be compared.
 	objects *latest.Store[objectState]
 
+	// compared counts the updates, and relisted the objects that had changed when a watch began again.
+	compared, relisted int
+	// unseenVersions counts those that came after a newer version of their object, and had not been read before.
+	unseenVersions int
+
 	// files counts the files so far. The rest is about the current one.
 	files         int
 	timeline      *timeline
 	newestVersion uint64
+	// startVersion is the newest version before the file's first update: that of a watch's list, or of a dump.
+	startVersion uint64
+	hasUpdate    bool
 }
 
 type storedVersion = latest.Version[objectState]
@@ -33,7 +41,13 @@ type storedVersion = latest.Version[objectState]
 // objectState is what is remembered of an object's latest version, beside its body.
 type objectState struct {
 	// file numbers the input that the version came from.
-	file             int
+	file int
+	// seenSince is the version from which none is missing. A file that overlaps another repeats those after it.
+	seenSince string
+	// lastSeenIn numbers the last input that held the version, be it as a repeat.
+	lastSeenIn int
+	// received is the time of the version's watch event, if that had one.
+	received         time.Time
 	hasManagedFields bool
 	entryTimes       []time.Time
 	// maybeDeleted is set while the version may be either an update or the object's deletion.
@@ -44,6 +58,7 @@ func (w *watchReader) beginFile() {
 	w.files++
 	w.timeline = &timeline{emit: w.emit}
 	w.newestVersion = 0
+	w.hasUpdate = false
 }
 
 func (w *watchReader) take(v version) {
@@ -61,25 +76,42 @@ func (w *watchReader) take(v version) {
 	}
 	w.compare(&v)
 	w.newestVersion = max(w.newestVersion, model.VersionNumber(v.ResourceVersion))
+	if !w.hasUpdate || w.startVersion == 0 {
+		w.startVersion = w.newestVersion
+	}
 }
 
 // compare finds what has happened to an object since its last version.
 func (w *watchReader) compare(v *version) {
 	before := w.objects.Get(v.Object)
+	w.hasUpdate = w.hasUpdate || v.eventType == "MODIFIED" || before != nil && before.State.file == w.files
 	if before != nil && model.IsOlder(v.ResourceVersion, before.ResourceVersion) {
-		w.notes.count(olderVersion)
+		if model.IsOlder(v.ResourceVersion, before.State.seenSince) {
+			w.unseenVersions++
+		}
 		return
 	}
 	isSameObject := before != nil && before.UID == v.UID
 	isRepeat := isSameObject && v.ResourceVersion != "" && v.ResourceVersion == before.ResourceVersion
 	if isRepeat && v.eventType != "DELETED" {
+		before.State.lastSeenIn = w.files
 		return
 	}
 	if before != nil && before.State.maybeDeleted != nil {
 		w.resolve(before.State.maybeDeleted, !isSameObject)
 	}
 
-	state := objectState{file: w.files, hasManagedFields: v.hasManagedFields, entryTimes: v.entryTimes}
+	state := objectState{
+		file:             w.files,
+		lastSeenIn:       w.files,
+		seenSince:        v.ResourceVersion,
+		received:         v.Time,
+		hasManagedFields: v.hasManagedFields,
+		entryTimes:       v.entryTimes,
+	}
+	if before != nil && before.State.lastSeenIn == w.files {
+		state.seenSince = before.State.seenSince
+	}
 	switch {
 	case v.eventType == "DELETED":
 		w.objects.Remove(v.Object)
@@ -89,8 +121,10 @@ func (w *watchReader) compare(v *version) {
 		w.firstVersion(v)
 	case v.eventType == "ADDED":
 		// The watch began again, and any number of writes may lie in between.
+		w.relisted++
 		w.add(newPending(missed, v))
 	default:
+		w.compared++
 		state.maybeDeleted = w.nextVersion(v, before)
 	}
 	stored := w.objects.Put(v.Event)
@@ -131,6 +165,7 @@ func (w *watchReader) nextVersion(v *version, before *storedVersion) (maybeDelet
 	update := newPending(updated, v)
 	update.OldResourceVersion = before.ResourceVersion
 	update.OldJSON = before.JSON()
+	update.OldTime = before.State.received
 	update.Time = cmp.Or(v.Time, v.writeTime(before.State.entryTimes))
 	update.previous = before.Time
 	update.hasManagedFields = v.hasManagedFields || before.State.hasManagedFields

@@ -190,8 +190,10 @@ func explainYAML(err error, firstLine int) error {
 		line += within - 1
 		cause = match[2]
 	}
-	// Some of the library's messages go on to quote a value.
-	cause, _, _ = strings.Cut(cause, "`")
-	cause, _, _ = strings.Cut(cause, ", key:")
+	// Some of the library's messages quote a value, such as an unquoted password that begins with *.
+	cause = quotedInYAMLError.ReplaceAllString(cause, "")
 	return &lineError{line, errors.New("neither JSON nor valid YAML: " + cause)}
 }
+
+// quotedInYAMLError matches the ways in which the library puts input into a message. The punctuation in "expected ','" stays.
+var quotedInYAMLError = regexp.MustCompile(`(?s) \x60.*| ".*"| '[\w-]+'|, key:.*|: (\[\]|map\[).*`)

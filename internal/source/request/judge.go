@@ -75,7 +75,7 @@ func (v *Versions) judgeByVersion(q *Request, before *version) Result {
 			oldJSON = afterBinding(oldJSON, q.JSON)
 		}
 		if v.directlyFollows(q, before, oldJSON) {
-			result = Result{Request: q, Outcome: Updated, OldResourceVersion: before.ResourceVersion, OldJSON: oldJSON}
+			result = Result{Request: q, Outcome: Updated, OldResourceVersion: before.ResourceVersion, OldJSON: oldJSON, OldTime: before.Time}
 		}
 	}
 	isMarked := q.MarkedNoOp && q.BasedOn == "" && result.Outcome != Updated
@@ -109,7 +109,7 @@ func (v *Versions) judgeByBody(q *Request, before *version) Result {
 	case q.MarkedNoOp:
 		return q.AsDropped()
 	case differs && !overlaps && !wasStale:
-		return Result{Request: q, Outcome: Updated, OldJSON: oldJSON}
+		return Result{Request: q, Outcome: Updated, OldJSON: oldJSON, OldTime: before.Time}
 	default:
 		q.JSON = ""
 		return Result{Request: q, Outcome: Unclassified}

@@ -1,6 +1,10 @@
 package request
 
-import "churn-exporter/internal/model"
+import (
+	"time"
+
+	"churn-exporter/internal/model"
+)
 
 // Outcome says what became of a write request.
 type Outcome int
@@ -22,8 +26,9 @@ const (
 type Result struct {
 	*Request
 	Outcome Outcome
-	// OldResourceVersion and OldJSON are the version that an Updated request replaced.
+	// OldResourceVersion, OldJSON and OldTime describe the version that an Updated request replaced.
 	OldResourceVersion, OldJSON string
+	OldTime                     time.Time
 }
 
 // Sink also takes refused writes, which only a source of requests sees.
@@ -45,7 +50,7 @@ func (q *Request) Size() int { return len(q.JSON) + len(q.Body.Data) }
 
 // Update returns the stored write of a request that is Updated.
 func (r Result) Update() model.Update {
-	return model.Update{Event: r.Event, OldResourceVersion: r.OldResourceVersion, OldJSON: r.OldJSON}
+	return model.Update{Event: r.Event, OldResourceVersion: r.OldResourceVersion, OldJSON: r.OldJSON, OldTime: r.OldTime}
 }
 
 // SendTo calls the sink's method for the outcome, if there is one.

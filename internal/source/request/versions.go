@@ -37,13 +37,13 @@ func (v *Versions) Observe(e model.Event) bool {
 	return !isSame
 }
 
-// Latest returns the latest version of an object, or two empty strings.
-func (v *Versions) Latest(o model.Object) (resourceVersion, json string) {
-	known := v.get(o)
+// UpdateTo pairs an event with the latest version of its object. The old side is empty if none is known.
+func (v *Versions) UpdateTo(e model.Event) model.Update {
+	known := v.get(e.Object)
 	if known == nil {
-		return "", ""
+		return model.Update{Event: e}
 	}
-	return known.ResourceVersion, known.JSON()
+	return model.Update{Event: e, OldResourceVersion: known.ResourceVersion, OldJSON: known.JSON(), OldTime: known.Time}
 }
 
 // Forget drops an object that was deleted.

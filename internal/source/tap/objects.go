@@ -100,11 +100,11 @@ func (a *analysis) learn(s seenObject) model.Update {
 	if s.partial {
 		versions = a.metadata
 	}
-	oldVersion, oldJSON := versions.Latest(s.Object)
+	update := versions.UpdateTo(s.Event)
 	if !versions.Observe(s.Event) {
 		return model.Update{Event: s.Event}
 	}
-	return model.Update{Event: s.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON}
+	return update
 }
 
 // countsOthersWrites reports whether another party's writes to an object go to the sink. They do if there are no informers and

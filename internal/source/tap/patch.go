@@ -62,12 +62,12 @@ func (a *analysis) patchOf(w heldWrite) (patch, bool) {
 	if !isUpdate || w.BasedOn != "" || w.JSON == "" || w.Subresource == "scale" {
 		return patch{}, false
 	}
-	oldVersion, oldJSON := a.objects.Latest(w.Object)
-	if oldJSON == "" || !model.IsOlder(oldVersion, w.ResourceVersion) {
+	update := a.objects.UpdateTo(w.Event)
+	if update.OldJSON == "" || !model.IsOlder(update.OldResourceVersion, w.ResourceVersion) {
 		return patch{}, false
 	}
 	answered, dateErr := http.ParseTime(w.date)
-	before, oldErr := rawjson.Parse(oldJSON)
+	before, oldErr := rawjson.Parse(update.OldJSON)
 	after, newErr := new(rawjson.Doc).ParseLike(w.JSON, before)
 	if errors.Join(dateErr, oldErr, newErr) != nil {
 		return patch{}, false
@@ -75,7 +75,7 @@ func (a *analysis) patchOf(w heldWrite) (patch, bool) {
 	// The Date header and managedFields are both cut to the second.
 	const rounding = 2 * time.Second
 	p := patch{
-		Update:    model.Update{Event: w.Event, OldResourceVersion: oldVersion, OldJSON: oldJSON},
+		Update:    update,
 		manager:   w.Manager,
 		before:    fieldpath.Entries(before),
 		after:     fieldpath.Entries(after),

@@ -17,7 +17,7 @@ type Covered struct {
 	Classified int `json:"classified"`
 	// FilteredOut is true if the filters left nothing to look at.
 	FilteredOut bool `json:"filteredOut,omitempty"`
-	// Inconclusive is true if a lack of findings proves nothing, because the input's times are missing or unusable.
+	// Inconclusive is true if a lack of findings proves nothing, because too little could be judged.
 	Inconclusive bool `json:"inconclusive,omitempty"`
 }
 
@@ -33,19 +33,24 @@ func (c Covered) String() string {
 
 // Cover notes the period that was looked at, and how many updates in it could not be classified.
 // Nothing may be counted afterwards.
-func (r *Report) Cover(from, to time.Time, unclassified int, filteredOut bool) Covered {
+func (r *Report) Cover(from, to time.Time, unclassified int, filteredOut bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.covered = &Covered{From: from.UTC(), To: to.UTC(), Writes: r.updates + unclassified, Classified: r.updates, FilteredOut: filteredOut}
+}
+
+// Covered returns what Cover noted.
+func (r *Report) Covered() Covered {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return *r.covered
 }
 
-// MarkInconclusive sets Inconclusive in what Cover returned, and returns that again.
-func (r *Report) MarkInconclusive() Covered {
+// MarkInconclusive keeps the report from saying that there are no findings. It must follow Cover.
+func (r *Report) MarkInconclusive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.covered.Inconclusive = true
-	return *r.covered
 }
 
 // Flush prints the writes that have been listed so far. Finish reports any error.

@@ -66,7 +66,7 @@ type Report struct {
 	accepted   []model.Finding
 	first      []*model.Write
 	updates    int
-	uncompared int
+	doubts     Doubts
 	shed       int
 	controller Controller
 	covered    *Covered
@@ -98,10 +98,7 @@ func (r *Report) Write(w *model.Write) {
 		r.first = append(r.first, w)
 	}
 	r.updates++
-	if w.Cause == model.Uncompared {
-		r.uncompared++
-	}
-
+	r.doubts.add(w)
 	r.totals.add(w)
 }
 
@@ -112,10 +109,13 @@ func (r *Report) Created(model.Object) {}
 func (r *Report) Deleted(model.Object) {}
 
 // Shed counts something that was thrown away.
-func (r *Report) Shed(model.ShedReason) {
+func (r *Report) Shed(reason model.ShedReason) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.shed++
+	if reason == model.ShedOversize {
+		r.doubts.Oversize++
+	}
 }
 
 // Counts returns the updates so far, and how many things were thrown away.
@@ -123,13 +123,6 @@ func (r *Report) Counts() (updates, shed int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.updates, r.shed
-}
-
-// Uncompared counts the updates whose old version was unknown.
-func (r *Report) Uncompared() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.uncompared
 }
 
 // Finish prints the findings, the ranked hotspots and the totals. Nothing may be counted afterwards.

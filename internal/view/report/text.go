@@ -97,7 +97,7 @@ func closing(s summary) string {
 		updates = fmt.Sprintf("%s (%d more could not be classified)", updates, s.covered.Writes-s.covered.Classified)
 	}
 	if len(s.findings) == 0 && s.covered != nil && s.covered.Inconclusive {
-		return "Inconclusive: " + updates + ", whose times are missing or unusable."
+		return "Inconclusive after " + updates + ": a loop may have been missed."
 	}
 	if len(s.findings) == 0 {
 		return "No findings in " + updates + "."
