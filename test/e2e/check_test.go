@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"churn-exporter/internal/informer"
 	"churn-exporter/test/fixture"
 )
 
@@ -102,4 +105,54 @@ func TestCheckThatCannotWatchIsAnError(t *testing.T) {
 			t.Errorf("want exit code 2 and a word about %q; got %d:\n%s", cause, result.code, result.stderr)
 		}
 	}
+}
+
+func (o outcome) wantInconclusive(t *testing.T, cause string) {
+	t.Helper()
+	o.wantCode(t, 2)
+	if !strings.Contains(o.stdout, `"inconclusive": true`) || !strings.Contains(o.stderr, "inconclusive: ") || !strings.Contains(o.stderr, cause) {
+		t.Errorf("want an inconclusive report, and a word about %q:\n%s\n%s", cause, o.stdout, o.stderr)
+	}
+}
+
+func TestCheckThatMissedWritesIsInconclusive(t *testing.T) {
+	t.Parallel()
+	cp, api := cluster.Use(t)
+	ns := api.Namespace()
+	object := api.ConfigMap(ns, "a")
+
+	// The first watch shows no change, and its successor finds that etcd has been compacted meanwhile.
+	connected, disconnect := context.WithCancel(t.Context())
+	defer disconnect()
+	written := make(chan struct{})
+	var hasRelisted atomic.Bool
+	kubeconfig := proxied(t, cp, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		switch {
+		case !r.URL.Query().Has("watch") || hasRelisted.Load():
+			forward.ServeHTTP(w, r)
+		case connected.Err() == nil:
+			forward.ServeHTTP(w, r.WithContext(connected))
+		default:
+			<-written
+			hasRelisted.Store(true)
+			http.Error(w, "compacted", http.StatusGone)
+		}
+	})
+	checkDuring(t, func() {
+		defer close(written)
+		disconnect()
+		api.Patch(object, `{"data":{"a":"changed"}}`)
+	}, "--kubeconfig", kubeconfig, "--namespaces", ns, "--resources", "cm").wantInconclusive(t, "while a watch was down")
+}
+
+func TestCheckOfAnObjectPastTheLimitsIsInconclusive(t *testing.T) {
+	t.Parallel()
+	cp, api := cluster.Use(t)
+	ns := api.Namespace()
+	widgets := fixture.NewWidgets()
+	api.Install(widgets, "v1")
+	deep := strings.Repeat("[", informer.MaxObjectDepth) + strings.Repeat("]", informer.MaxObjectDepth)
+	api.Create(widgets.In("v1", ns), widgets.Manifest("v1", "a"))
+	api.Patch(widgets.In("v1", ns)+"/a", `{"data":{"deep":%s}}`, deep)
+	command(t, "check", "--kubeconfig", cp.Kubeconfig, "--for", "1s", "--namespaces", ns, "--resources", widgets.Name(), "--output", "json")().wantInconclusive(t, "nesting")
 }

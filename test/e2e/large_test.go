@@ -88,18 +88,24 @@ func checkDuring(t *testing.T, write func(), args ...string) outcome {
 // refusingExactLists returns a kubeconfig for a proxy that answers as an API server does once etcd has been compacted.
 func refusingExactLists(t *testing.T, cp *controlplane.ControlPlane) string {
 	t.Helper()
-	target, err := url.Parse(cp.URL())
-	fixture.Must(t, err)
-	transport, err := rest.TransportFor(cp.Config())
-	fixture.Must(t, err)
-	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return proxied(t, cp, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if r.URL.Query().Get("resourceVersionMatch") == "Exact" {
 			http.Error(w, "compacted", http.StatusGone)
 			return
 		}
 		forward.ServeHTTP(w, r)
-	}))
+	})
+}
+
+// proxied returns a kubeconfig for a proxy in front of the API server, whose requests go to serve.
+func proxied(t *testing.T, cp *controlplane.ControlPlane, serve func(w http.ResponseWriter, r *http.Request, forward http.Handler)) string {
+	t.Helper()
+	target, err := url.Parse(cp.URL())
+	fixture.Must(t, err)
+	transport, err := rest.TransportFor(cp.Config())
+	fixture.Must(t, err)
+	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(w, r, forward) }))
 	t.Cleanup(server.Close)
 	kubeconfig, err := cp.WriteKubeconfig(&rest.Config{Host: server.URL})
 	fixture.Must(t, err)
