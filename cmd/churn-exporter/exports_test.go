@@ -174,7 +174,8 @@ func gkeEntry(event string) any {
 	}
 	for key, source := range map[string]string{"request": "requestObject", "response": "responseObject"} {
 		if body, ok := gjson.Get(event, source).Value().(members); ok {
-			body["@type"], payload[key] = "apps.k8s.io/v1.Deployment", body
+			body["@type"] = "apps.k8s.io/v1.Deployment"
+			payload[key] = body
 		}
 	}
 	labels := members{}

@@ -101,7 +101,8 @@ func withoutCommon(a, b []time.Time) (onlyA, onlyB []time.Time) {
 			onlyB = append(onlyB, b[0])
 			b = b[1:]
 		default:
-			a, b = a[1:], b[1:]
+			a = a[1:]
+			b = b[1:]
 		}
 	}
 	return append(onlyA, a...), append(onlyB, b...)

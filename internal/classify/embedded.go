@@ -49,7 +49,8 @@ func (d *differ) documents(x, y string) (verdict Verdict, isDocument bool) {
 		if !ok {
 			return changed, false
 		}
-		a, b = p.value, q.value
+		a = p.value
+		b = q.value
 		floor = p.commentsVerdict(q)
 	}
 	inner := differ{

@@ -32,7 +32,8 @@ func TestSkippingUnchangedLinesChangesNoAnswer(t *testing.T) {
 			parts[i] = pieces[r.IntN(len(pieces))]
 		}
 		x := strings.Join(parts, "")
-		i, j := r.IntN(len(parts)), r.IntN(len(parts))
+		i := r.IntN(len(parts))
+		j := r.IntN(len(parts))
 		parts[i], parts[j] = parts[j], parts[i]
 		y := strings.Join(parts, "")
 		want := plainReorderedLines(x, y)

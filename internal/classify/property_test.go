@@ -60,13 +60,15 @@ func (g generator) mutate(v any, edit func(any) any, shuffle float64) any {
 	}
 	switch v := v.(type) {
 	case tree:
-		out, chosen := tree{}, g.IntN(len(v))
+		out := tree{}
+		chosen := g.IntN(len(v))
 		for i, key := range slices.Sorted(maps.Keys(v)) {
 			out[key] = g.mutate(v[key], editFor(i == chosen), shuffle)
 		}
 		return out
 	case []any:
-		out, chosen := make([]any, len(v)), g.IntN(len(v))
+		out := make([]any, len(v))
+		chosen := g.IntN(len(v))
 		for i, item := range v {
 			out[i] = g.mutate(item, editFor(i == chosen), shuffle)
 		}

@@ -14,7 +14,8 @@ func (d *differ) scalars(a, b rawjson.Value) Verdict {
 	if d.changeOrAck() == generationAck {
 		return generationAck
 	}
-	x, y := a.Text(), b.Text()
+	x := a.Text()
+	y := b.Text()
 	switch {
 	case d.isImage():
 		return changed

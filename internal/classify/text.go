@@ -11,7 +11,8 @@ import (
 // isReorderedText reports whether two texts hold the same lines, or the same
 // comma-separated items, in another order.
 func isReorderedText(x, y string) bool {
-	x, y = strings.TrimSuffix(x, "\n"), strings.TrimSuffix(y, "\n")
+	x = strings.TrimSuffix(x, "\n")
+	y = strings.TrimSuffix(y, "\n")
 	if len(x) != len(y) || x == y {
 		return false
 	}
@@ -27,7 +28,8 @@ func isReorderedLines(x, y string) bool {
 	// The lines that stand unchanged at either end make no difference, and may be many thousands.
 	prefix, suffix := words.CommonEnds(x, y)
 	if n := strings.IndexByte(x[len(x)-suffix:], '\n'); n >= 0 {
-		x, y = x[:len(x)-suffix+n], y[:len(y)-suffix+n]
+		x = x[:len(x)-suffix+n]
+		y = y[:len(y)-suffix+n]
 	}
 	if prefix > firstLine {
 		start := strings.LastIndexByte(x[:prefix], '\n') + 1
@@ -96,7 +98,8 @@ func areReorderedLists(x, y string) bool {
 		if !isReorderedList(x[:end], y[:end]) {
 			return false
 		}
-		x, y = x[end:], y[end:]
+		x = x[end:]
+		y = y[end:]
 	}
 	return true
 }

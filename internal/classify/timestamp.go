@@ -49,7 +49,8 @@ func differsOnlyInEpochs(x, y string) bool {
 		if !isLabelled || !areEpochs(label, x[start:end], y[start:end]) {
 			return false
 		}
-		x, y = x[end:], y[end:]
+		x = x[end:]
+		y = y[end:]
 	}
 	return true
 }

@@ -29,12 +29,14 @@ func differsOnlyInIDs(key, x, y string) bool {
 	prefix, suffix := words.CommonEnds(x, y)
 	start := max(0, prefix-margin)
 	tail := max(0, suffix-margin)
-	x, y = x[start:len(x)-tail], y[start:len(y)-tail]
+	x = x[start : len(x)-tail]
+	y = y[start : len(y)-tail]
 	if len(x) > longest || len(y) > longest || !strings.ContainsAny(x, " :=") || !mayHoldID(strings.ToLower(x)) {
 		return false
 	}
 	for _, pattern := range []*regexp.Regexp{labelledID, attempt, nthAttempts} {
-		x, y = pattern.ReplaceAllString(x, "${1}\xfe"), pattern.ReplaceAllString(y, "${1}\xfe")
+		x = pattern.ReplaceAllString(x, "${1}\xfe")
+		y = pattern.ReplaceAllString(y, "${1}\xfe")
 		if x == y {
 			return true
 		}

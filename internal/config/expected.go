@@ -33,14 +33,16 @@ type Expected struct {
 type Until struct{ time.Time }
 
 // UnmarshalYAML takes a date for the end of that day in UTC. Helm quotes both forms, so the YAML type says nothing.
-func (u *Until) UnmarshalYAML(node *yaml.Node) (err error) {
+func (u *Until) UnmarshalYAML(node *yaml.Node) error {
 	if day, err := time.Parse(time.DateOnly, node.Value); err == nil {
 		u.Time = day.AddDate(0, 0, 1)
 		return nil
 	}
-	if u.Time, err = time.Parse(time.RFC3339, node.Value); err != nil {
+	moment, err := time.Parse(time.RFC3339, node.Value)
+	if err != nil {
 		return fmt.Errorf("line %d: until is %q, not a date such as 2027-01-31 or a time such as 2027-01-31T18:00:00Z", node.Line, node.Value)
 	}
+	u.Time = moment
 	return nil
 }
 
@@ -99,10 +101,12 @@ func matches(glob, text string) bool {
 	}
 	for {
 		var part string
-		if part, glob, starred = strings.Cut(glob, "*"); !starred {
+		part, glob, starred = strings.Cut(glob, "*")
+		if !starred {
 			return strings.HasSuffix(text, part)
 		}
-		if _, text, ok = strings.Cut(text, part); !ok {
+		_, text, ok = strings.Cut(text, part)
+		if !ok {
 			return false
 		}
 	}

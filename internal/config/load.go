@@ -36,7 +36,8 @@ func Load(path string) (Config, error) {
 }
 
 func parseFile(path string, text []byte, readErr error) (cfg Config, err error) {
-	if err = readErr; err == nil {
+	err = readErr
+	if err == nil {
 		cfg, err = parse(text)
 	}
 	if err != nil {

@@ -51,7 +51,8 @@ func newFilter(opts *Options) (*filter, error) {
 func normalize(names []string) []string {
 	var clean []string
 	for _, name := range names {
-		if name = strings.ToLower(strings.TrimSpace(name)); name != "" && !slices.Contains(clean, name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name != "" && !slices.Contains(clean, name) {
 			clean = append(clean, name)
 		}
 	}
@@ -124,7 +125,8 @@ func (f *filter) choose(served []resource) (chosen map[string][]*resource, unmat
 		for _, r := range matches {
 			if byName && !named[r.name()] {
 				// A name may carry a version, which outranks what a glob has offered.
-				named[r.name()], chosen[r.name()] = true, nil
+				named[r.name()] = true
+				chosen[r.name()] = nil
 			}
 			if byName || !named[r.name()] {
 				chosen[r.name()] = append(chosen[r.name()], r)

@@ -16,14 +16,17 @@ func (p *Pipeline) Describe(u model.Update) (w *model.Write) {
 			after.Time = u.Time
 			result := classify.Compare(u.Object, before, after)
 			w = newWrite(u.Event, after)
-			w.Class, w.Cause = result.Class, result.Cause
+			w.Class = result.Class
+			w.Cause = result.Cause
 			if u.By == nil {
 				writer := attribute.Write(before, after, result.Changes)
-				w.Controller, w.Evidence = model.Sanitize(writer.Controller), writer.Evidence
+				w.Controller = model.Sanitize(writer.Controller)
+				w.Evidence = writer.Evidence
 			}
 			// Masking comes first, as it also takes credentials out of the paths.
 			values := p.mask(before, after, result.Changes)
-			w.Changes, w.ChangesOmitted = present(result.Changes, formatPaths(result.Changes), values), result.Omitted
+			w.Changes = present(result.Changes, formatPaths(result.Changes), values)
+			w.ChangesOmitted = result.Omitted
 		})
 	})
 	return w

@@ -102,7 +102,8 @@ func fit(v redact.Values, change classify.Change, limit int) model.Change {
 	if change.ListOrder && len(v.Old) > limit {
 		// The order is the news, and labels alone tell it.
 		if was, is, ok := labelsOf(v, change.Keys); ok {
-			v.Old, v.New = jsonList(was), jsonList(is)
+			v.Old = jsonList(was)
+			v.New = jsonList(is)
 			c.Clipped = true
 			c.Masked = strings.Contains(v.Old, model.Dots)
 		}
@@ -111,7 +112,8 @@ func fit(v redact.Values, change classify.Change, limit int) model.Change {
 		v.Old, v.New = clip(v.Old, v.New, limit)
 		c.Clipped = true
 	}
-	c.Old, c.New = asJSON(v.Old), asJSON(v.New)
+	c.Old = asJSON(v.Old)
+	c.New = asJSON(v.New)
 	return c
 }
 
@@ -143,7 +145,8 @@ func jsonList(texts []string) string {
 
 // clip cuts two values to JSON strings that start a little before they first differ.
 func clip(was, is string, limit int) (string, string) {
-	x, y := plain(was), plain(is)
+	x := plain(was)
+	y := plain(is)
 	prefix := words.CommonPrefix(x, y)
 	start := max(0, prefix-limit/4)
 	cut := func(raw, text string) string {

@@ -25,7 +25,8 @@ func TestTheChangeThatDecidedTheClassComesFirst(t *testing.T) {
 
 func TestTheKeysOfALongReorderAreMasked(t *testing.T) {
 	item := func(name string) string { return `{"name":"` + name + `","v":` + longList + `}` }
-	a, b := item("https://app:hunter2@git"), item("b")
+	a := item("https://app:hunter2@git")
+	b := item("b")
 	c := update(t, `{"l":[`+a+","+b+`]}`, `{"l":[`+b+","+a+`]}`, nil).last.Changes[0]
 	if want := `["name=b","name=\"•••#1\""]`; string(c.New) != want || !c.Masked {
 		t.Errorf("got %s, want %s", c.New, want)

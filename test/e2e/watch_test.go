@@ -38,7 +38,7 @@ func churn(api fixture.API, resource, path string, want counts) {
 
 	want[resource+" scaler real/change"] = 4
 	want[resource+" labeller metadata-only/change"] = 4
-	want[resource+" stamper metadata-only/change"] = 1 // the instant appears
+	want[resource+" stamper metadata-only/change"] = 1 // the timestamp appears
 	want[resource+" stamper timestamp-only/timestamp"] = 5
 	want[resource+" shuffler real/change"] = 1 // the conditions appear
 	want[resource+" shuffler no-op/reorder"] = 3

@@ -117,7 +117,9 @@ func TestCRDDeletedAndRecreated(t *testing.T) {
 		want.Deleted = deleted
 		w.awaitTally(want)
 		fixture.Eventually(t, func() error {
-			if now, held := runtime.NumGoroutine(), liveHeap()-heap; now > goroutines+2 || held > objects*size/4 {
+			now := runtime.NumGoroutine()
+			held := liveHeap() - heap
+			if now > goroutines+2 || held > objects*size/4 {
 				return fmt.Errorf("%d goroutines and %d bytes more than before the CRD", now-goroutines, held)
 			}
 			return nil

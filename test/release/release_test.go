@@ -37,7 +37,8 @@ func root(t *testing.T) string {
 
 func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 	controlplane.RequireTool(t, "goreleaser")
-	checkout, platform := root(t), runtime.GOOS+"_"+runtime.GOARCH
+	checkout := root(t)
+	platform := runtime.GOOS + "_" + runtime.GOARCH
 	var sums [2][]byte
 	var dist string
 	for i := range sums {
@@ -85,7 +86,8 @@ func TestTheArchiveWorksOutsideTheCheckout(t *testing.T) {
 }
 
 func TestAPlainBuildNamesItsCommit(t *testing.T) {
-	checkout, binary := root(t), filepath.Join(t.TempDir(), "churn-exporter")
+	checkout := root(t)
+	binary := filepath.Join(t.TempDir(), "churn-exporter")
 	run(t, checkout, 0, "go", "build", "-buildvcs=true", "-o", binary, "./cmd/churn-exporter")
 	// A commit that has a tag is named by that.
 	names := strings.Fields(run(t, checkout, 0, "git", "tag", "--points-at=HEAD") + run(t, checkout, 0, "git", "rev-parse", "--short=12", "HEAD"))

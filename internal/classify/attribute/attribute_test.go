@@ -27,14 +27,18 @@ func object(metadata, rest string, entries ...string) string {
 func diff(before, after string) (a, b fieldpath.Version, changes []classify.Change, ok bool) {
 	x, errX := rawjson.Parse(before)
 	y, errY := rawjson.Parse(after)
-	a, b = fieldpath.NewVersion(x), fieldpath.NewVersion(y)
+	a = fieldpath.NewVersion(x)
+	b = fieldpath.NewVersion(y)
 	return a, b, classify.Compare(model.Object{}, a, b).Changes, errX == nil && errY == nil
 }
 
 func TestWrite(t *testing.T) {
-	ownsA, ownsB := `{"f:spec":{"f:a":{}}}`, `{"f:spec":{"f:b":{}}}`
-	ownsX, ownsY := `{"f:spec":{"f:l":{"k:{\"name\":\"x\"}":{}}}}`, `{"f:spec":{"f:l":{"k:{\"name\":\"y\"}":{}}}}`
-	xy, yx := `,"spec":{"l":[{"name":"x"},{"name":"y"}]}`, `,"spec":{"l":[{"name":"y"},{"name":"x"}]}`
+	ownsA := `{"f:spec":{"f:a":{}}}`
+	ownsB := `{"f:spec":{"f:b":{}}}`
+	ownsX := `{"f:spec":{"f:l":{"k:{\"name\":\"x\"}":{}}}}`
+	ownsY := `{"f:spec":{"f:l":{"k:{\"name\":\"y\"}":{}}}}`
+	xy := `,"spec":{"l":[{"name":"x"},{"name":"y"}]}`
+	yx := `,"spec":{"l":[{"name":"y"},{"name":"x"}]}`
 	still := func(before, after string, entries ...string) [2]string {
 		return [2]string{object("", before, entries...), object("", after, entries...)}
 	}
@@ -97,7 +101,8 @@ const (
 )
 
 func TestSuspects(t *testing.T) {
-	creator, reporter := entry("creator", 1, ownsSpec), viaStatus(entry("reporter", 9, ownsStatus))
+	creator := entry("creator", 1, ownsSpec)
+	reporter := viaStatus(entry("reporter", 9, ownsStatus))
 	labeller := entry("labeller", 2, ownsLabel)
 	labelsToo := entry("creator", 1, `{"f:metadata":{"f:labels":{"f:b":{}}}}`)
 	const created = `"creationTimestamp":"2026-03-01T10:00:01Z",`
@@ -140,7 +145,8 @@ func TestOverwrites(t *testing.T) {
 		itsLabel   = "[{owner metadata.labels.a false}]"
 	)
 	now := time.Date(2026, 3, 1, 10, 0, 30, 5e8, time.UTC)
-	owner, shorn := entry("owner", 1, ownsLabelAndSpec), entry("owner", 1, ownsSpec)
+	owner := entry("owner", 1, ownsLabelAndSpec)
+	shorn := entry("owner", 1, ownsSpec)
 	forcer := applied(entry("other", 30, ownsSpec))
 	for _, c := range []struct{ why, before, after, writer, want string }{
 		{"changed", object(labelled, "", owner), object(relabelled, ""), "other", itsLabel},

@@ -25,7 +25,8 @@ func readsAsWords(text string) bool {
 	}
 	cost := 0
 	for i := 1; i < len(text); i++ {
-		previous, next := rune(text[i-1]), rune(text[i])
+		previous := rune(text[i-1])
+		next := rune(text[i])
 		switch {
 		case isUpper(next), isDigit(next) && !isDigit(previous):
 			// A new word or a version starts, as in openAPIV3Schema.

@@ -40,7 +40,8 @@ func parse(t *testing.T, text string) rawjson.Value {
 // shownBy masks the differences between two objects.
 func shownBy(t *testing.T, masker *redact.Masker, before, after string) string {
 	t.Helper()
-	a, b := parse(t, before), parse(t, after)
+	a := parse(t, before)
+	b := parse(t, after)
 	var lines []string
 	for _, c := range classify.Compare(model.Object{}, fieldpath.NewVersion(a), fieldpath.NewVersion(b)).Changes {
 		values := masker.Change(a, b, c)

@@ -23,12 +23,14 @@ type part struct{ lead, text string }
 // differingParts returns "…29s…" and "…28s…" for two texts that differ only in parts of a safe shape.
 // For texts that differ in a request's id, it returns the id's label, and mark stands for the rest.
 func differingParts(c classify.Change, p place, mark func(text string) string) (was, is string, ok bool) {
-	oldText, newText := c.Old.Text(), c.New.Text()
+	oldText := c.Old.Text()
+	newText := c.New.Text()
 	if len(oldText) > maxText || len(newText) > maxText {
 		return "", "", false
 	}
 	isSafe := safeParts(c, p)
-	oldParts, newParts := split(oldText), split(newText)
+	oldParts := split(oldText)
+	newParts := split(newText)
 	start, tail := commonEnds(oldParts, newParts)
 	if c.Cause == model.Volatile {
 		start = max(0, start-labelWords)

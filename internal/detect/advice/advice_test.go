@@ -30,7 +30,8 @@ func TestEveryPatternNamesTheCulpritAndHasAdvice(t *testing.T) {
 func TestTheSentenceGivesEachPartyItsPart(t *testing.T) {
 	removedBy := func(pattern model.Pattern, remover string) *model.Finding {
 		f := finding(pattern, "status.a", "a", remover)
-		f.Remover, f.Suspects = remover, []string{"installer"}
+		f.Remover = remover
+		f.Suspects = []string{"installer"}
 		return f
 	}
 	for want, f := range map[string]*model.Finding{
@@ -84,7 +85,10 @@ func TestAFightsSummaryStartsWithTheLikelyCulprit(t *testing.T) {
 func TestEvictionAdviceNamesAnAutoscalerOnlyWhereOneEvicts(t *testing.T) {
 	for evictor, want := range map[string]bool{"sa:kube-system/vpa-updater": true, "descheduler": false, model.Unknown: false} {
 		f := finding(model.RecreateLoop, "", "kube-controller-manager", evictor)
-		f.Group, f.Resource, f.Recreation, f.Remover = "", "pods", model.AfterEviction, evictor
+		f.Group = ""
+		f.Resource = "pods"
+		f.Recreation = model.AfterEviction
+		f.Remover = evictor
 		if steps := strings.Join(advice.For(f).Steps, " "); strings.Contains(steps, "autoscaler") != want {
 			t.Errorf("%s: %s", evictor, steps)
 		}

@@ -81,7 +81,8 @@ func TestAnArgoRuleRemovesWhatIsDisputedAndNothingElse(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			steps, snippets := newScene(t).fight(argo, c.git, "injector", c.live, "web").advice()
-			rule, want := argoRules(t, snippets)[0], argoRule{}.normalize(t, c.rest)
+			rule := argoRules(t, snippets)[0]
+			want := argoRule{}.normalize(t, c.rest)
 			for _, object := range []string{c.git, c.live} {
 				if got := rule.normalize(t, object); got != want {
 					t.Errorf("%q leaves\n%s, want\n%s", rule.JQPathExpressions, got, want)
@@ -101,7 +102,9 @@ func TestAnArgoRuleFindsAPortWhoseProtocolIsLeftToTheServer(t *testing.T) {
 	}
 	_, snippets := newScene(t).fight(argo, service(`{"port":53,"protocol":"TCP"},`), "pruner", service(""), "web").advice()
 	rule := argoRules(t, snippets)[0]
-	if got, want := rule.normalize(t, service(`{"port":53},`)), (argoRule{}).normalize(t, service("")); got != want {
+	got := rule.normalize(t, service(`{"port":53},`))
+	want := (argoRule{}).normalize(t, service(""))
+	if got != want {
 		t.Errorf("%q leaves %s", rule.JQPathExpressions, got)
 	}
 }

@@ -30,10 +30,12 @@ func TestTheOfferedEntryAcceptsItsLoopAtOnceAndUntilItLapses(t *testing.T) {
 		},
 	} {
 		t.Run(why, func(t *testing.T) {
-			s, passes := newScene(t), 0
+			s := newScene(t)
+			passes := 0
 			goOn := func(n int) {
-				for ; n > 0; n, passes = n-1, passes+1 {
+				for range n {
 					pass(s, passes)
+					passes++
 				}
 			}
 			goOn(30)
@@ -76,7 +78,8 @@ func TestAnEntryForOneObjectLeavesTheOthersRaised(t *testing.T) {
 		t.Errorf("at once: %+v", open)
 	}
 	stamps()
-	accepted, shares := s.Accepted(model.Filter{}), s.ExpectedShares()
+	accepted := s.Accepted(model.Filter{})
+	shares := s.ExpectedShares()
 	if len(accepted) != 1 || accepted[0].Objects != 1 || len(shares) != 1 || shares[0].Class != model.TimestampOnly || !near(shares[0].Share, 0.25) {
 		t.Errorf("accepted %+v, shares %+v", accepted, shares)
 	}
@@ -92,7 +95,8 @@ func TestAnEntryCoversWritesThatMakeNoFinding(t *testing.T) {
 
 func TestALoopPastItsEntrysRateIsNotAlsoListedAsAccepted(t *testing.T) {
 	s := newSceneWith(t, "expected: [{resource: things, maxPerMinute: 40}]", true)
-	if s.repeat(100, second, func(int) { s.stamp("a", "x") }); s.raised() != "timestamp-loop by a" || len(s.Accepted(model.Filter{})) > 0 {
+	s.repeat(100, second, func(int) { s.stamp("a", "x") })
+	if s.raised() != "timestamp-loop by a" || len(s.Accepted(model.Filter{})) > 0 {
 		t.Errorf("raised %q, accepted %d", s.raised(), len(s.Accepted(model.Filter{})))
 	}
 }
@@ -101,7 +105,8 @@ func TestNewThresholdsApplyToLoopsThatAreUnderWay(t *testing.T) {
 	s := newScene(t)
 	s.repeat(10, minute, func(int) { s.stamp("a", "x") })
 	s.configure(t, "thresholds: {timestamp-loop: {count: 3, within: 10m}}")
-	if s.repeat(3, minute, func(int) { s.stamp("a", "x") }); s.raised() != "timestamp-loop by a" {
+	s.repeat(3, minute, func(int) { s.stamp("a", "x") })
+	if s.raised() != "timestamp-loop by a" {
 		t.Errorf("raised %q", s.raised())
 	}
 }

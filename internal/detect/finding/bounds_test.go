@@ -56,7 +56,8 @@ func TestOneBugInManyNamespacesFoldsAndHidesNothing(t *testing.T) {
 			s.stamp("bystander", "x")
 			s.repeat(namespaces, 3*second/namespaces, func(i int) { s.stamp(culprit(i), fmt.Sprintf("ns%d/x", i)) })
 		})
-		open, objects := s.Findings(model.Filter{}), 0
+		open := s.Findings(model.Filter{})
+		objects := 0
 		for _, f := range open {
 			objects += f.Objects
 		}

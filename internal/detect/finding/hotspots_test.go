@@ -35,7 +35,9 @@ func TestHotspotsRankEveryWriterAndSayWhy(t *testing.T) {
 	if !slices.Equal(names, []string{"poller", "spinner", "sweeper", "leader"}) {
 		t.Fatalf("ranked %v", names)
 	}
-	poller, spinner, leader := got[0], got[1], got[3]
+	poller := got[0]
+	spinner := got[1]
+	leader := got[3]
 	if poller.Drive != model.Timer || poller.PeriodSeconds != 60 || !near(poller.WritesPerMinute, 120) || poller.Objects != 120 ||
 		!slices.Equal(poller.Paths, []string{"status.at"}) || !strings.Contains(poller.NotRaised, "Below the threshold (10/min per object, 60/min in total).") || poller.Findings != nil {
 		t.Errorf("got %+v", poller)
@@ -52,7 +54,8 @@ func TestHotspotsRankEveryWriterAndSayWhy(t *testing.T) {
 	if elsewhere := s.Hotspots(model.Filter{Namespace: "other"}); len(elsewhere) > 0 || len(s.Hotspots(model.Filter{Namespace: "shop", Resource: "things"})) != 3 {
 		t.Errorf("the filters let through %+v", elsewhere)
 	}
-	if s.wait(11 * minute); len(s.Hotspots(model.Filter{})) > 0 {
+	s.wait(11 * minute)
+	if len(s.Hotspots(model.Filter{})) > 0 {
 		t.Error("hotspots outlive their writes")
 	}
 }

@@ -115,8 +115,10 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 		}},
 		{"one account that deletes under another name", "recreate-loop by a", func(s *scene) {
 			s.repeat(6, 30*second, func(int) {
-				created, deleted := s.event("a", "x", `{}`), s.event("manager", "x", `{}`)
-				created.By.User, deleted.By.User = "u", "u"
+				created := s.event("a", "x", `{}`)
+				deleted := s.event("manager", "x", `{}`)
+				created.By.User = "u"
+				deleted.By.User = "u"
 				s.sink.Created(created)
 				s.sink.Deleted(deleted)
 			})
@@ -150,7 +152,8 @@ func TestOneBugIsOneFindingWithItsParties(t *testing.T) {
 		t.Run(c.why, func(t *testing.T) {
 			t.Parallel()
 			s := newScene(t)
-			if c.play(s); s.raised() != c.want {
+			c.play(s)
+			if s.raised() != c.want {
 				t.Errorf("raised %q, want %q", s.raised(), c.want)
 			}
 		})
@@ -245,7 +248,8 @@ func TestAFewThatSpinDoNotDragInTheManyThatArePolled(t *testing.T) {
 		s := newScene(t)
 		s.repeat(900, second/2, func(i int) {
 			// The spinners are polled too, until their loop starts.
-			if write(s, fmt.Sprint(i%63)); i > 400 {
+			write(s, fmt.Sprint(i%63))
+			if i > 400 {
 				s.wait(time.Millisecond)
 				write(s, fmt.Sprint(i%3))
 			}
@@ -263,7 +267,8 @@ func TestAFewThatSpinDoNotDragInTheManyThatArePolled(t *testing.T) {
 func TestAFewThatSpinStandApartFromAPollThatIsAStormItself(t *testing.T) {
 	s := newScene(t)
 	s.repeat(2500, second/10, func(i int) {
-		if s.stamp("a", fmt.Sprint(i%300)); i%5 == 0 {
+		s.stamp("a", fmt.Sprint(i%300))
+		if i%5 == 0 {
 			s.stamp("a", fmt.Sprint("spinner", i%2))
 		}
 	})
@@ -288,7 +293,8 @@ func TestAnOpenFindingShowsWhatStillLoops(t *testing.T) {
 	fixed := s.now.Format(time.RFC3339)
 	s.repeat(40, 2*second, func(int) { s.write("a", "7", both, fixed, s.now.Format(time.RFC3339)) })
 
-	open, whole := s.Findings(model.Filter{})[0], s.Raised()[0]
+	open := s.Findings(model.Filter{})[0]
+	whole := s.Raised()[0]
 	if !slices.Equal(open.Paths, []string{"status.b"}) || !slices.Equal(open.Examples, []string{"7"}) || open.Objects != 1 || !near(open.WritesPerMinute, 30) {
 		t.Errorf("open: %s, %v a minute", open.Summary, open.WritesPerMinute)
 	}
@@ -307,7 +313,8 @@ func TestEachKindOfRecreationHasItsWords(t *testing.T) {
 		"creating more":             func(s *scene, i int) { s.create("a", fmt.Sprint(i), "1") },
 	} {
 		s := newScene(t)
-		if s.repeat(30, 10*second, func(i int) { play(s, i) }); !strings.Contains(s.Raised()[0].Summary, want) {
+		s.repeat(30, 10*second, func(i int) { play(s, i) })
+		if !strings.Contains(s.Raised()[0].Summary, want) {
 			t.Errorf("got %q, want %q", s.Raised()[0].Summary, want)
 		}
 	}
@@ -326,7 +333,8 @@ func TestAnswersToARecreationFollowOn(t *testing.T) {
 func TestAFindingClearsAfterATimeFittedToItsPeriodAndKeepsItsEpisodes(t *testing.T) {
 	for period, quiet := range map[time.Duration]time.Duration{second: minute, 2 * minute: 8 * minute} {
 		s := newScene(t)
-		start, drop := s.now, func(int) { s.drop("a", "x") }
+		start := s.now
+		drop := func(int) { s.drop("a", "x") }
 		s.repeat(30, period, drop)
 		s.wait(quiet - period)
 		if got := strings.Join(s.log, " "); got != "opened" {
@@ -339,7 +347,8 @@ func TestAFindingClearsAfterATimeFittedToItsPeriodAndKeepsItsEpisodes(t *testing
 			t.Errorf("every %s, after %s and one stray write: %s", period, quiet, got)
 		}
 		s.repeat(30, period, drop)
-		open, whole := s.Findings(model.Filter{}), s.Raised()
+		open := s.Findings(model.Filter{})
+		whole := s.Raised()
 		if len(open) != 1 || len(whole) != 1 || open[0].ID != id || !open[0].FirstSeen.After(start) || !whole[0].FirstSeen.Equal(start) || len(whole[0].Episodes) != 2 {
 			t.Errorf("every %s, once resumed: %+v", period, whole)
 		}

@@ -77,7 +77,8 @@ func (s *scene) event(controller, name, json string) model.Event {
 		e.Kind = "Lease"
 	}
 	if namespace, name, ok := strings.Cut(name, "/"); ok {
-		e.Namespace, e.Name = namespace, name
+		e.Namespace = namespace
+		e.Name = name
 	}
 	if controller != model.Unknown {
 		e.By = &model.Requester{Controller: controller, User: controller, NamedByUser: model.IsAccount(controller)}
@@ -86,8 +87,10 @@ func (s *scene) event(controller, name, json string) model.Event {
 }
 
 func (s *scene) write(controller, name, format string, args ...any) {
-	before, after := s.objects[name], fmt.Sprintf(format, args...)
-	if s.objects[name] = after; before == "" {
+	before := s.objects[name]
+	after := fmt.Sprintf(format, args...)
+	s.objects[name] = after
+	if before == "" {
 		before = "{}"
 	}
 	s.sink.Updated(model.Update{Event: s.event(controller, name, after), OldJSON: before})
@@ -147,7 +150,8 @@ func (s *scene) refuse(controller, name, status string) {
 
 // member creates an object that later writes can change.
 func (s *scene) member(creator, name, format string, args ...any) {
-	s.uids[name], s.objects[name] = fmt.Sprint(name, s.now.UnixNano()), fmt.Sprintf(format, args...)
+	s.uids[name] = fmt.Sprint(name, s.now.UnixNano())
+	s.objects[name] = fmt.Sprintf(format, args...)
 	s.sink.Created(s.event(creator, name, s.objects[name]))
 }
 

@@ -243,7 +243,9 @@ func TestItCameBack(t *testing.T) {
 			for at := range 60 * 8 {
 				for i := range n {
 					// Each object starts a pass each minute, and ends it 2 to 28 s later.
-					if since, pass := (at+i)%60, (at+i)/60; since == 0 || since == 2+(i*7+pass*11)%27 {
+					since := (at + i) % 60
+					pass := (at + i) / 60
+					if since == 0 || since == 2+(i*7+pass*11)%27 {
 						s.write("a", fmt.Sprint(i), `{"status":{"phase":%q}}`, pick(since == 0, "Synced", "Syncing"))
 					}
 				}

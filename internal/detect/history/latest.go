@@ -33,9 +33,11 @@ func (l latestWrites) add(writer uint64, w numbered) {
 		kept = new([]numbered)
 		l.objects.Add(writer, key, kept)
 	}
-	room, size := 1, valueBytes(w.Write)
+	room := 1
+	size := valueBytes(w.Write)
 	for ; room < writesPerObject && room <= len(*kept); room++ {
-		if size += valueBytes((*kept)[len(*kept)-room].Write); size > bytesPerObject {
+		size += valueBytes((*kept)[len(*kept)-room].Write)
+		if size > bytesPerObject {
 			break
 		}
 	}

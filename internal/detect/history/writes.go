@@ -40,7 +40,8 @@ func NewWrites(evicted func()) *Writes {
 // Add keeps a write, which must not be changed afterwards.
 func (h *Writes) Add(w *model.Write) {
 	h.sequence++
-	group, kept := bounded.Hash(w.Controller, w.Group, w.Resource), numbered{w, h.sequence}
+	group := bounded.Hash(w.Controller, w.Group, w.Resource)
+	kept := numbered{w, h.sequence}
 	h.latest.add(group, kept)
 	if _, full := h.all.Add(group, h.sequence, kept); full {
 		h.evicted()

@@ -15,7 +15,8 @@ func TestAQuietObjectsLastWritesOutliveAStorm(t *testing.T) {
 		"by another, very wide":        func(i int) (string, string) { return "b", fmt.Sprint("busy", i) },
 		"by many writers":              func(i int) (string, string) { return fmt.Sprint("b", i%200), fmt.Sprint("busy", i%200) },
 	} {
-		h, now := NewWrites(func() {}), time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
+		h := NewWrites(func() {})
+		now := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 		write := func(controller, object, version string) {
 			now = now.Add(50 * time.Millisecond)
 			h.Add(&model.Write{Time: now, Object: model.Object{Resource: "configmaps", Name: object}, Controller: controller, ResourceVersion: version})

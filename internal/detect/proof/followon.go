@@ -13,7 +13,7 @@ const (
 	answerTime = 5 * time.Second
 	// Kubernetes' own controllers go on until the Pods have been replaced.
 	rolloutTime = 30 * time.Second
-	// One write excuses this many answers in its status, so that a controller which spins by itself still shows.
+	// One write excuses this many answers in its status, so that a controller which loops by itself still shows.
 	maxAnswers = 4
 )
 

@@ -56,13 +56,13 @@ func appendDelta(out, base, text []byte, x *index) []byte {
 	baseEnd := 0
 	for at := 0; at+word <= len(text) && len(base) >= word; {
 		w := load(text, at)
-		// Most edits keep their length (uids, instants, hashes), so the place in
+		// Most edits keep their length (uids, timestamps, hashes), so the place in
 		// step with the last copy is tried first: its offset is also the cheapest.
 		from := baseEnd + at - done
 		if at-done > resync || from+word > len(base) || load(base, from) != w {
 			from = int(*x.slot(w))
 			if load(base, from) != w {
-				at += 1 + (at-done)>>8 // hurry through text that has nothing in common
+				at += 1 + (at-done)>>8 // skip faster through text that has nothing in common
 				continue
 			}
 		}

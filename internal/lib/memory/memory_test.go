@@ -65,7 +65,9 @@ func TestTheCollectorAlwaysHasRoom(t *testing.T) {
 		"past the limit, the limit is raised":   {150 * mib, 85 * mib, 190 * mib},
 	} {
 		u := usage{live: tc.live, overhead: overhead}
-		if excess, workable := u.excess(limit), u.workableLimit(limit); excess != tc.excess || workable != tc.limit {
+		excess := u.excess(limit)
+		workable := u.workableLimit(limit)
+		if excess != tc.excess || workable != tc.limit {
 			t.Errorf("%s: evicts %d MiB under a limit of %d MiB", why, excess/mib, workable/mib)
 		}
 	}

@@ -30,12 +30,14 @@ func patch(who string, returned, replicas int) call {
 func auditEvents(calls ...call) []string {
 	lines := make([]string, len(calls))
 	for i, c := range calls {
-		ref, kind := "", "Deployment"
+		ref := ""
+		kind := "Deployment"
 		if c.sent != 0 {
 			ref = fmt.Sprintf(`,"resourceVersion":"%d"`, c.sent)
 		}
 		if c.uri == "/scale" {
-			ref, kind = ref+`,"subresource":"scale"`, "Scale"
+			ref = ref + `,"subresource":"scale"`
+			kind = "Scale"
 		}
 		if c.uri == "/status" {
 			ref += `,"subresource":"status"`

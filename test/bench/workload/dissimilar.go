@@ -80,7 +80,9 @@ func Document(format string, bytes, revision int) string {
 		entry = "  %q: {\"image\": %q, \"replicas\": %d},\n"
 	}
 	var text strings.Builder
-	for g, marked := newGenerator(bytes), false; text.Len() < bytes; {
+	g := newGenerator(bytes)
+	marked := false
+	for text.Len() < bytes {
 		replicas := g.IntN(10)
 		if !marked && text.Len() > bytes/2 {
 			replicas = revision

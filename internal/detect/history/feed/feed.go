@@ -20,12 +20,13 @@ import (
 
 const (
 	maxReaders = 64
-	// maxBytes is for all readers together. The one that is furthest behind gives way.
+	// maxBytes is for all readers together. Entries are evicted from the one that is furthest behind.
 	maxBytes = 16 << 20
 	// maxBatchBytes keeps a reply short enough for a slow link.
 	maxBatchBytes = 512 << 10
-	// A reader that has not asked for this long has left.
-	patience = 2 * time.Minute
+	// A reader that has not asked for idleTimeout has left. When there is no room for another, crowdedIdleTimeout applies.
+	idleTimeout        = 2 * time.Minute
+	crowdedIdleTimeout = 10 * time.Second
 )
 
 var errCursor = errors.New(`parameter "cursor" is not from a reply of this route`)
@@ -64,11 +65,13 @@ func (f *Feeds) Add(op *operation.Operation) {
 	if !ok {
 		return
 	}
-	f.forgetIdle(patience)
+	f.forgetIdle(idleTimeout)
 	for _, r := range f.readers {
 		if r.follows(op.Object) {
 			size := sizeOf(entry)
-			r.queue, r.bytes, f.bytes = append(r.queue, entry), r.bytes+size, f.bytes+size
+			r.queue = append(r.queue, entry)
+			r.bytes = r.bytes + size
+			f.bytes = f.bytes + size
 			select {
 			case r.news <- struct{}{}:
 			default:
@@ -116,10 +119,12 @@ func sizeOf(e model.Entry) int {
 func (f *Feeds) release(r *reader, count int) {
 	for _, e := range r.queue[:count] {
 		size := sizeOf(e)
-		r.bytes, f.bytes = r.bytes-size, f.bytes-size
+		r.bytes = r.bytes - size
+		f.bytes = f.bytes - size
 	}
 	clear(r.queue[:count])
-	r.queue, r.first = r.queue[count:], r.first+uint64(count)
+	r.queue = r.queue[count:]
+	r.first = r.first + uint64(count)
 }
 
 func (f *Feeds) forgetIdle(idle time.Duration) {
@@ -162,17 +167,19 @@ func (f *Feeds) take(filter model.Filter, id string, next uint64) (model.Batch, 
 	if r == nil {
 		if len(f.readers) >= maxReaders {
 			// A reader that is still there asks every few seconds.
-			f.forgetIdle(patience / 12)
+			f.forgetIdle(crowdedIdleTimeout)
 		}
 		if len(f.readers) >= maxReaders {
 			return batch, nil, model.ErrTooManyReaders
 		}
 		r = &reader{id: rand.Text(), filter: filter, asked: f.now(), news: make(chan struct{}, 1)}
 		f.readers[r.id] = r
-		batch.Cursor, batch.Reset = r.id+"-0", id != ""
+		batch.Cursor = r.id + "-0"
+		batch.Reset = id != ""
 		return batch, nil, nil
 	}
-	switch r.asked = f.now(); {
+	r.asked = f.now()
+	switch {
 	case next > r.first+uint64(len(r.queue)):
 		return batch, nil, errCursor
 	case next < r.first:
@@ -182,7 +189,8 @@ func (f *Feeds) take(filter model.Filter, id string, next uint64) (model.Batch, 
 	}
 	for size := 0; len(batch.Items) < len(r.queue) && size < maxBatchBytes; {
 		entry := r.queue[len(batch.Items)]
-		batch.Items, size = append(batch.Items, entry), size+sizeOf(entry)
+		batch.Items = append(batch.Items, entry)
+		size = size + sizeOf(entry)
 	}
 	batch.Cursor = fmt.Sprintf("%s-%d", r.id, r.first+uint64(len(batch.Items)))
 	if len(batch.Items) == 0 && batch.Missed == 0 {

@@ -49,11 +49,13 @@ func TestAWriteIsHeldUntilItIsConfirmed(t *testing.T) {
 	b.write("serving.knative.dev", "a", 3)
 	var batch model.Batch
 	for range 2 {
-		if batch = b.read("a", start.Cursor); len(batch.Items) != 1 || batch.Items[0].ResourceVersion != "1" {
+		batch = b.read("a", start.Cursor)
+		if len(batch.Items) != 1 || batch.Items[0].ResourceVersion != "1" {
 			t.Fatalf("got %+v", batch)
 		}
 	}
-	if batch = b.read("a", batch.Cursor); len(batch.Items) != 0 || batch.Missed != 0 || b.bytes != 0 {
+	batch = b.read("a", batch.Cursor)
+	if len(batch.Items) != 0 || batch.Missed != 0 || b.bytes != 0 {
 		t.Errorf("got %+v, with %d bytes held", batch, b.bytes)
 	}
 }
@@ -61,7 +63,8 @@ func TestAWriteIsHeldUntilItIsConfirmed(t *testing.T) {
 func TestAReaderThatFallsBehindIsToldHowFarAndHarmsNoOther(t *testing.T) {
 	const storm = 50000
 	b := newBench(t)
-	cursor, quiet := b.read("a", "").Cursor, b.read("b", "").Cursor
+	cursor := b.read("a", "").Cursor
+	quiet := b.read("b", "").Cursor
 	b.write("", "b", 0)
 	for version := range storm {
 		b.write("", "a", version)
@@ -96,8 +99,9 @@ func TestReadersAreBoundedAndThoseWhoLeftAreToldOnReturn(t *testing.T) {
 	if _, err := b.Read(t.Context(), model.Filter{}, ""); !errors.Is(err, model.ErrTooManyReaders) {
 		t.Errorf("got %v", err)
 	}
-	b.now = b.now.Add(2 * patience)
-	if b.write("", "a", 1); b.bytes != 0 || !b.read("a", cursor).Reset {
+	b.now = b.now.Add(2 * idleTimeout)
+	b.write("", "a", 1)
+	if b.bytes != 0 || !b.read("a", cursor).Reset {
 		t.Errorf("%d bytes held, or no reset", b.bytes)
 	}
 }

@@ -14,7 +14,8 @@ import (
 
 func filled(t *testing.T, maxBytes int) (*Spool, []string) {
 	t.Helper()
-	s, random := New(maxBytes), rand.New(rand.NewPCG(1, 2))
+	s := New(maxBytes)
+	random := rand.New(rand.NewPCG(1, 2))
 	t.Cleanup(s.Close)
 	var added []string
 	for range 1000 {
