@@ -112,17 +112,19 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 		weight = 0
 	}
 	sum := record.total(key)
-	period := r.limit.Within
-	if r.over == allObjects {
-		// Many objects on one timer are written together, and two of their passes may just fit into one period.
-		period *= 2
-	}
-	sum.add(o.op.Time, weight, int(period/bucketWidth)+1)
+	sum.add(o.op.Time, weight, int(2*r.limit.Within/bucketWidth)+1)
 	if sum.firstSubject == 0 {
 		sum.firstSubject = o.Subject
 	}
 	sum.isShared = sum.isShared || o.Subject != sum.firstSubject
-	return sum.isShared && sum.countFrom(sum.since(period)) >= margin*part*float64(r.limit.Count)*float64(period/r.limit.Within)
+	needed := margin * part * float64(r.limit.Count)
+	_, began := sum.run(burstGap)
+	if r.over == fastObjects || o.op.Time.Sub(began) >= r.limit.Within {
+		return sum.isShared && sum.countFrom(sum.since(r.limit.Within)) >= needed
+	}
+	// Objects on one timer are written together, and one pass more may just fit into any period.
+	periods := 2 + min(1, float64(pause)/float64(r.limit.Within))
+	return sum.isShared && sum.countFrom(sum.since(2*r.limit.Within)) >= periods*needed
 }
 
 func (t *track) beginsPass() bool {

@@ -85,7 +85,7 @@ func newTable(t config.Thresholds) *table {
 		proof.Undone: {warn(config.Threshold{Count: 2 * t.Fight.Count, Within: t.Fight.Within}, model.ConfigurationUndone, certainOrSteady)},
 
 		// It came back.
-		proof.Returned: {load(t.FlipFlop), fastInAll, inAll},
+		proof.Returned: {load(t.FlipFlop), fastInAll, inAll, hintIfRepeated},
 		proof.Reverted: {warn(t.SlowFlipFlop, model.ConfigurationUndone, certainOrSteady), hintIfRepeated},
 
 		// It was made again.

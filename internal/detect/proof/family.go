@@ -117,9 +117,8 @@ func (all *families) join(op *operation.Operation, occurrences []Occurrence) []O
 		return occurrences
 	case hasNamesake:
 		m.owners[1] = namesake.owners[0]
-		// A name comes back with each new owner, and Kubernetes brings back what follows another object of that name.
 		hasNewOwner := !slices.Contains(namesake.owners[:], op.OwnerKey)
-		if hasNewOwner || namesake.specChanges != m.specChanges || op.By.IsControlPlane() && op.Owner == nil {
+		if hasNewOwner || namesake.specChanges != m.specChanges || followsAnotherObject(op, namesake) {
 			return occurrences
 		}
 		o.Kind = SameName
@@ -185,6 +184,14 @@ func (all *families) addMember(op *operation.Operation, m *member) {
 	}
 }
 
+// followsAnotherObject holds for what Kubernetes makes for each new Service or namespace, though no owner says so.
+// What someone has merely deleted, it puts back at once.
+func followsAnotherObject(op *operation.Operation, namesake *member) bool {
+	const atOnce = 2 * time.Second
+	isPutBack := within(atOnce, op.Time, namesake.end.at) && !isEndpoints(op.Object) && !isAPIServer(op.By)
+	return op.By.IsControlPlane() && op.Owner == nil && !isPutBack
+}
+
 func isRemade(occurrences []Occurrence) bool {
 	return len(occurrences) > 0 && occurrences[0].Kind <= Copy
 }
@@ -234,8 +241,8 @@ func (o Occurrence) inPlaceOf(op *operation.Operation, before *member, otherwise
 	}
 	deleter := before.end.by
 	switch isUntraced := deleter.Controller() == "" || deleter.IsUnknown() || deleter.IsControlPlane(); {
-	case isUntraced && op.By.IsControlPlane() && op.Object.IsPod():
-		// Kubernetes deletes Pods on behalf of others, and only puts back what someone took away.
+	case isUntraced && op.By.IsControlPlane() && (op.Object.IsPod() || op.Owner == nil):
+		// Kubernetes deletes these on behalf of others, and only puts back what someone took away.
 		o.Remover = model.Unknown
 	case !isUntraced && !deleter.SharesUser(op.By) && deleter.Controller() != op.By.Controller():
 		o.Remover = deleter.Controller()

@@ -79,6 +79,9 @@ func isKubernetesAnswering(op *operation.Operation, own *object) bool {
 	switch {
 	case op.Write != nil && op.Write.Cause == model.Heartbeat:
 		return false
+	case !hasBuiltInOwner(op) && slices.ContainsFunc(op.Fields, isReplicas):
+		// An autoscaler decides for itself, and two of them may disagree.
+		return false
 	case op.StatusOnly, op.Owner != nil:
 		return true
 	case isAPIServer(op.By):

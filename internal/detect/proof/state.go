@@ -108,7 +108,7 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 		o.Pattern = model.FlipFlop
 		p.occurrences = append(p.occurrences, o)
 		if isOutsideStatus && max(cycle, cycleBefore) <= longestReversion {
-			p.proveReverted(op, o, past, cycle == 2, min(wait, earlierWait))
+			p.proveReverted(op, o, past, cycle == 2, [2]time.Duration{earlierWait, wait})
 		}
 		return o
 	case hasGrown:
@@ -135,22 +135,31 @@ func (p *Prover) changesCollection(op *operation.Operation) bool {
 	return slices.ContainsFunc(op.Fields, func(f operation.Field) bool { return f.IsMembership() || f.Goes() })
 }
 
-// proveReverted adds the slow proof to a return outside status. shortestWait is the time that the briefer of the last two states lasted.
-func (p *Prover) proveReverted(op *operation.Operation, o Occurrence, past fieldPast, isDirect bool, shortestWait time.Duration) {
-	onlyScales := len(o.Places) == 1 && o.Places[0].Path.Under("spec", "replicas")
+// proveReverted adds the slow proof to a return outside status. lasted holds the times for which the last two states did.
+func (p *Prover) proveReverted(op *operation.Operation, o Occurrence, past fieldPast, isDirect bool, lasted [2]time.Duration) {
+	briefest := min(lasted[0], lasted[1])
+	onlyScales := len(o.Places) == 1 && isReplicas(*o.Places[0].Field)
 	onlyMarks := !slices.ContainsFunc(o.Places, func(place Place) bool { return !isMarker(op, place.Field) })
-	switch {
-	case onlyScales && shortestWait > answerTime:
-		// An autoscaler's job is to go up and come down again, though not within seconds.
-		return
-	case onlyMarks && !past.isDefended:
-		// A lock or a request is set for a moment, and then removed.
+	// An autoscaler's job is to go up and come down again, though not within seconds.
+	isAutoscaling := onlyScales && briefest > reaction
+	// A lock is held for as long as some work takes, and then rests for longer.
+	isLock := onlyMarks && !past.isDefended && briefest > answerTime && max(lasted[0], lasted[1]) > 2*briefest
+	if isAutoscaling || isLock {
 		return
 	}
 	o.Kind = Reverted
-	o.Certain = past.isDefended || isDirect && shortestWait <= reaction
+	switch {
+	case onlyMarks:
+		o.Certain = past.isDefended
+	case onlyScales:
+		o.Certain = isDirect && briefest <= answerTime
+	default:
+		o.Certain = isDirect && briefest <= reaction
+	}
 	p.occurrences = append(p.occurrences, o)
 }
+
+func isReplicas(f operation.Field) bool { return f.Path.Under("spec", "replicas") }
 
 // isMarker holds for what comes and goes where the API lets a controller mark an object: in metadata, and as a Node's taint or cordon.
 func isMarker(op *operation.Operation, f *operation.Field) bool {

@@ -127,10 +127,12 @@ func (w *fieldWrite) follow(op *operation.Operation, f *operation.Field, previou
 		// It was held for a while, and then removed by a writer that may be its own, or to make way for the next.
 		w.undoes = false
 	default:
-		w.isCertain = w.wait <= soon && previous.wait <= soon
 		// What is handed back after some work is not fought over, unless it is a status that goes back and forth without rest.
 		hasWorked := own.workedAt > previous.at
-		w.undoes = w.undoes && (!hasWorked || w.isCertain && !isMark)
+		isRestless := w.wait <= soon && previous.wait <= soon
+		isContradicted := !isMark && min(w.wait, previous.wait) <= answerTime
+		w.undoes = w.undoes && (!hasWorked || isRestless && !isMark)
+		w.isCertain = isRestless || isContradicted
 	}
 }
 
