@@ -89,6 +89,8 @@ func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
 func (s *Store) reachesInAll(o observation, r rule, record *record, part float64) bool {
 	// New values are also how many new objects look on their way through their phases.
 	const fewestNewValues = 5
+	// Where the writes come in bunches, their rate is measured over this many periods.
+	const bunchedPeriods = 3
 	t := o.track
 	pause := t.longestPause(time.Minute)
 	repeats := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues) && t.lasts(s.minSpan, max(time.Minute, 2*pause))
@@ -112,7 +114,7 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 		weight = 0
 	}
 	sum := record.total(key)
-	sum.add(o.op.Time, weight, int(2*r.limit.Within/bucketWidth)+1)
+	sum.add(o.op.Time, weight, int(bunchedPeriods*r.limit.Within/bucketWidth)+1)
 	if sum.firstSubject == 0 {
 		sum.firstSubject = o.Subject
 	}
@@ -123,8 +125,8 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 		return sum.isShared && sum.countFrom(sum.since(r.limit.Within)) >= needed
 	}
 	// Objects on one timer are written together, and one pass more may just fit into any period.
-	periods := 2 + min(1, float64(pause)/float64(r.limit.Within))
-	return sum.isShared && sum.countFrom(sum.since(2*r.limit.Within)) >= periods*needed
+	periods := bunchedPeriods + min(1, float64(pause)/float64(r.limit.Within))
+	return sum.isShared && sum.countFrom(sum.since(bunchedPeriods*r.limit.Within)) >= periods*needed
 }
 
 func (t *track) beginsPass() bool {

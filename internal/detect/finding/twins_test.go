@@ -66,7 +66,7 @@ func TestNothingChanged(t *testing.T) {
 			})
 		}},
 		{"one pass over many, each hour", "each minute", "timestamp-loop by a", func(s *scene, loud bool) {
-			for range 5 {
+			for range 7 {
 				s.repeat(400, second/10, func(i int) { s.stamp("a", fmt.Sprint(i)) })
 				s.wait(pick(loud, time.Hour, 20*second))
 			}
