@@ -22,10 +22,42 @@ groups:
             last_over_time(churn_finding_info[3m])
             unless on (cluster, job, id)
             churn_accepted_loop_info
+            unless on (cluster, group, resource, namespace, controller, pattern)
+            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
           )
       - record: party:churn_warning_findings:group
         expr: |-
           group by (cluster, group, resource, namespace, controller, pattern) (finding:churn_finding_info:held{severity="warning"})
+      # A team is held while the exporter restarts, since an alert starts over when a label changes.
+      - record: controller:churn_team:held
+        expr: |-
+          topk by (cluster, controller) (1,
+            group by (cluster, controller, team) (
+              churn_controller_info{team!=""}
+              or on (cluster, controller)
+              last_over_time(churn_controller_info{team!=""}[5m])
+            )
+          )
+      - record: namespace:churn_team:held
+        expr: |-
+          topk by (cluster, namespace) (1,
+            group by (cluster, namespace, team) (
+              churn_namespace_info{team!=""}
+              or on (cluster, namespace)
+              last_over_time(churn_namespace_info{team!=""}[5m])
+            )
+          )
+      - record: controller_namespace:churn_writers:group
+        expr: |-
+          group by (cluster, namespace, controller) (controller_namespace_resource:churn_writes:rate5m or finding:churn_finding_info:held)
+      # Every writer has a row, with or without a team, so that a join with it loses none.
+      - record: controller_namespace:churn_team:group
+        expr: |-
+          controller_namespace:churn_writers:group * on (cluster, controller) group_left (team) controller:churn_team:held
+          or ignoring (team)
+          controller_namespace:churn_writers:group * on (cluster, namespace) group_left (team) namespace:churn_team:held
+          or ignoring (team)
+          controller_namespace:churn_writers:group
       # Heartbeats are left out, or the kubelet would always come first.
       - record: controller:churn_wasted_writes:ratio_rate5m
         expr: |-
@@ -82,16 +114,22 @@ groups:
         # Kubernetes' own controllers repeat writes while they carry out other people's
         # rollouts, so they are named only for a loop of their own.
         expr: |-
-          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"}) > 1
-          unless
-          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"})
-          * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="no-op"})) <= 1
-          unless on (cluster, group, resource, namespace, controller)
           (
-            controller_namespace_resource:churn_writes:rate5m{controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"}) > 1
+            unless
+            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"})
+            * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="no-op"})) <= 1
             unless on (cluster, group, resource, namespace, controller)
-            party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
+            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
+            unless on (cluster, group, resource, namespace, controller)
+            (
+              controller_namespace_resource:churn_writes:rate5m{controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+              unless on (cluster, group, resource, namespace, controller)
+              party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
+            )
           )
+          * on (cluster, namespace, controller) group_left (team)
+          topk by (cluster, namespace, controller) (1, controller_namespace:churn_team:group)
         keep_firing_for: 10m
         for: 15m
         labels:
@@ -107,12 +145,18 @@ groups:
         # Routine polling, and the echo of another controller's loop, also move only
         # timestamps. The exporter raises no finding for those.
         expr: |-
-          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}) > 1
-          unless
-          sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"})
-          * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="timestamp-only"})) <= 1
-          and on (cluster, group, resource, namespace, controller)
-          party:churn_warning_findings:group{pattern="timestamp-loop"}
+          (
+            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"}) > 1
+            unless
+            sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"})
+            * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="timestamp-only"})) <= 1
+            unless on (cluster, group, resource, namespace, controller)
+            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
+            and on (cluster, group, resource, namespace, controller)
+            party:churn_warning_findings:group{pattern="timestamp-loop"}
+          )
+          * on (cluster, namespace, controller) group_left (team)
+          topk by (cluster, namespace, controller) (1, controller_namespace:churn_team:group)
         keep_firing_for: 10m
         for: 15m
         labels:
@@ -126,15 +170,19 @@ groups:
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnFindingSustained
         expr: |-
-          party:churn_warning_findings:group
-          unless
           (
-            party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
-            and ignoring (controller)
-            party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+            party:churn_warning_findings:group
+            unless
+            (
+              party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+              and ignoring (controller)
+              party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+            )
+            unless on (cluster, group, resource, namespace, controller, pattern)
+            last_over_time(churn_rollout_findings[3m]) > 0
           )
-          unless on (cluster, group, resource, namespace, controller, pattern)
-          last_over_time(churn_rollout_findings[3m]) > 0
+          * on (cluster, namespace, controller) group_left (team)
+          topk by (cluster, namespace, controller) (1, controller_namespace:churn_team:group)
         keep_firing_for: 10m
         for: 30m
         labels:
@@ -148,15 +196,19 @@ groups:
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnRolloutLoop
         expr: |-
-          party:churn_warning_findings:group
-          unless
           (
-            party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
-            and ignoring (controller)
-            party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+            party:churn_warning_findings:group
+            unless
+            (
+              party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+              and ignoring (controller)
+              party:churn_warning_findings:group{pattern=~"fight|recreate-loop", controller!~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
+            )
+            and on (cluster, group, resource, namespace, controller, pattern)
+            last_over_time(churn_rollout_findings[3m]) > 0
           )
-          and on (cluster, group, resource, namespace, controller, pattern)
-          last_over_time(churn_rollout_findings[3m]) > 0
+          * on (cluster, namespace, controller) group_left (team)
+          topk by (cluster, namespace, controller) (1, controller_namespace:churn_team:group)
         keep_firing_for: 10m
         for: 15m
         labels:
@@ -170,7 +222,13 @@ groups:
             http://127.0.0.1:9781/?resource={{ $labels.resource }}{{ if and $labels.group (ne $labels.group "_other") }}.{{ $labels.group }}{{ end }}{{ if and $labels.namespace (ne $labels.namespace "_other") }}&namespace={{ $labels.namespace }}{{ end }}{{ if ne $labels.controller "_other" }}&controller={{ urlquery $labels.controller }}{{ end }}
       - alert: ChurnInfoFindings
         expr: |-
-          count by (cluster, controller) (group by (cluster, controller, id) (finding:churn_finding_info:held{severity="info"}))
+          count by (cluster, controller, team) (
+            group by (cluster, controller, team, id) (
+              finding:churn_finding_info:held{severity="info"}
+              * on (cluster, namespace, controller) group_left (team)
+              topk by (cluster, namespace, controller) (1, controller_namespace:churn_team:group)
+            )
+          )
         keep_firing_for: 10m
         for: 30m
         labels:

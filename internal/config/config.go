@@ -13,6 +13,8 @@ type Config struct {
 	// Expected is searched in order, and the user's entries come first.
 	Expected    []Expected   `yaml:"expected"`
 	Controllers []Controller `yaml:"controllers"`
+	// TeamLabel is the key of the label that names a namespace's team.
+	TeamLabel string `yaml:"teamLabel"`
 }
 
 // Threshold is a number of times within a period.

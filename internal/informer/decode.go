@@ -29,7 +29,7 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	}
 	if kind == inList {
 		f.listing.add(o)
-		f.noteOwner(o, json)
+		f.noteListed(o, json)
 	}
 	return o, json
 }
@@ -46,9 +46,10 @@ func (f *informer) normalize(v value) string {
 	return json
 }
 
-// noteOwner passes on an object that was there before its first known write, if it may own others.
-func (f *informer) noteOwner(o *object, json string) {
-	if f.listed != nil && model.MayOwn(f.resource.Group) {
+// noteListed passes on an object that was there before its first known write, if it may own others or name their team.
+func (f *informer) noteListed(o *object, json string) {
+	resource := model.Object{Group: f.resource.Group, Resource: f.resource.Resource}
+	if f.listed != nil && (model.MayOwn(resource.Group) || resource.IsNamespace()) {
 		f.listed(model.Event{Object: f.identity(o), JSON: json})
 	}
 }

@@ -171,7 +171,7 @@ func (e *pastEvent) emit() (isWrite bool) {
 			})
 		default:
 			isWrite = false
-			r.noteOwner(e.object, json)
+			r.noteListed(e.object, json)
 		}
 	})
 	return isWrite

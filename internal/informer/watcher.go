@@ -37,7 +37,7 @@ type Options struct {
 	Log                         zerolog.Logger
 	// Shed is told of each object past MaxObjectBytes or MaxObjectDepth.
 	Shed func(model.ShedReason)
-	// Listed, if set, is given each object that a list brings and that may own others.
+	// Listed, if set, is given each object that a list brings and that may own others, and each Namespace.
 	Listed func(model.Event)
 	// Unbatched reads each event as soon as it arrives, for a caller that needs the exact time of arrival.
 	Unbatched bool

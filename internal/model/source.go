@@ -16,6 +16,9 @@ type Object struct {
 // IsPod reports whether the object is a Pod.
 func (o Object) IsPod() bool { return o.Group == "" && o.Resource == "pods" }
 
+// IsNamespace reports whether the object is a Namespace.
+func (o Object) IsNamespace() bool { return o.Group == "" && o.Resource == "namespaces" }
+
 // IsEvent reports whether the object is an Event, in either of its groups.
 func (o Object) IsEvent() bool {
 	return o.Resource == "events" && (o.Group == "" || o.Group == "events.k8s.io")

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"churn-exporter/internal/classify/attribute"
@@ -35,6 +36,19 @@ func (s *State) Identify(writer model.Identity) model.Identity { return s.identi
 // Identities describes the controllers that --config names.
 func (s *State) Identities() []model.Identity { return s.identities.Configured() }
 
+// NamespaceTeams returns the team of each namespace whose label names one.
+func (s *State) NamespaceTeams() map[string]string { return s.namespaces.Teams() }
+
+func (s *State) noteNamespace(op *operation.Operation) {
+	switch {
+	case !op.Object.IsNamespace() || !op.IsStored():
+	case op.Verb == operation.Delete:
+		s.namespaces.Forget(op.Object.Name)
+	case op.After.Object.Exists():
+		s.namespaces.Note(op.Object.Name, op.After.Metadata("labels"))
+	}
+}
+
 // withDirectory lets a filter by account find the program's writes that showed none, and one by an alias the program.
 func (s *State) withDirectory(filter model.Filter) model.Filter {
 	if filter.Controller == "" {
@@ -48,6 +62,7 @@ func (s *State) withDirectory(filter model.Filter) model.Filter {
 }
 
 // identifyParties completes a finding's identities, which hold what its own writes showed.
+// A party without a team takes that of the finding's namespace, as its alert does.
 func (s *State) identifyParties(f *model.Finding) {
 	var parties []model.Identity
 	for _, controller := range f.Controllers {
@@ -56,7 +71,9 @@ func (s *State) identifyParties(f *model.Finding) {
 			shown = []model.Identity{{Controller: controller}}
 		}
 		for _, writer := range shown {
-			if id := s.Identify(writer); !slices.Contains(parties, id) {
+			id := s.Identify(writer)
+			id.Team = cmp.Or(id.Team, s.namespaces.Team(f.Namespace))
+			if !slices.Contains(parties, id) {
 				parties = append(parties, id)
 			}
 		}

@@ -193,3 +193,39 @@ func TestOperatorsOfOneNameAreToldApartByGroupAndThenByAccount(t *testing.T) {
 	c.restamp(unowned, nil)
 	expect("sa:qa/opa", "[manager (sa:qa/opa) 1] [manager (sa:qa/opa)] []")
 }
+
+func TestAPartyWithoutATeamTakesItsNamespaces(t *testing.T) {
+	c := newCluster(t)
+	cfg, err := config.Load("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shop := func(team string) model.Event {
+		return model.Event{Time: c.now, Object: model.Object{Resource: "namespaces", Name: "shop"}, JSON: `{"metadata":{"labels":{"example.com/team":"` + team + `"}}}`}
+	}
+	c.Listed(shop("checkout"))
+	for range 40 {
+		c.restamp(deployment{"a", "keda", ""}, nil)
+		c.restamp(deployment{"b", "stamper", ""}, nil)
+	}
+	expect := func(when, want string) {
+		t.Helper()
+		if _, _, got := c.programs(""); fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, want %s", when, got, want)
+		}
+	}
+	expect("without teamLabel", "[[] []]")
+
+	cfg.TeamLabel = "example.com/team"
+	cfg.Controllers = []config.Controller{{Name: "keda", Team: "scaling"}}
+	c.state.Configure(cfg)
+	expect("after a reload", "[[keda (team scaling)] [stamper (team checkout)]]")
+
+	c.Updated(model.Update{Event: shop("payments"), OldJSON: shop("checkout").JSON})
+	expect("after a handover", "[[keda (team scaling)] [stamper (team payments)]]")
+
+	c.Deleted(shop("payments"))
+	if teams := c.state.NamespaceTeams(); len(teams) != 0 {
+		t.Errorf("a deleted namespace keeps its team: %v", teams)
+	}
+}

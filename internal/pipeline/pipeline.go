@@ -160,7 +160,7 @@ func (p *Pipeline) Queried(q model.Query) {
 	p.observe(operation.Query, model.Event{Time: q.Time, Object: q.Object, By: &q.By}, request)
 }
 
-// Listed takes an object that was there before its watch began, for the dependents that it asks for.
+// Listed takes an object that was there before its watch began, for the dependents that it asks for, or the team that it names.
 func (p *Pipeline) Listed(e model.Event) {
 	p.parsed(e.JSON, rawjson.Value{}, func(v fieldpath.Version) {
 		object := sanitizeObject(e.Object)

@@ -49,8 +49,9 @@ type StateOptions struct {
 // Views read copies from it. It is safe for concurrent use.
 type State struct {
 	options StateOptions
-	// These two have their own locks.
+	// These three have their own locks.
 	identities *identity.Directory
+	namespaces *identity.Namespaces
 	feeds      *feed.Feeds
 
 	mu        sync.Mutex
@@ -79,6 +80,7 @@ func NewState(cfg config.Config, options StateOptions) *State {
 		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(options.Whole, evicted(StoreActivity)),
 		deletions:  history.NewDeletions(evicted(StoreHistory)),
 		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
+		namespaces: identity.NewNamespaces(cfg.TeamLabel, evicted(StoreIdentities)),
 	}
 	s.findings = finding.NewStore(cfg, finding.Options{
 		Changed: func(f model.Finding) { s.news = append(s.news, f) }, Whole: options.Whole,
@@ -88,6 +90,7 @@ func NewState(cfg config.Config, options StateOptions) *State {
 }
 
 func (s *State) observe(op *operation.Operation) {
+	s.noteNamespace(op)
 	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()
@@ -105,6 +108,7 @@ func (s *State) observe(op *operation.Operation) {
 }
 
 func (s *State) noteListed(op *operation.Operation) {
+	s.noteNamespace(op)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.prover.Listed(op)
@@ -117,9 +121,10 @@ func (s *State) Advance(now time.Time) {
 	s.findings.Advance(now)
 }
 
-// Configure replaces the thresholds, the expected churn and the controllers' names. All that has been seen stays.
+// Configure replaces the thresholds, the expected churn, the controllers' names and the teams. All that has been seen stays.
 func (s *State) Configure(cfg config.Config) {
 	s.identities.Configure(cfg.Controllers)
+	s.namespaces.Configure(cfg.TeamLabel)
 	s.mu.Lock()
 	defer s.unlockAndTell()
 	s.findings.Configure(cfg)

@@ -62,7 +62,7 @@ func TestPlainRuleFileIsTheCharts(t *testing.T) {
 func TestRulesPassPromtool(t *testing.T) {
 	sh := newShell(t, "")
 	sh.run("promtool", "check", "rules", rulesFile)
-	sh.run("promtool", "test", "rules", rulesDir+"/rules_test.yaml")
+	sh.run("promtool", "test", "rules", rulesDir+"/rules_test.yaml", rulesDir+"/identity_test.yaml")
 }
 
 func TestRulesFollowTheirValues(t *testing.T) {

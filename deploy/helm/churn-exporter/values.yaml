@@ -22,7 +22,7 @@ watch:
   secrets: false
   events: false
 
-# The --config file, with its keys `thresholds`, `expected` and `controllers`.
+# The --config file, with its keys `thresholds`, `expected`, `controllers` and `teamLabel`.
 config: {}
 
 log:

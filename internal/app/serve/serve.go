@@ -73,7 +73,7 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 		metrics.NewEvictedObjects(sources.Watcher.Evicted),
 		counters.State(sources.Watcher.Coverage),
 		metrics.NewFindings(state),
-		metrics.NewControllerInfo(state.Identities),
+		metrics.NewTeams(state),
 	)
 	return &Exporter{options: opts, security: security, registry: registry, state: state, sources: sources, log: log}, nil
 }

@@ -21,6 +21,8 @@ type exchange struct {
 	target
 	// controller is the name that the request is reported under, and manager the one that it gets in managedFields.
 	controller, manager string
+	// user is set if the request carried a service account's token.
+	user string
 	// parameters are those of the URL. They are never shown, as a selector may hold anything.
 	parameters url.Values
 	// analysed is false for a request that is only forwarded and counted.
@@ -86,6 +88,10 @@ func peekBody(r *http.Request) string {
 	return body
 }
 
+func (x *exchange) requester() model.Requester {
+	return model.Requester{Controller: x.controller, User: x.user}
+}
+
 // summary returns what the observers are told of the exchange.
 func (x *exchange) summary(outcome model.Outcome) model.Request {
 	return model.Request{
@@ -112,6 +118,7 @@ func (t *Tap) record(r *http.Request) *recorder {
 	t.isUsed.Store(true)
 	x := newExchange(r)
 	x.controller = x.manager
+	x.user = serviceAccountOf(r.Header)
 	if t.opts.NameByUserAgent {
 		x.controller = model.Sanitize(request.FieldManager("", r.UserAgent()))
 	}

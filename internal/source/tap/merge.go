@@ -47,7 +47,7 @@ func (m merger) countOnce(key versionKey, e model.Event, size int, count func(mo
 		if v.by != nil {
 			by := *v.by
 			if e.By != nil {
-				// Only admission knows the user.
+				// Admission knows any user, and the tap only a service account.
 				by.User = e.By.User
 			}
 			e.By = &by

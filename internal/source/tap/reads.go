@@ -26,7 +26,7 @@ func (a *analysis) countQuery(x *exchange) {
 	q := model.Query{
 		Time:        x.sent,
 		Object:      x.Object,
-		By:          model.Requester{Controller: x.controller},
+		By:          x.requester(),
 		Verb:        x.verb,
 		Subresource: x.subresource,
 		Selector:    request.SelectorHash(x.parameters),

@@ -33,7 +33,7 @@ func (a *analysis) write(x *exchange) {
 	r.Reasons = reasonsOf(x, response)
 	r.Election = x.sendsElectionEvent() || isElection(x.Object, response)
 	q := &request.Request{
-		Event:       model.Event{Time: x.ended, Object: r.Object, By: &model.Requester{Controller: x.controller}},
+		Event:       model.Event{Time: x.ended, Object: r.Object, By: new(x.requester())},
 		Verb:        x.verb,
 		Subresource: x.subresource,
 		Manager:     x.manager,
@@ -196,7 +196,7 @@ func (a *analysis) deletedInCollection(x *exchange, object rawjson.Value, at tim
 	if !ok || hasFinalizers || hasGracePeriod {
 		return
 	}
-	s.By = &model.Requester{Controller: x.controller}
+	s.By = new(x.requester())
 	a.hold(s.Event, rankWrite, func() {
 		a.objects.Forget(s.Object)
 		deletion := request.Result{Request: &request.Request{Event: s.Event, Verb: "delete"}, Outcome: request.Deleted}

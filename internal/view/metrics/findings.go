@@ -17,7 +17,7 @@ type FindingSource interface {
 type Findings struct {
 	source FindingSource
 
-	open, rollouts, info, restarts, followOn, unobserved, accepted, expected *prometheus.Desc
+	open, rollouts, info, account, restarts, followOn, unobserved, accepted, expected *prometheus.Desc
 }
 
 // NewFindings returns a collector that asks for the source on each scrape.
@@ -29,6 +29,8 @@ func NewFindings(source FindingSource) *Findings {
 		rollouts: desc("churn_rollout_findings", "Open findings whose writes start rollouts, counted once for each party.", "namespace", "controller", "pattern"),
 		info: desc("churn_finding_info", "1 for each party of each open finding. The labels say what loops, how badly, and how to stop it.",
 			"namespace", "controller", "pattern", "id", "path", "severity", "drive", "fix"),
+		account: desc("churn_finding_account_info", "1 for each service account behind a party of an open finding, unless the party is named after it.",
+			"namespace", "controller", "pattern", "id", "account"),
 		restarts:   byID("churn_finding_restarts_pods", "1 if an open finding restarts pods, or else 0."),
 		followOn:   byID("churn_finding_follow_on_ratio", "Writes by other controllers that each write of an open finding sets off."),
 		unobserved: byID("churn_finding_unobserved", "1 while an open finding's resource cannot be watched. It stays open as it was last seen."),
@@ -41,7 +43,7 @@ func NewFindings(source FindingSource) *Findings {
 
 // Describe implements prometheus.Collector.
 func (c *Findings) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.restarts, c.followOn, c.unobserved, c.accepted, c.expected} {
+	for _, d := range []*prometheus.Desc{c.open, c.rollouts, c.info, c.account, c.restarts, c.followOn, c.unobserved, c.accepted, c.expected} {
 		out <- d
 	}
 }
@@ -63,6 +65,12 @@ func (c *Findings) Collect(out chan<- prometheus.Metric) {
 		gauge(c.followOn, f.Cost.FollowOnPerWrite, f.ID)
 		if f.Unobserved {
 			gauge(c.unobserved, 1, f.ID)
+		}
+		for _, id := range f.Identities {
+			if id.Account != "" && id.Account != id.Controller {
+				party := partyOf(&f, id.Controller)
+				gauge(c.account, 1, append(party[:], f.ID, id.Account)...)
+			}
 		}
 		for _, controller := range f.Controllers {
 			party := partyOf(&f, controller)

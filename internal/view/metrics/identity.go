@@ -6,25 +6,39 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// NewControllerInfo exports one series for each value of the controller label, so that it can be joined on that label alone.
-func NewControllerInfo(identities func() []model.Identity) prometheus.Collector {
-	desc := prometheus.NewDesc("churn_controller_info", "1 for each controller that --config names.",
-		[]string{"controller", "display_name", "team"}, nil)
-	return controllerInfo{desc, identities}
+// TeamSource says whose the controllers and the namespaces are.
+type TeamSource interface {
+	Identities() []model.Identity
+	NamespaceTeams() map[string]string
 }
 
-type controllerInfo struct {
-	desc       *prometheus.Desc
-	identities func() []model.Identity
+// NewTeams exports one series for each controller and for each namespace, so that each can be joined on that label alone.
+func NewTeams(source TeamSource) prometheus.Collector {
+	return teams{
+		source: source,
+		controller: prometheus.NewDesc("churn_controller_info", "1 for each controller that --config names.",
+			[]string{"controller", "display_name", "team"}, nil),
+		namespace: prometheus.NewDesc("churn_namespace_info", "1 for each namespace that has the label which teamLabel in --config names.",
+			[]string{"namespace", "team"}, nil),
+	}
 }
 
-func (c controllerInfo) Describe(to chan<- *prometheus.Desc) { to <- c.desc }
+type teams struct {
+	source                TeamSource
+	controller, namespace *prometheus.Desc
+}
 
-func (c controllerInfo) Collect(to chan<- prometheus.Metric) {
-	for _, id := range c.identities() {
-		// A name that is no valid label value must not fail the scrape.
-		if info, err := prometheus.NewConstMetric(c.desc, prometheus.GaugeValue, 1, id.Controller, id.Name(), id.Team); err == nil {
-			to <- info
-		}
+func (c teams) Describe(to chan<- *prometheus.Desc) {
+	to <- c.controller
+	to <- c.namespace
+}
+
+func (c teams) Collect(to chan<- prometheus.Metric) {
+	emit := emitter(to)
+	for _, id := range c.source.Identities() {
+		emit(c.controller, prometheus.GaugeValue, 1, id.Controller, id.Name(), id.Team)
+	}
+	for namespace, team := range c.source.NamespaceTeams() {
+		emit(c.namespace, prometheus.GaugeValue, 1, namespace, team)
 	}
 }

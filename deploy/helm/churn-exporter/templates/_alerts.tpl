@@ -86,6 +86,8 @@ sum by ({{ $writer }}) ({{ $rate }}) > {{ last . }}
 unless
 sum by ({{ $writer }}) ({{ $rate }})
 * (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ $class }}"})) <= {{ last . }}
+unless on ({{ $writer }})
+{{ include "churn-exporter.namedElsewhere" (first .) }}
 {{- end -}}
 
 {{- define "churn-exporter.alertingRules" -}}
@@ -112,13 +114,16 @@ sum by ({{ $writer }}) ({{ $rate }})
   # Kubernetes' own controllers repeat writes while they carry out other people's
   # rollouts, so they are named only for a loop of their own.
   expr: |-
-    {{- include "churn-exporter.wastedRate" (list $ "no-op" .perSecond) | nindent 4 }}
-    unless on ({{ $writer }})
     (
-      controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}
+      {{- include "churn-exporter.wastedRate" (list $ "no-op" .perSecond) | nindent 6 }}
       unless on ({{ $writer }})
-      party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
+      (
+        controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}
+        unless on ({{ $writer }})
+        party:churn_warning_findings:group{pattern=~"no-op-loop|reorder-loop"}
+      )
     )
+    {{- include "churn-exporter.withTeam" $ | nindent 4 }}
   {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnNoOpWritesHigh" .) | nindent 2 }}
     summary: A controller keeps sending writes that change nothing.
     description: >-
@@ -134,11 +139,14 @@ sum by ({{ $writer }}) ({{ $rate }})
   # timestamps. The exporter raises no finding for those.
   {{- end }}
   expr: |-
-    {{- include "churn-exporter.wastedRate" (list $ "timestamp-only" .perSecond) | nindent 4 }}
-    {{- if .requireFinding }}
-    and on ({{ $writer }})
-    party:churn_warning_findings:group{pattern="timestamp-loop"}
-    {{- end }}
+    (
+      {{- include "churn-exporter.wastedRate" (list $ "timestamp-only" .perSecond) | nindent 6 }}
+      {{- if .requireFinding }}
+      and on ({{ $writer }})
+      party:churn_warning_findings:group{pattern="timestamp-loop"}
+      {{- end }}
+    )
+    {{- include "churn-exporter.withTeam" $ | nindent 4 }}
   {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnTimestampWritesHigh" .) | nindent 2 }}
     summary: A controller keeps rewriting timestamps.
     description: >-
@@ -150,10 +158,13 @@ sum by ({{ $writer }}) ({{ $rate }})
 {{- with $alerts.findingSustained }}{{ if .enabled }}
 - alert: ChurnFindingSustained
   expr: |-
-    {{- include "churn-exporter.parties" $ | nindent 4 }}
-    {{- if $alerts.rolloutLoop.enabled }}
-    unless {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
-    {{- end }}
+    (
+      {{- include "churn-exporter.parties" $ | nindent 6 }}
+      {{- if $alerts.rolloutLoop.enabled }}
+      unless {{ include "churn-exporter.rollouts" $ | indent 6 | trim }}
+      {{- end }}
+    )
+    {{- include "churn-exporter.withTeam" $ | nindent 4 }}
   {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnFindingSustained" .) | nindent 2 }}
     summary: A write loop has not stopped.
     description: >-
@@ -164,8 +175,11 @@ sum by ({{ $writer }}) ({{ $rate }})
 {{- with $alerts.rolloutLoop }}{{ if .enabled }}
 - alert: ChurnRolloutLoop
   expr: |-
-    {{- include "churn-exporter.parties" $ | nindent 4 }}
-    and {{ include "churn-exporter.rollouts" $ | indent 4 | trim }}
+    (
+      {{- include "churn-exporter.parties" $ | nindent 6 }}
+      and {{ include "churn-exporter.rollouts" $ | indent 6 | trim }}
+    )
+    {{- include "churn-exporter.withTeam" $ | nindent 4 }}
   {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnRolloutLoop" .) | nindent 2 }}
     summary: A write loop keeps starting rollouts.
     description: >-
@@ -176,7 +190,12 @@ sum by ({{ $writer }}) ({{ $rate }})
 {{- with $alerts.infoFindings }}{{ if .enabled }}
 - alert: ChurnInfoFindings
   expr: |-
-    count by (cluster, controller) (group by (cluster, controller, id) (finding:churn_finding_info:held{severity="info"}))
+    count by (cluster, controller, team) (
+      group by (cluster, controller, team, id) (
+        finding:churn_finding_info:held{severity="info"}
+        {{- include "churn-exporter.withTeam" $ | nindent 8 }}
+      )
+    )
   {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnInfoFindings" .) | nindent 2 }}
     summary: A controller has write loops that cost little.
     description: >-

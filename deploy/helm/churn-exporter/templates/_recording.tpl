@@ -37,10 +37,13 @@ its successor), so every rule sums within one exporter and takes the largest.
           last_over_time(churn_finding_info[3m])
           unless on (cluster, job, id)
           churn_accepted_loop_info
+          unless on ({{ $writer }}, pattern)
+          {{ include "churn-exporter.namedElsewhere" . }}
         )
     - record: party:churn_warning_findings:group
       expr: |-
         group by ({{ $writer }}, pattern) (finding:churn_finding_info:held{severity="warning"})
+    {{- include "churn-exporter.teamRules" . | nindent 4 }}
     # Heartbeats are left out, or the kubelet would always come first.
     - record: controller:churn_wasted_writes:ratio_rate5m
       expr: |-
