@@ -23,7 +23,7 @@ groups:
             unless on (cluster, job, id)
             churn_accepted_loop_info
             unless on (cluster, group, resource, namespace, controller, pattern)
-            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
+            label_replace(last_over_time(churn_finding_account_info{pattern=~".+"}[3m]), "controller", "$1", "account", "(.+)")
           )
       - record: party:churn_warning_findings:group
         expr: |-
@@ -120,7 +120,7 @@ groups:
             sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="no-op", cause!="heartbeat"})
             * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="no-op"})) <= 1
             unless on (cluster, group, resource, namespace, controller)
-            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
+            label_replace(last_over_time(churn_finding_account_info{pattern=~"no-op-loop"}[3m]), "controller", "$1", "account", "(.+)")
             unless on (cluster, group, resource, namespace, controller)
             (
               controller_namespace_resource:churn_writes:rate5m{controller=~"kube-controller-manager|kube-scheduler|kubelet|kube-apiserver|apiserver|k3s|kubelite|api-priority-and-fairness-config-consumer-v1|api-priority-and-fairness-config-producer-v1|kubernetes-service-cidr-controller|ResourceClaimController|clusterrole-aggregation-controller|device-taint-eviction-controller|evictionrequest-controller|imperative-eviction-responder-controller|service-cidr-controller|storage-version-migrator-controller|migration-runner-controller|validatingadmissionpolicy-status|sa:kube-system/(attachdetach-controller|bootstrap-signer|certificate-controller|cloud-provider|clusterrole-aggregation-controller|cronjob-controller|daemon-set-controller|deployment-controller|device-taint-eviction-controller|disruption-controller|endpoint-controller|endpointslice-controller|endpointslicemirroring-controller|ephemeral-volume-controller|evictionrequest-controller|expand-controller|generic-garbage-collector|horizontal-pod-autoscaler|imperative-eviction-responder-controller|job-controller|kube-apiserver-serving-clustertrustbundle-publisher|kube-service-serving-signer|legacy-service-account-token-cleaner|namespace-controller|node-controller|persistent-volume-binder|pod-garbage-collector|podcertificaterequestcleaner|podgroup-protection-controller|pv-protection-controller|pvc-protection-controller|replicaset-controller|replication-controller|resource-claim-controller|resourcepoolstatusrequest-controller|resourcequota-controller|root-ca-cert-publisher|route-controller|selinux-warning-controller|service-account-controller|service-cidrs-controller|service-controller|statefulset-controller|storage-version-garbage-collector|storage-version-migrator-controller|token-cleaner|ttl-after-finished-controller|ttl-controller|validatingadmissionpolicy-status-controller|volumeattributesclass-protection-controller)"}
@@ -150,8 +150,6 @@ groups:
             unless
             sum by (cluster, group, resource, namespace, controller) (controller_namespace_resource:churn_writes:rate5m{class="timestamp-only", cause!="heartbeat"})
             * (1 - max by (cluster, group, resource, namespace, controller) (churn_expected_writes_ratio{class="timestamp-only"})) <= 1
-            unless on (cluster, group, resource, namespace, controller)
-            label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
             and on (cluster, group, resource, namespace, controller)
             party:churn_warning_findings:group{pattern="timestamp-loop"}
           )

@@ -86,8 +86,6 @@ sum by ({{ $writer }}) ({{ $rate }}) > {{ last . }}
 unless
 sum by ({{ $writer }}) ({{ $rate }})
 * (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ $class }}"})) <= {{ last . }}
-unless on ({{ $writer }})
-{{ include "churn-exporter.namedElsewhere" (first .) }}
 {{- end -}}
 
 {{- define "churn-exporter.alertingRules" -}}
@@ -116,6 +114,8 @@ unless on ({{ $writer }})
   expr: |-
     (
       {{- include "churn-exporter.wastedRate" (list $ "no-op" .perSecond) | nindent 6 }}
+      unless on ({{ $writer }})
+      {{ include "churn-exporter.namedElsewhere" "no-op-loop" }}
       unless on ({{ $writer }})
       (
         controller_namespace_resource:churn_writes:rate5m{controller=~{{ include "churn-exporter.controlPlane" . }}}

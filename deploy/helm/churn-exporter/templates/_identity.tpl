@@ -36,8 +36,8 @@ topk by ({{ $key }}) (1, controller_namespace:churn_team:group)
 
 {{/*
 Admission may know a writer only by its service account, while a sidecar's tap reports the same loop under the writer's name.
-This gives the loops that have been reported so, with the account as their controller.
+This takes a regular expression for patterns, and gives the loops that have been reported so, with the account as their controller.
 */}}
 {{- define "churn-exporter.namedElsewhere" -}}
-label_replace(last_over_time(churn_finding_account_info[3m]), "controller", "$1", "account", "(.+)")
+label_replace(last_over_time(churn_finding_account_info{pattern=~{{ quote . }}}[3m]), "controller", "$1", "account", "(.+)")
 {{- end -}}

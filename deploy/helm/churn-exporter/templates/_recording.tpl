@@ -38,7 +38,7 @@ its successor), so every rule sums within one exporter and takes the largest.
           unless on (cluster, job, id)
           churn_accepted_loop_info
           unless on ({{ $writer }}, pattern)
-          {{ include "churn-exporter.namedElsewhere" . }}
+          {{ include "churn-exporter.namedElsewhere" ".+" }}
         )
     - record: party:churn_warning_findings:group
       expr: |-
