@@ -17,7 +17,7 @@ func overview() *boardBuilder {
 	toClicked := toController("__field.labels.controller").builders()
 
 	b := board(overviewUID, "Churn / Overview", "Who keeps writing to the cluster, and whether it changes anything.")
-	return withWriteFilters(b).
+	withWriteFilters(b).
 		WithVariable(oneOf("apiserver", "API server job", `apiserver_request_total{cluster=~"$cluster", verb="PUT"}`, "job")).
 		WithPanel(number("Wasted writes", "No-op and timestamp-only writes, without heartbeats.", units.WritesPerSecond,
 			sum(writes(wasted))+` or 0 * sum(churn_exporter_build_info{cluster=~"$cluster"})`)).
@@ -49,6 +49,7 @@ func overview() *boardBuilder {
 		WithPanel(graph("Watchers woken per write", "Watch events sent for each stored update, where there is at least one update in ten seconds. Creations, deletions and bookmarks inflate it. It needs the recording rules."+ignoresFilters, units.Short,
 			line{"{{resource}} {{group}}", top(sumBy("group, resource", watchEvents(apiserver)) +
 				" / (" + sumBy("group, resource", `group_resource:churn_stored_writes:rate5m{`+perResource+`}`) + " > 0.1)")}).Span(third))
+	return withStorage(b)
 }
 
 const followOnPerWrite = `max by (controller, pattern, resource) (churn_finding_info{` + written + `}` +

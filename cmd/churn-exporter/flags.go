@@ -69,13 +69,14 @@ func registerStrict(set *pflag.FlagSet, strict *bool) {
 // reportFlags are those of the commands that end with a report.
 type reportFlags struct {
 	commonFlags
-	output, failOn string
-	writes         bool
+	output, failOn, baseline string
+	writes                   bool
 }
 
 func (f *reportFlags) registerOutput(set *pflag.FlagSet) {
 	set.StringVarP(&f.output, "output", "o", string(report.Table), "`format`: table, json or markdown")
 	set.StringVar(&f.failOn, "fail-on", string(model.Info), "the lowest `severity` of finding that makes the exit code 1: info or warning")
+	set.StringVar(&f.baseline, "baseline", "", "compare with this earlier JSON report `file`, and fail only on what it does not have")
 	set.BoolVar(&f.writes, "writes", false, "also list every update")
 }
 
@@ -84,7 +85,7 @@ func (f *reportFlags) options(cmd *cobra.Command, stderr io.Writer) (oneshot.Opt
 	log, err := logging.New(stderr, f.logLevel, f.logFormat)
 	return oneshot.Options{
 		Version: version, ConfigFile: f.config, ShowValues: f.showValues,
-		Format: report.Format(f.output), ListWrites: f.writes, FailOn: model.Severity(f.failOn),
+		Format: report.Format(f.output), ListWrites: f.writes, FailOn: model.Severity(f.failOn), BaselineFile: f.baseline,
 		In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Messages: stderr, Log: log,
 	}, err
 }

@@ -85,7 +85,9 @@ func TestTheManualsExamples(t *testing.T) {
 					saveText(t, filepath.Base(name), shown)
 				} else if strings.HasPrefix(command, "churn-exporter analyze ") {
 					got := execute(t, "", strings.Fields(command)[1:]...)
-					if got.code == exitError || got.stderr != "" {
+					// A page must quote the beginning of any warning that its example gives.
+					warning, _, _ := strings.Cut(got.stderr, ". ")
+					if got.code == exitError || !strings.Contains(page, warning) {
 						t.Fatalf("%s: %s: exit %d\n%s", path, command, got.code, got.stderr)
 					}
 					steps[i] = command + "\n" + cutLike(shown, got.stdout)

@@ -13,7 +13,6 @@ import (
 func newRunCommand() *cobra.Command {
 	var flags reportFlags
 	var opts oneshot.RunOptions
-	var baselineFile string
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a controller behind a proxy, and report what it sends and what wakes it",
@@ -31,7 +30,6 @@ Exits 0 if it passes, 1 on a finding or a write after a restart, and 2 if the ru
 			opts.Command = args
 			opts.Sources = flags.sources(opts.Sources)
 			common, logErr := flags.options(cmd, zerolog.SyncWriter(cmd.ErrOrStderr()))
-			common.BaselineFile = baselineFile
 			run, err := oneshot.NewRun(common, opts)
 			if err := errors.Join(logErr, err); err != nil {
 				return err
@@ -45,7 +43,6 @@ Exits 0 if it passes, 1 on a finding or a write after a restart, and 2 if the ru
 	set.IntVar(&opts.Plan.Restarts, "restarts", 0, "restart the command `N` times once it has settled, and fail on any write after that")
 	set.DurationVar(&opts.Plan.Settle, "settle", 5*time.Second, "how long without a write counts as settled")
 	set.StringVar(&opts.Plan.Ready, "ready", "", "shell `command` that must succeed before a start can settle; it is tried every second")
-	set.StringVar(&baselineFile, "baseline", "", "fail only on what this earlier JSON report `file` does not have")
 	registerStrict(set, &opts.Plan.Strict)
 	registerMetricsURL(set, &opts.Sources.Controller)
 	flags.registerOutput(set)

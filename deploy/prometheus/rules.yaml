@@ -68,6 +68,13 @@ groups:
           )
           /
           (sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m{cause!="heartbeat"}) > 0)
+      # Sums by resource stay exact when the series cap folds namespaces.
+      - record: group_resource:churn_stored_bytes:sum
+        expr: |-
+          max by (cluster, group, resource) (sum by (cluster, job, instance, group, resource) (churn_stored_bytes{resource!="_other"}))
+      - record: group_resource:churn_stored_objects:sum
+        expr: |-
+          max by (cluster, group, resource) (churn_exporter_objects) > 0
       # Pods are left out because bindings, evictions and deletes also store them.
       # A counter that falls may be several API servers behind one address, and
       # rate() would take each fall for a restart and add the whole count again.
@@ -238,6 +245,42 @@ groups:
             {{ if eq $labels.controller "_unknown" }}An unidentified writer{{ else if eq $labels.controller "_other" }}A writer past the series limit{{ else if eq $labels.controller "_user" }}A user account{{ else }}{{ $labels.controller }}{{ end }} has {{ $value }} slow {{ if eq $value 1.0 }}loop{{ else }}loops{{ end }}, worth a bug report and no more.{{ range printf "topk(3, max by (id, resource, path, fix) (finding:churn_finding_info:held{cluster=%q, controller=%q, severity=%q}))" $labels.cluster $labels.controller "info" | query | sortByLabel "id" }} On {{ .Labels.resource }}.{{ with .Labels.path }} Field: {{ . }}.{{ end }}{{ range printf "max(last_over_time(churn_finding_restarts_pods{id=%q}[3m]))" .Labels.id | query }}{{ if .Value }} Pods restart.{{ else }} No pods restart.{{ end }}{{ end }} Fix: {{ .Labels.fix }} http://127.0.0.1:9781/findings/{{ .Labels.id }}?controller={{ urlquery $labels.controller }}{{ end }}
           ui_url: >-
             http://127.0.0.1:9781/?controller={{ urlquery $labels.controller }}
+      - alert: ChurnStorageGrowing
+        expr: |-
+          (
+            min_over_time(group_resource:churn_stored_bytes:sum[15m]) - min_over_time(group_resource:churn_stored_bytes:sum[15m] offset 15m) > 5000000
+            and
+            min_over_time(group_resource:churn_stored_bytes:sum[15m] offset 15m) - min_over_time(group_resource:churn_stored_bytes:sum[15m] offset 30m) > 5000000
+            or
+            min_over_time(group_resource:churn_stored_bytes:sum[180m]) - min_over_time(group_resource:churn_stored_bytes:sum[180m] offset 180m) > 60000000
+            and
+            min_over_time(group_resource:churn_stored_bytes:sum[180m] offset 180m) - min_over_time(group_resource:churn_stored_bytes:sum[180m] offset 360m) > 60000000
+          )
+          unless
+          group_resource:churn_stored_bytes:sum <= max_over_time(group_resource:churn_stored_bytes:sum[1d] offset 1h)
+          or
+          (
+            min_over_time(group_resource:churn_stored_objects:sum[15m]) - min_over_time(group_resource:churn_stored_objects:sum[15m] offset 15m) > 250
+            and
+            min_over_time(group_resource:churn_stored_objects:sum[15m] offset 15m) - min_over_time(group_resource:churn_stored_objects:sum[15m] offset 30m) > 250
+            or
+            min_over_time(group_resource:churn_stored_objects:sum[180m]) - min_over_time(group_resource:churn_stored_objects:sum[180m] offset 180m) > 3000
+            and
+            min_over_time(group_resource:churn_stored_objects:sum[180m] offset 180m) - min_over_time(group_resource:churn_stored_objects:sum[180m] offset 360m) > 3000
+          )
+          unless
+          group_resource:churn_stored_objects:sum <= max_over_time(group_resource:churn_stored_objects:sum[1d] offset 1h)
+        keep_firing_for: 10m
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          runbook_url: "docs/runbooks/ChurnStorageGrowing.md"
+          summary: A resource keeps taking more room in etcd.
+          description: >-
+            {{ if eq $labels.resource "_other" }}resources past the series limit{{ else }}{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}{{ end }} keep growing.{{ $of := printf "cluster=%q, group=%q, resource=%q" $labels.cluster $labels.group $labels.resource }}{{ range printf "group_resource:churn_stored_bytes:sum{%s}" $of | query }} They take {{ humanize .Value }}B as JSON.{{ end }}{{ $size := printf "max by (namespace) (churn_stored_bytes{%s})" $of }}{{ $earlier := printf "max by (namespace) (churn_stored_bytes{%s} offset 1h)" $of }}{{ range printf "topk(1, %s - %s or %s)" $size $earlier $size | query }}{{ if eq .Labels.namespace "_other" }} The growth is spread over many namespaces.{{ else if .Labels.namespace }} They grow the most in namespace {{ .Labels.namespace }}.{{ end }}{{ $in := or (and (eq .Labels.namespace "_other") ".*") .Labels.namespace }}{{ range printf "topk(1, sum by (controller) (max by (controller, namespace) (increase(churn_created_bytes_total{%s, namespace=~%q}[2h]))) > 0)" $of $in | query }} {{ if eq .Labels.controller "_unknown" }}An unidentified writer{{ else if eq .Labels.controller "_other" }}A writer past the series limit{{ else }}{{ .Labels.controller }}{{ end }} creates the most there.{{ else }} No creations were counted there, so existing objects may be getting larger.{{ end }}{{ end }}
+          ui_url: >-
+            http://127.0.0.1:9781/storage?resource={{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}
       - alert: ChurnDroppedWritesUnattributed
         # The estimate is the difference of two rates, so on a busy resource a small
         # share of it is noise. Admission's counts can come in batches a minute late,

@@ -374,6 +374,72 @@ tests:
           - {labels: '{controller="pure"}', value: 100}
           - {labels: '{controller="kubelet"}', value: 0}
 
+  - name: steady growth names its creator, and a step, a sawtooth or mere turnover is none
+    interval: 1m
+    input_series:
+      - series: churn_stored_bytes{resource="configmaps", namespace="shop"}
+        values: 0+1000000x120
+      - series: churn_created_bytes_total{resource="configmaps", namespace="shop", controller="piler"}
+        values: 0+1000000x120
+      # Larger, and busier, but it deletes all that it creates.
+      - series: churn_stored_bytes{resource="configmaps", namespace="ci"}
+        values: 100000000+0x120
+      - series: churn_created_bytes_total{resource="configmaps", namespace="ci", controller="runner"}
+        values: 0+9000000x120
+      # Objects that get larger, outside any namespace.
+      - series: churn_stored_bytes{group="a.io", resource="reports"}
+        values: 0+500000x120
+      # Many tiny objects.
+      - series: churn_exporter_objects{resource="tokens"}
+        values: 1+20x120
+      - series: churn_stored_bytes{resource="tokens", namespace="_other"}
+        values: 0+1000x120
+      - series: churn_created_bytes_total{resource="tokens", namespace="team-7", controller="issuer"}
+        values: 0+1000x120
+      - series: churn_stored_bytes{resource="installed"}
+        values: 1000+0x20 900000000+0x100
+      - series: churn_stored_bytes{resource="collected"}
+        values: 0+9000000x29 0+9000000x29 0+9000000x29 0+9000000x30
+      - series: churn_stored_bytes{resource="slow"}
+        values: 0+300000x120
+    alert_rule_test:
+      # The older window's floor has risen by a quarter of an hour's threshold at 35m.
+      - {eval_time: 64m, alertname: ChurnStorageGrowing}
+      - eval_time: 110m
+        alertname: ChurnStorageGrowing
+        exp_alerts:
+          - exp_labels: {severity: warning, resource: configmaps}
+            exp_annotations:
+              summary: A resource keeps taking more room in etcd.
+              description: configmaps keep growing. They take 210MB as JSON. They grow the most in namespace shop. piler creates the most there.
+              runbook_url: docs/runbooks/ChurnStorageGrowing.md
+              ui_url: http://127.0.0.1:9781/storage?resource=configmaps
+          - exp_labels: {severity: warning, group: a.io, resource: reports}
+            exp_annotations:
+              summary: A resource keeps taking more room in etcd.
+              description: reports.a.io keep growing. They take 55MB as JSON. No creations were counted there, so existing objects may be getting larger.
+              runbook_url: docs/runbooks/ChurnStorageGrowing.md
+              ui_url: http://127.0.0.1:9781/storage?resource=reports.a.io
+          - exp_labels: {severity: warning, resource: tokens}
+            exp_annotations:
+              summary: A resource keeps taking more room in etcd.
+              description: tokens keep growing. They take 110kB as JSON. The growth is spread over many namespaces. issuer creates the most there.
+              runbook_url: docs/runbooks/ChurnStorageGrowing.md
+              ui_url: http://127.0.0.1:9781/storage?resource=tokens
+
+  - name: hourly batches are growth, and a rise that stays under an earlier peak is not
+    interval: 5m
+    input_series:
+      - series: churn_stored_bytes{resource="batched"}
+        values: 0+0x11 1e8+0x11 2e8+0x11 3e8+0x11 4e8+0x11 5e8+0x11 6e8+0x11 7e8+0x11 8e8+0x11 9e8+0x11
+      - series: churn_stored_bytes{resource="daily"}
+        values: 2e9+0x11 0+1e7x107
+    promql_expr_test:
+      - expr: count by (resource) (ALERTS{alertname="ChurnStorageGrowing", alertstate="firing"})
+        eval_time: 9h
+        exp_samples:
+          - {labels: '{resource="batched"}', value: 1}
+
   - name: the estimate covers only what an exporter saw in full
     interval: 1m
     input_series:

@@ -29,10 +29,11 @@ func (s *server) routeAPI(router chi.Router) {
 	router.Get("/writes", listHandler(s, func(q query) []*model.Write { return s.State.Writes(q.Filter, q.limit+1) }))
 	router.Get("/overwrites", listHandler(s, func(q query) []*model.Write { return s.State.Overwrites(q.Filter, q.limit+1) }))
 	router.Get("/wakes", s.wakesAPI)
+	router.Get("/storage", s.storageAPI)
 	router.Get("/status", s.status)
 	router.Get("/feed", s.feed)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
-		s.reply(w, http.StatusNotFound, apiError{"no such route: use /api/v1/findings, /api/v1/cleared, /api/v1/accepted, /api/v1/hotspots, /api/v1/wakes, /api/v1/status, /api/v1/feed, /api/v1/writes or /api/v1/overwrites"})
+		s.reply(w, http.StatusNotFound, apiError{"no such route: use /api/v1/findings, /api/v1/cleared, /api/v1/accepted, /api/v1/hotspots, /api/v1/wakes, /api/v1/storage, /api/v1/status, /api/v1/feed, /api/v1/writes or /api/v1/overwrites"})
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "GET, HEAD")

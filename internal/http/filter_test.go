@@ -65,3 +65,5 @@ func TestFiltersTakeWhatPeopleType(t *testing.T) {
 	expect(t, site.get("/api/v1/writes?resource=Widget&name=shop/web", http.StatusOK), `"name":"web"`)
 	expect(t, site.text("/object?id=Widget/shop/web"), "Last written")
 }
+
+func (discovery) NarrowsResources() bool { return false }

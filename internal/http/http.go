@@ -20,6 +20,8 @@ type Options struct {
 	Coverage func() []model.Coverage
 	// Unavailable lists the API versions whose resources are unknown, as they do not answer discovery. It may be nil.
 	Unavailable func() []string
+	// Census counts the live objects. It is nil for saved input.
+	Census func(model.Filter, time.Time) model.Census
 	// Scope is nil where nothing is watched.
 	Scope Scope
 	// Ready reports whether the first lists are in.
@@ -71,6 +73,7 @@ func New(opts Options) http.Handler {
 	router.Get("/writes", s.page(s.writes))
 	router.Get("/overwrites", s.page(s.overwrites))
 	router.Get("/wakes", s.page(s.wakes))
+	router.Get("/storage", s.page(s.storage))
 	router.Get("/coverage", s.page(s.coverage))
 	router.Get("/assets/{file}", http.FileServerFS(files).ServeHTTP)
 	router.NotFound(s.page(func(p *page, _ *http.Request) view {

@@ -22,6 +22,8 @@ type page struct {
 	Reach                      report.Reach
 	// IsLookingBack is true while the past is being read.
 	IsLookingBack bool
+	// HasStorage is true when the live objects are known.
+	HasStorage bool
 	// Filterable is true on the pages that the filters narrow.
 	Filterable bool
 	// root leads from this page to the overview.

@@ -170,7 +170,12 @@ func TestCoverageSaysEachErrorOnceAndOffersAManifest(t *testing.T) {
 
 func TestClusterTextStaysText(t *testing.T) {
 	const markup = "<x-bad a='1'>\u202e\x1b"
-	s := newSite(t, Options{})
+	s := newSite(t, Options{Census: func(model.Filter, time.Time) model.Census {
+		return model.Census{
+			Objects: []model.Holding{{Controller: "../" + markup, Resource: "widgets", Namespace: "shop", Growth: model.Amount{Bytes: 1}}},
+			Largest: []model.LargeObject{{Object: widget("shop", markup), Controller: markup}},
+		}
+	}})
 	s.coverage = []model.Coverage{{Group: markup, Resource: "r", State: model.Forbidden, Reason: markup}}
 	version := func(n int) string {
 		return fmt.Sprintf(`{"metadata":{"ownerReferences":[{"kind":"<x-bad>\u202e","name":"<x-bad>","controller":true}]},"spec":{"<x-bad>\u202e":"<x-bad>\u202e\u001b%d"}}`, n%2)
@@ -184,7 +189,7 @@ func TestClusterTextStaysText(t *testing.T) {
 		}
 	}
 	controller := "/controller?id=" + url.QueryEscape("../"+markup)
-	for _, target := range []string{s.onlyFinding(), controller} {
+	for _, target := range []string{s.onlyFinding(), controller, "/storage"} {
 		expect(t, pages[target], `../&lt;x-bad a=&#39;1&#39;&gt;\u202e\x1b`)
 	}
 }

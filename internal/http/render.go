@@ -26,7 +26,7 @@ func parseTemplates() *template.Template {
 		"explainClass": explainClass, "explainEvidence": explainEvidence,
 		"responses": report.Responses, "hasRate": report.HasRate, "perMinute": report.PerMinute, "unit": report.Unit, "harm": report.Harm, "trigger": report.Trigger, "cost": report.Cost, "acceptance": report.Acceptance,
 		"caveat": report.Caveat, "remaining": report.Remaining, "noDiff": report.NoDiff, "overwriteVerb": report.OverwriteVerb,
-		"load": report.Load, "place": report.Place, "objects": report.Objects,
+		"load": report.Load, "place": report.Place, "objects": report.Objects, "growth": report.Growth,
 		"percent":   func(v float64) string { return strconv.FormatFloat(v, 'f', 2, 64) + "%" },
 		"clock":     func(t time.Time) string { return t.UTC().Format(time.TimeOnly) },
 		"timestamp": func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" },
@@ -58,7 +58,7 @@ func (s *server) page(build func(*page, *http.Request) view) http.HandlerFunc {
 		p := &page{
 			query: q, Path: r.URL.Path, root: toRoot(r.URL), id: r.URL.Query().Get("id"),
 			Now: s.Now(), Health: s.watchHealth(), Saved: s.Saved, directory: s.State,
-			Version: s.Version, Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues,
+			Version: s.Version, Admission: s.Admission, Tap: s.Tap, ShowValues: s.ShowValues, HasStorage: s.Census != nil,
 		}
 		if s.Saved == nil {
 			p.Reach = report.ReachOf(s.coverageOf(q.Resource), p.Now)

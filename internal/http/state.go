@@ -33,4 +33,5 @@ type activityReader interface {
 	Hotspots(model.Filter) []model.Hotspot
 	Activity(filter model.Filter, now time.Time, limit int) *model.Activity
 	Targets(filter model.Filter, now time.Time) []model.Target
+	Revisions(filter model.Filter, now time.Time) []model.Holding
 }

@@ -13,6 +13,8 @@ import (
 type Scope interface {
 	// Selects reports whether a namespace is watched.
 	Selects(namespace string) bool
+	// NarrowsResources reports whether resources have been named or excluded.
+	NarrowsResources() bool
 	// Resolve returns the qualified resources that a kind, a plural or a short name stands for.
 	Resolve(name string) []string
 }

@@ -22,7 +22,7 @@ func (w *Watcher) Ready() bool {
 		return false
 	}
 	for _, r := range w.resources {
-		if slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.delaysReadiness() }) {
+		if slices.ContainsFunc(r.informers, func(f *informer) bool { return f.health.delaysReadiness() || f.isFilling() }) {
 			return false
 		}
 	}

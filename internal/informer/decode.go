@@ -18,8 +18,10 @@ func (f *informer) decode(v value, kind watch.EventType) (*object, string) {
 	if f.filter.excludesNamespace(o.namespace()) {
 		return nil, ""
 	}
+	o.size = uint32(len(json))
 	if v.oversize {
 		o.oversize = true
+		o.origin = originOf(json)
 		f.shed(model.ShedOversize)
 		return o, ""
 	}
@@ -60,7 +62,10 @@ func (f *informer) keep(o *object, json string, family uint64, kind watch.EventT
 	previous := f.cachedAt(o.key())
 	if previous != nil && previous.uid() == o.uid() {
 		o.written = previous.written
+		o.origin = previous.origin
 		earlier = previous.body.Load()
+	} else {
+		o.origin = originOf(json)
 	}
 	if kind == watch.Modified {
 		o.written = f.age()

@@ -20,6 +20,8 @@ type informer struct {
 	namespace string
 	health    health
 	store     atomic.Pointer[cache.Store]
+	// hasSynced reports whether the first list has reached the store.
+	hasSynced atomic.Pointer[func() bool]
 	objects   atomic.Int64
 	// queued is this informer's share of the backlog.
 	queued atomic.Int64
@@ -31,6 +33,9 @@ type informer struct {
 	replay *replay
 	// since is the time from which writes have been seen.
 	since atomic.Pointer[time.Time]
+
+	// marks hold what it stored at the Watcher's markTimes, or nil if it was not watching then. They are guarded by the Watcher's marksMu.
+	marks [2]holdings
 
 	listing listing
 	evicted atomic.Int64
@@ -71,6 +76,7 @@ func (f *informer) inform(ctx context.Context) {
 	f.timeline = timeline{dated: time.Now()}
 	store := inner.GetStore()
 	f.store.Store(&store)
+	f.hasSynced.Store(new(inner.HasSynced))
 	if f.inherited != nil {
 		readers.Go(func() { f.countMissing(ctx, handler.HasSyncedChecker()) })
 	}
@@ -80,6 +86,13 @@ func (f *informer) inform(ctx context.Context) {
 	readers.Wait()
 	f.listing.reset()
 	f.backlog.Release(f.queued.Swap(0))
+}
+
+// isFilling reports whether the first list has ended, and its objects are still on their way to the store.
+func (f *informer) isFilling() bool {
+	state, _ := f.health.current()
+	hasSynced := f.hasSynced.Load()
+	return state == model.Watching && hasSynced != nil && !(*hasSynced)()
 }
 
 // countMissing counts a gap for each inherited object that the first list did not bring.

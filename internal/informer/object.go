@@ -22,6 +22,9 @@ type object struct {
 	// written is the Watcher's age in seconds at the object's last write, or 0 if none has been seen.
 	// Only while it is 0 may the body have digests.
 	written uint32
+	// size is that of the JSON that the API server sent.
+	size uint32
+	origin
 	// body is nil if the object was shed, or has been evicted for lack of memory.
 	body atomic.Pointer[pack.Text]
 	// live is set on an object from a watch event until the handler takes it.
@@ -63,6 +66,8 @@ func (*object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind
 // DeepCopyObject implements runtime.Object. What the copy shares is immutable.
 func (o *object) DeepCopyObject() runtime.Object {
 	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize, hasDigests: o.hasDigests}
+	c.size = o.size
+	c.origin = o.origin
 	c.body.Store(o.body.Load())
 	return c
 }

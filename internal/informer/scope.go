@@ -12,6 +12,11 @@ func (w *Watcher) Selects(namespace string) bool {
 	return !w.filter.excludesNamespace(namespace) && (len(w.filter.namespaces) == 0 || slices.Contains(w.filter.namespaces, namespace))
 }
 
+// NarrowsResources reports whether the options name or exclude any resources.
+func (w *Watcher) NarrowsResources() bool {
+	return len(w.filter.resources)+len(w.filter.excludedResources) > 0
+}
+
 // Resolve returns the qualified names of the watched resources that kubectl would take a name for.
 func (w *Watcher) Resolve(name string) []string {
 	w.mu.RLock()

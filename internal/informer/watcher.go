@@ -39,6 +39,8 @@ type Options struct {
 	Shed func(model.ShedReason)
 	// Listed, if set, is given each object that a list brings and that may own others, and each Namespace.
 	Listed func(model.Event)
+	// Label, if set, gives the name that a Census has for a field manager.
+	Label func(manager string) string
 	// Unbatched reads each event as soon as it arrives, for a caller that needs the exact time of arrival.
 	Unbatched bool
 	Past      Past
@@ -70,6 +72,7 @@ type shared struct {
 	log       zerolog.Logger
 	shed      func(model.ShedReason)
 	listed    func(model.Event)
+	label     func(manager string) string
 	timing    Timing
 	pacer     *pacer
 	past      *lookBack
@@ -120,6 +123,10 @@ type Watcher struct {
 	// Only Run uses handovers.
 	handovers handovers
 
+	marksMu sync.Mutex
+	// markTimes are the last two times at which the live objects were counted for their growth, the older first.
+	markTimes [2]time.Time
+
 	// Only Run writes the fields below.
 	mu          sync.RWMutex
 	resources   map[string]*watched
@@ -146,12 +153,15 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 	if opts.Unbatched {
 		client = prober
 	}
+	if opts.Label == nil {
+		opts.Label = func(manager string) string { return manager }
+	}
 	if opts.Shed == nil {
 		opts.Shed = func(model.ShedReason) {}
 	}
 	return &Watcher{
 		shared: shared{
-			client: client, prober: prober, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed, listed: opts.Listed,
+			client: client, prober: prober, filter: filter, sink: sink, log: opts.Log, shed: opts.Shed, listed: opts.Listed, label: opts.Label,
 			timing: Timing{
 				Discovery: cmp.Or(opts.Timing.Discovery, 10*time.Second),
 				Stall:     cmp.Or(opts.Timing.Stall, 150*time.Second),

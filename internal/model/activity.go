@@ -19,6 +19,8 @@ type Tally struct {
 	Dropped int
 	// WastedBytes is the size of the wasted writes that were stored.
 	WastedBytes int
+	// Superseded counts the versions that stored writes and deletions have left for compaction.
+	Superseded Amount
 }
 
 // TallyOf counts one write.
@@ -32,6 +34,8 @@ func TallyOf(w *Write) Tally {
 	}
 	if w.Cause == Identical {
 		t.Dropped = 1
+	} else {
+		t.Superseded = Amount{Count: 1, Bytes: w.Bytes}
 	}
 	return t
 }
@@ -59,6 +63,7 @@ func (t *Tally) Add(other Tally) {
 	t.Wasted += other.Wasted
 	t.Dropped += other.Dropped
 	t.WastedBytes += other.WastedBytes
+	t.Superseded = t.Superseded.Plus(other.Superseded)
 }
 
 // Series counts writes in steps of equal length. The last step is the one still running.

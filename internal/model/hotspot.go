@@ -15,7 +15,7 @@ type Hotspot struct {
 	// Namespace and Owner are the place with the most writes.
 	Namespace string `json:"namespace,omitempty"`
 	Owner     *Owner `json:"owner,omitempty"`
-	// ClientVersion is the version in the controller's User-Agent.
+	// ClientVersion is the version in most of the controller's User-Agents.
 	ClientVersion string `json:"clientVersion,omitempty"`
 	// Paths are the fields most written.
 	Paths            []string `json:"paths"`
@@ -53,9 +53,15 @@ func (h *Hotspot) Who() Identity {
 	return *h.Identity
 }
 
-// PerMinute is the rate by which hotspots are ranked.
+// PerMinute is the rate of all its requests.
 func (h *Hotspot) PerMinute() float64 {
 	return h.WritesPerMinute + h.CreatedPerMinute + h.DeletedPerMinute + h.RefusedPerMinute + h.ReadsPerMinute
+}
+
+// Load is what hotspots are ranked by. It is the rate of requests, where each 10 ms of a slow one counts as a request.
+func (h *Hotspot) Load() float64 {
+	const requestsPerSecond = 100
+	return max(h.PerMinute(), requestsPerSecond*h.RequestSecondsPerMinute)
 }
 
 // Heaviest returns the place of the hotspot that stores the most bytes, or -1 if none stores any.

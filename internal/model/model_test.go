@@ -84,15 +84,16 @@ func TestSanitizeNeverLeavesHalfACharacter(t *testing.T) {
 }
 
 func TestTallyOf(t *testing.T) {
+	stored := model.Amount{Count: 1, Bytes: 9}
 	for _, tc := range []struct {
 		why   string
 		write model.Write
 		want  model.Tally
 	}{
 		{"a dropped write", model.Write{Class: model.NoOp, Cause: model.Identical}, model.Tally{ByClass: [4]int{1}, Wasted: 1, Dropped: 1}},
-		{"a restamp", model.Write{Class: model.TimestampOnly, Bytes: 9}, model.Tally{ByClass: [4]int{0, 1}, Wasted: 1, WastedBytes: 9}},
-		{"a heartbeat is no waste", model.Write{Class: model.TimestampOnly, Cause: model.Heartbeat, Bytes: 9}, model.Tally{ByClass: [4]int{0, 1}}},
-		{"a real change", model.Write{Class: model.Real, Bytes: 9}, model.Tally{ByClass: [4]int{0, 0, 0, 1}}},
+		{"a restamp", model.Write{Class: model.TimestampOnly, Bytes: 9}, model.Tally{ByClass: [4]int{0, 1}, Wasted: 1, WastedBytes: 9, Superseded: stored}},
+		{"a heartbeat is no waste", model.Write{Class: model.TimestampOnly, Cause: model.Heartbeat, Bytes: 9}, model.Tally{ByClass: [4]int{0, 1}, Superseded: stored}},
+		{"a real change", model.Write{Class: model.Real, Bytes: 9}, model.Tally{ByClass: [4]int{0, 0, 0, 1}, Superseded: stored}},
 	} {
 		if got := model.TallyOf(&tc.write); got != tc.want {
 			t.Errorf("%s: got %+v", tc.why, got)

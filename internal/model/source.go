@@ -70,8 +70,8 @@ type Query struct {
 	Selector uint64
 	// Sender is a hash of the address that the request came from, if that is known. It tells apart the Pods that share an account.
 	Sender uint64
-	// Duration is how long the answer took. It is zero for a watch.
-	Duration time.Duration
+	// IsPartial marks a later page of a LIST, and a request that the server throttled or failed. It is load, and no proof of a loop.
+	IsPartial bool
 }
 
 // Requester is who sent a request.
@@ -82,6 +82,10 @@ type Requester struct {
 	User string
 	// NamedByUser is true if the source could not see the field manager, and made Controller from User.
 	NamedByUser bool
+	// Version is the one in its User-Agent, if the source saw that.
+	Version string
+	// Waited is how long it waited for the answer. It is zero for a watch.
+	Waited time.Duration
 }
 
 // Sink takes what the sources see. It is safe for concurrent use, and each

@@ -5,7 +5,7 @@ import "churn-exporter/internal/model"
 // Listener is a Counter that need not hear what was shed.
 type Listener interface {
 	Write(*model.Write)
-	Created(model.Object)
+	Created(model.Creation)
 	Deleted(model.Object)
 }
 
@@ -22,9 +22,9 @@ func (t tee) Write(w *model.Write) {
 	t.also.Write(w)
 }
 
-func (t tee) Created(o model.Object) {
-	t.Counter.Created(o)
-	t.also.Created(o)
+func (t tee) Created(c model.Creation) {
+	t.Counter.Created(c)
+	t.also.Created(c)
 }
 
 func (t tee) Deleted(o model.Object) {

@@ -19,7 +19,7 @@ import (
 // Counter is told of everything exactly once. It must be safe for concurrent use.
 type Counter interface {
 	Write(*model.Write)
-	Created(model.Object)
+	Created(model.Creation)
 	Deleted(model.Object)
 	Shed(model.ShedReason)
 }
@@ -31,7 +31,7 @@ type Discard struct{}
 func (Discard) Write(*model.Write) {}
 
 // Created does nothing.
-func (Discard) Created(model.Object) {}
+func (Discard) Created(model.Creation) {}
 
 // Deleted does nothing.
 func (Discard) Deleted(model.Object) {}
@@ -108,9 +108,19 @@ func (p *Pipeline) stored(u model.Update, before, after fieldpath.Version) {
 func (p *Pipeline) operationOf(verb operation.Verb, e model.Event, w *model.Write, manager string, v fieldpath.Version) *operation.Operation {
 	op := operation.New(verb, w.Time, &w.Object, p.party(w, manager, v), w.Owner, v)
 	op.Untimed = e.Untimed
+	op.Request = withRequester(operation.Request{}, e.By)
 	op.Write = w
 	op.Bytes = w.Bytes
 	return op
+}
+
+// withRequester adds what a source that saw the request knows of its client. by may be nil.
+func withRequester(request operation.Request, by *model.Requester) operation.Request {
+	if by != nil {
+		request.Duration = by.Waited
+		request.ClientVersion = by.Version
+	}
+	return request
 }
 
 // Dropped counts a write that the API server did not store.
@@ -135,7 +145,6 @@ func (p *Pipeline) Unclassified(e model.Event) {
 
 // Created counts a new object.
 func (p *Pipeline) Created(e model.Event) {
-	p.counter.Created(sanitizeObject(e.Object))
 	p.observe(operation.Create, e, operation.Request{})
 }
 
@@ -156,7 +165,7 @@ func (p *Pipeline) Refused(r model.Refusal) {
 // Queried notes a request that stored nothing.
 func (p *Pipeline) Queried(q model.Query) {
 	key := bounded.Mix(bounded.Hash(q.Verb, q.Subresource, q.By.Controller, q.By.User), bounded.Mix(q.Selector, q.Sender))
-	request := operation.Request{Verb: model.Sanitize(q.Verb), Key: key, Duration: q.Duration}
+	request := operation.Request{Verb: model.Sanitize(q.Verb), Key: key, IsPartial: q.IsPartial}
 	p.observe(operation.Query, model.Event{Time: q.Time, Object: q.Object, By: &q.By}, request)
 }
 
@@ -181,9 +190,12 @@ func (p *Pipeline) observe(verb operation.Verb, e model.Event, request operation
 		}
 		op := operation.New(verb, w.Time, &w.Object, p.party(w, manager, v), w.Owner, v)
 		op.Untimed = e.Untimed
-		op.Request = request
+		op.Request = withRequester(request, e.By)
 		if verb == operation.Create || verb == operation.Unclassified {
 			op.Bytes = len(e.JSON)
+		}
+		if verb == operation.Create {
+			p.counter.Created(model.Creation{Object: w.Object, Controller: w.Controller, Bytes: op.Bytes})
 		}
 		p.submit(op)
 	})

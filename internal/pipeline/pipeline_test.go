@@ -18,10 +18,10 @@ type counter struct {
 	shed int
 }
 
-func (c *counter) Write(w *model.Write)  { c.last = w }
-func (c *counter) Created(model.Object)  {}
-func (c *counter) Deleted(model.Object)  {}
-func (c *counter) Shed(model.ShedReason) { c.shed++ }
+func (c *counter) Write(w *model.Write)   { c.last = w }
+func (c *counter) Created(model.Creation) {}
+func (c *counter) Deleted(model.Object)   {}
+func (c *counter) Shed(model.ShedReason)  { c.shed++ }
 
 func update(t *testing.T, before, after string, by *model.Requester) *counter {
 	t.Helper()

@@ -94,7 +94,11 @@ func (s *State) observe(op *operation.Operation) {
 	s.feeds.Add(op)
 	s.mu.Lock()
 	defer s.unlockAndTell()
-	s.findings.Observe(op, s.prover.Observe(op))
+	var shown proof.Result
+	if !op.Request.IsPartial {
+		shown = s.prover.Observe(op)
+	}
+	s.findings.Observe(op, shown)
 	if op.Write != nil {
 		s.writes.Add(op.Write)
 		s.rates.Add(op.Write)
@@ -104,6 +108,7 @@ func (s *State) observe(op *operation.Operation) {
 		s.deletions.Forget(op.Object)
 	case operation.Delete:
 		s.deletions.Add(op.Object, model.Deletion{Time: op.Time, UID: op.Object.UID})
+		s.rates.AddDeletion(s.creationOf(op), op.Time)
 	}
 }
 

@@ -39,6 +39,7 @@ func (b *bench) scenarios() []scenario {
 		{"stream", "four consumers side by side, started by streaming list and by LIST", b.compare},
 		{"server", "what a watcher costs the API server", b.serverCost},
 		{"past", "time to top's first verdict, and what looking back costs", b.lookBack},
+		{"storage", "the storage page's estimates beside etcd's size in use", b.storage},
 		{"saturation", "updates a second from a replay server", b.saturation},
 		{"large", "memory with 150,000 Pods from a replay server", b.large},
 		{"dissimilar", "memory with 20,000 objects that do not compress, and at half of it", b.dissimilar},

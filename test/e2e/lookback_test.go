@@ -98,6 +98,7 @@ func TestALoopThatNobodyWatchedIsFoundAtOnce(t *testing.T) {
 		}
 	}
 	fixture.Equal(t, "counted writes", counts{}, e.writes(ns))
+	fixture.Equal(t, "counted creations", 0, e.sum("churn_creations_total", nil)+e.sum("churn_created_bytes_total", nil))
 	stamp()
 	e.awaitWrites(ns, counts{"widgets stamper timestamp-only/timestamp": 1})
 }

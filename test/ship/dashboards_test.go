@@ -10,7 +10,7 @@ import (
 	"churn-exporter/test/fixture"
 )
 
-// panelQuery returns the first query of one of the overview's panels, with every variable at All.
+// panelQuery returns the last query of one of the overview's panels, with every variable at All.
 func panelQuery(t *testing.T, title string) string {
 	t.Helper()
 	var board struct {
@@ -22,7 +22,7 @@ func panelQuery(t *testing.T, title string) string {
 	fixture.Must(t, json.Unmarshal([]byte(readFile(t, "../../dashboards/churn-overview.json")), &board))
 	for _, panel := range board.Panels {
 		if panel.Title == title {
-			return strings.NewReplacer("$cluster", ".*", "$resource", ".*", "$apiserver", "apiserver", "$__rate_interval", "5m").Replace(panel.Targets[0].Expr)
+			return strings.NewReplacer("$cluster", ".*", "$resource", ".*", "$apiserver", "apiserver", "$__rate_interval", "5m").Replace(panel.Targets[len(panel.Targets)-1].Expr)
 		}
 	}
 	t.Fatalf("no panel is called %q", title)
@@ -67,4 +67,25 @@ func TestTheNamespaceLabelReachesEveryQuery(t *testing.T) {
 			t.Errorf("the exporter's own namespace is used in %s", query)
 		}
 	}
+}
+
+// Kubernetes 1.34 added apiserver_resource_objects, which has the group in a label of its own.
+const objectCountPanel = `
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'apiserver_storage_objects{job="apiserver", resource="widgets.a.example.com"}', values: 30}
+      - {series: 'apiserver_storage_objects{job="apiserver", resource="events"}', values: 500}
+      - {series: 'apiserver_resource_objects{job="apiserver", resource="events"}', values: 500}
+      - {series: 'apiserver_resource_objects{job="apiserver", group="apps", resource="deployments"}', values: 4}
+      - {series: 'group_resource:churn_stored_objects:sum{group="a.example.com", resource="widgets"}', values: 10}
+      - {series: 'group_resource:churn_stored_objects:sum{group="apps", resource="deployments"}', values: 4}
+    promql_expr_test:
+      - expr: %q
+        exp_samples: [{labels: '{resource="events"}', value: 500}, {labels: '{group="a.example.com", resource="widgets"}', value: 20}]
+`
+
+func TestWhatIsNotWatchedShowsAsTheRest(t *testing.T) {
+	sh := newShell(t, "")
+	sh.run("promtool", "test", "rules", writeFile(t, sh.home, "test.yaml", fmt.Sprintf(objectCountPanel, panelQuery(t, "Objects, watched and not"))))
 }

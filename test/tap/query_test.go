@@ -25,10 +25,19 @@ type querySink struct {
 
 func (s *querySink) Queried(q model.Query) {
 	s.lines = append(s.lines, fmt.Sprintf("%s %s/%s selector=%t", q.Verb, q.Resource, q.Subresource, q.Selector != 0))
+	if q.IsPartial {
+		s.lines = append(s.lines, "which is partial")
+	}
+	if isTimed := q.By.Waited > 0; isTimed == (q.Verb == "watch") || q.By.Version != "v1.2.3" {
+		s.lines = append(s.lines, fmt.Sprintf("by %+v", q.By))
+	}
 }
 
 func (s *querySink) Refused(r model.Refusal) {
 	s.lines = append(s.lines, fmt.Sprintf("%s %s/%s: %s (%s %s)", r.Verb, r.Resource, r.Subresource, r.Status, r.Cause, r.Field))
+	if r.By.Waited <= 0 || r.By.Version != "v1.2.3" {
+		s.lines = append(s.lines, fmt.Sprintf("by %+v", r.By))
+	}
 }
 
 func TestQueriesAndRefusalsReachTheSink(t *testing.T) {
@@ -55,6 +64,7 @@ func TestQueriesAndRefusalsReachTheSink(t *testing.T) {
 	fixture.Must(t, proxy.WriteKubeconfig(kubeconfig, "", ns))
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	fixture.Must(t, err)
+	config.UserAgent = "client/v1.2.3 (linux/amd64)"
 	tapped := fixture.NewAPI(t, config)
 	try := func(method, path, contentType, body string) {
 		_, _, err := tapped.Try(method, path, contentType, body)
@@ -78,6 +88,8 @@ func TestQueriesAndRefusalsReachTheSink(t *testing.T) {
 	fixture.Equal(t, "queries and refusals", []string{
 		"get configmaps/ selector=false",
 		"list configmaps/ selector=false",
+		"list configmaps/ selector=false",
+		"which is partial",
 		"watch configmaps/ selector=true",
 		"create selfsubjectaccessreviews/ selector=false",
 		"create serviceaccounts/token selector=false",

@@ -135,6 +135,12 @@ rules:
       enabled: true
       severity: info
       for: 30m
+    storageGrowing:
+      enabled: true
+      severity: warning
+      for: 30m
+      megabytesPerHour: 20
+      objectsPerHour: 1000
     droppedWritesUnattributed:
       enabled: true
       severity: info

@@ -99,6 +99,10 @@ func (in *inspection) loadBaseline() error {
 		return fmt.Errorf("--baseline: %w", err)
 	}
 	in.baseline = baseline
+	// A verdict has its own comparison, without rates, which restarts distort.
+	if !in.hasVerdict {
+		in.report.CompareWith(baseline)
+	}
 	return nil
 }
 

@@ -165,7 +165,8 @@ type readFilter struct {
 }
 
 func (f readFilter) Queried(q model.Query) {
-	if f.activity.isRepeatedInLastStart(q) {
+	// The later pages of a LIST would pass for repeats of the first.
+	if !q.IsPartial && f.activity.isRepeatedInLastStart(q) {
 		f.Sink.Queried(q)
 	}
 }

@@ -91,7 +91,8 @@ func TestOnlyReadsThatOneProcessRepeatsCanBeALoop(t *testing.T) {
 		for range c.restarts + 1 {
 			a.beginStart(epoch, false)
 			for i, selector := range c.selectors {
-				a.WithoutStartupReads(sink).Queried(model.Query{Time: at(i), Verb: "list", Object: configMaps, Selector: selector, Duration: time.Duration(i)})
+				a.WithoutStartupReads(sink).Queried(model.Query{Time: at(i), Verb: "list", Object: configMaps, Selector: selector, By: model.Requester{Waited: time.Duration(i)}})
+				a.WithoutStartupReads(sink).Queried(model.Query{Time: at(i), Verb: "list", Object: configMaps, Selector: selector, IsPartial: true})
 			}
 		}
 		if sink.count != c.want {

@@ -120,7 +120,7 @@ func (t Waste) Write(w *model.Write) {
 }
 
 // Created is never waste.
-func (Waste) Created(model.Object) {}
+func (Waste) Created(model.Creation) {}
 
 // Deleted is never waste.
 func (Waste) Deleted(model.Object) {}

@@ -72,6 +72,7 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		metrics.NewEvictedObjects(sources.Watcher.Evicted),
 		counters.State(sources.Watcher.Coverage),
+		counters.StoredBytes(sources.Watcher.Census),
 		metrics.NewFindings(state),
 		metrics.NewTeams(state),
 	)
@@ -138,6 +139,7 @@ func uiOptions(state *pipeline.State, sources *Sources, version string, log zero
 		State: state, Scope: sources.Watcher, Coverage: sources.Watcher.Coverage, Unavailable: sources.Watcher.Unavailable, Ready: sources.Watcher.Ready, LookingBack: sources.Watcher.LookingBack,
 		Now: time.Now, Log: log, Version: version, Admission: sources.Admission != nil, Tap: sources.Tap != nil,
 	}
+	pages.Census = sources.Watcher.Census
 	if sources.Wakes != nil {
 		pages.Wakes = sources.Wakes.Wakes
 	}

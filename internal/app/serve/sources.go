@@ -66,6 +66,7 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 	watch.Log = log
 	watch.Shed = counters.Shed
 	watch.Listed = pipe.Listed
+	watch.Label = pipe.Label
 	watch.Past = s.pastOptions(pipe)
 	// Without the tap, the analysis of wakes takes the time of each event from the informers.
 	watch.Unbatched = s.Wakes != nil && s.Tap == nil
@@ -102,6 +103,7 @@ func (s *Sources) Start(ctx context.Context, group *errgroup.Group, state *pipel
 				if coverage := s.Watcher.Coverage(); ctx.Err() == nil && !s.Watcher.LookingBack() {
 					state.Cover(coverage, now)
 					state.Advance(now)
+					s.Watcher.MarkGrowth(now)
 				}
 			case <-ctx.Done():
 				return nil

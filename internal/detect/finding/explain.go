@@ -43,6 +43,8 @@ func (s *Store) explain(op *operation.Operation, shown proof.Result, observed []
 	case op.Verb == operation.Unclassified:
 		why.reason = "Its writes could not be classified, because the versions before and after were not both seen. " +
 			"A watch of the cluster would show the field, as would churn-exporter run if the controller reads them."
+	case op.Request.IsPartial:
+		why.reason = "Its requests are later pages of a LIST, or were throttled or failed by the API server."
 	case op.Verb == operation.Create:
 		why.reason = "What it creates is new, or was asked for."
 	case op.Verb == operation.Delete:

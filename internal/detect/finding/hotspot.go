@@ -47,7 +47,7 @@ func (s *Store) Hotspots(filter model.Filter, directory model.Directory) []model
 	}
 	slices.SortFunc(ranked, func(a, b model.Hotspot) int {
 		return cmp.Or(
-			cmp.Compare(tier(&a), tier(&b)), cmp.Compare(b.PerMinute(), a.PerMinute()),
+			cmp.Compare(tier(&a), tier(&b)), cmp.Compare(b.Load(), a.Load()),
 			cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Who().ID(), b.Who().ID()),
 		)
 	})
@@ -76,6 +76,9 @@ func (all *records) describe(key recordKey, samples []sample, u *usage, seenSinc
 	// A field that is seldom written is not what keeps the writer busy.
 	for _, path := range u.paths.top(shownPaths, u.writes/20) {
 		h.Paths = append(h.Paths, path.text)
+	}
+	if versions := u.clientVersions.top(1, 0); len(versions) > 0 {
+		h.ClientVersion = versions[0]
 	}
 	// A place is worth naming if it has a fifth of the operations.
 	least := u.total() / 5

@@ -18,9 +18,10 @@ type usage struct {
 	requestTime                              time.Duration
 	objects                                  bounded.Distinct
 
-	paths      tally[usedPath]
-	namespaces tally[string]
-	owners     tally[ownerIn]
+	paths          tally[usedPath]
+	namespaces     tally[string]
+	owners         tally[ownerIn]
+	clientVersions tally[string]
 	// reasons say why its operations were not raised, and hints what they resemble.
 	reasons tally[string]
 	hints   tally[*model.Finding]
@@ -81,6 +82,11 @@ func (u *usage) add(op *operation.Operation, paths []writtenPath) {
 	}
 	u.bytes += op.Bytes
 	u.requestTime += op.Request.Duration
+	if op.Request.ClientVersion != "" {
+		if version := u.clientVersions.add(bounded.Hash(op.Request.ClientVersion), 1); version != nil {
+			*version = model.Sanitize(op.Request.ClientVersion)
+		}
+	}
 	if op.Object.Name != "" {
 		u.objects.Add(op.NameKey)
 	}
@@ -126,5 +132,6 @@ func (u *usage) plus(next *usage) usage {
 		bytes: u.bytes + next.bytes, requestTime: u.requestTime + next.requestTime,
 		objects: u.objects.Union(&next.objects), paths: next.paths.plus(u.paths), namespaces: next.namespaces.plus(u.namespaces),
 		owners: next.owners.plus(u.owners), reasons: next.reasons.plus(u.reasons), hints: next.hints.plus(u.hints),
+		clientVersions: next.clientVersions.plus(u.clientVersions),
 	}
 }

@@ -56,19 +56,22 @@ type Operation struct {
 	// HasMoreFields is true when there were too many differences to list.
 	HasMoreFields bool
 
-	// Request is set for a Refusal and a Query.
+	// Request is set for a Refusal and a Query. Any operation whose request was seen has its Duration and ClientVersion.
 	Request Request
 
 	changes []classify.Change
 	format  func(fieldpath.Path) string
 }
 
-// Request describes a request that stored nothing.
+// Request describes the request behind an operation.
 type Request struct {
 	Verb, Subresource string
 	// Key is equal for equal requests from one client.
-	Key      uint64
-	Duration time.Duration
+	Key           uint64
+	Duration      time.Duration
+	ClientVersion string
+	// IsPartial is that of model.Query.
+	IsPartial bool
 	// Status is a Refusal's code and reason, and Cause and Field are from its first cause.
 	Status, Cause, Field string
 }

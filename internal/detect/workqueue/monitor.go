@@ -127,7 +127,7 @@ func (m *Monitor) Write(w *model.Write) {
 }
 
 // Created records a creation, whose writer is unknown.
-func (m *Monitor) Created(o model.Object) { m.addAnonymous(model.DeliveredCreation, o) }
+func (m *Monitor) Created(c model.Creation) { m.addAnonymous(model.DeliveredCreation, c.Object) }
 
 // Deleted records a deletion, whose writer is unknown.
 func (m *Monitor) Deleted(o model.Object) { m.addAnonymous(model.DeliveredDeletion, o) }

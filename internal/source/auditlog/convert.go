@@ -29,10 +29,10 @@ func (e *event) record() *record {
 
 func (e *event) isQuery() bool {
 	query := model.Query{Object: e.object, Verb: e.verb, Subresource: e.subresource}
-	return request.IsQuery(&query, e.parameters, e.status)
+	return request.IsQuery(&query, e.status)
 }
 
-// newRecord fills in what reads and writes have in common. It returns nil if the server was at fault.
+// newRecord fills in what reads and writes have in common.
 func (e *event) newRecord() *record {
 	r := &record{id: e.id}
 	r.Verb = e.verb
@@ -47,9 +47,10 @@ func (e *event) newRecord() *record {
 	r.By = &model.Requester{
 		Controller: request.FieldManager(e.parameters.Get("fieldManager"), e.userAgent),
 		User:       e.user,
+		Version:    request.ClientVersion(e.userAgent),
 	}
-	if !r.SetStatus(e.status) {
-		return nil
+	if !e.received.IsZero() && e.verb != "watch" {
+		r.By.Waited = r.Time.Sub(e.received)
 	}
 	return r
 }
@@ -62,15 +63,11 @@ func (e *event) queryRecord() *record {
 		return nil
 	}
 	r := e.newRecord()
-	if r == nil {
-		return nil
-	}
+	r.SetStatus(e.status)
 	if !e.received.IsZero() {
 		r.Time = e.received
 	}
-	if e.verb != "watch" {
-		r.duration = e.time().Sub(r.Time)
-	}
+	r.isPartial = request.IsPartial(e.parameters, e.status)
 	r.Created = false
 	r.storesNothing = true
 	r.sender = bounded.Hash(e.address)
@@ -84,7 +81,7 @@ func (e *event) queryRecord() *record {
 
 func (e *event) writeRecord() *record {
 	r := e.newRecord()
-	if r == nil || !r.ConcernsStoredObject() {
+	if !r.SetStatus(e.status) || !r.ConcernsStoredObject() {
 		return nil
 	}
 	r.lacksParameters = e.parameters == nil
@@ -98,6 +95,10 @@ func (e *event) writeRecord() *record {
 	// Of all patches, only an apply has to say what kind of object it is.
 	r.isApply = e.verb == "patch" && e.requestBody.Get("kind").Exists() && e.requestBody.Get("apiVersion").Exists()
 
+	if e.isItem {
+		// The items of one deletecollection must not each be given its time.
+		r.By.Waited = 0
+	}
 	if r.Refusal != "" || e.verb == deleteCollection {
 		return r
 	}

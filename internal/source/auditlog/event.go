@@ -51,6 +51,8 @@ type event struct {
 	requestBody  rawjson.Value
 	responseBody rawjson.Value
 	annotations  rawjson.Value
+	// isItem marks one of the deletions that a deletecollection has made.
+	isItem bool
 	// cluster is empty in formats that do not name one.
 	cluster string
 	// problem completes the sentence "an audit event ...", if the event cannot be used.
@@ -182,6 +184,7 @@ func (e *event) deletions(yield func(*event) bool) {
 		}
 		deletion := *e
 		deletion.verb = "delete"
+		deletion.isItem = true
 		deletion.responseBody = item
 		deletion.object.Namespace = text(metadata, "namespace")
 		if !yield(&deletion) {

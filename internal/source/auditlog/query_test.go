@@ -27,7 +27,10 @@ func replay(t *testing.T, text string) ([]model.Query, string) {
 		},
 		Query: func(q model.Query) {
 			queries = append(queries, q)
-			lines = append(lines, fmt.Sprintf("%s %s at %d for %v", q.Verb, path.Join(q.Resource, q.Name, q.Subresource), q.Time.Second(), q.Duration))
+			lines = append(lines, fmt.Sprintf("%s %s at %d for %v", q.Verb, path.Join(q.Resource, q.Name, q.Subresource), q.Time.Second(), q.By.Waited))
+			if q.IsPartial {
+				lines = append(lines, "partial")
+			}
 		},
 	})
 	if err != nil {
@@ -64,11 +67,12 @@ func TestQueries(t *testing.T) {
 		{"a LIST", logged(complete, "list", "/", pods, 200, 11, 13), "list pods at 11 for 2s"},
 		{"a LIST whose response is too large to index", hugeList, "list pods at 11 for 2s"},
 		{"the stage before the answer is no second LIST", logged("RequestReceived", "list", "/", pods, 0, 11, 11), ""},
-		{"nor is a later page", logged(complete, "list", "/?continue=x", pods, 200, 11, 13), ""},
+		{"a later page only takes time", logged(complete, "list", "/?continue=x", pods, 200, 11, 13), "list pods at 11 for 2s, partial"},
+		{"and so does a LIST that times out", logged(complete, "list", "/", pods, 504, 11, 41), "list pods at 11 for 30s, partial"},
 		{"a GET of what is not there is answered", logged(complete, "get", "/", pods+`,"name":"p"`, 404, 11, 11), "get pods/p at 11 for 0s"},
 		{"a deletion of what is not there is refused", logged(complete, "delete", "/", pods+`,"name":"p"`, 404, 11, 11), "delete pods 404 Not Found"},
 		{"a forbidden LIST is refused", logged(complete, "list", "/", pods, 403, 11, 11), "list pods 403 Forbidden"},
-		{"a throttled LIST is the server's doing", logged(complete, "list", "/", pods, 429, 11, 11), ""},
+		{"a throttled LIST is the server's doing", logged(complete, "list", "/", pods, 429, 11, 11), "list pods at 11 for 0s, partial"},
 		{"and so is a throttled eviction", throttled, ""},
 		{"an eviction that a budget blocks is refused", blocked, "create pods 429 TooManyRequests DisruptionBudget"},
 		{"a watch counts once", watchOpened + watchEnded, "watch pods at 11 for 0s"},

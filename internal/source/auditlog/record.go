@@ -19,10 +19,9 @@ type record struct {
 	// packed is the compressed JSON of a decoded record. It shares the memory of the encoded one.
 	packed []byte
 
-	// storesNothing is true for a read, a review or a token request, which alone have a selector, a sender and a duration.
-	storesNothing    bool
-	selector, sender uint64
-	duration         time.Duration
+	// storesNothing is true for a read, a review or a token request, which alone have a selector and a sender, and may be partial.
+	storesNothing, isPartial bool
+	selector, sender         uint64
 }
 
 func (r *record) query() model.Query {
@@ -34,20 +33,20 @@ func (r *record) query() model.Query {
 		Subresource: r.Subresource,
 		Selector:    r.selector,
 		Sender:      r.sender,
-		Duration:    r.duration,
+		IsPartial:   r.isPartial,
 	}
 }
 
 func (r *record) texts() []*string {
 	return []*string{
 		&r.id, &r.Verb, &r.Subresource, &r.BasedOn, &r.Refusal, &r.Cause, &r.Field, &r.ResourceVersion, &r.By.Controller,
-		&r.By.User, &r.Group, &r.Resource, &r.Kind, &r.Namespace, &r.Name, &r.UID, &r.Body.ContentType, &r.Body.Data,
+		&r.By.User, &r.By.Version, &r.Group, &r.Resource, &r.Kind, &r.Namespace, &r.Name, &r.UID, &r.Body.ContentType, &r.Body.Data,
 	}
 }
 
 // flags returns at most eight, as they are encoded in one byte.
 func (r *record) flags() []*bool {
-	return []*bool{&r.MarkedNoOp, &r.Created, &r.Terminating, &r.Gone, &r.lacksParameters, &r.isApply, &r.storesNothing}
+	return []*bool{&r.MarkedNoOp, &r.Created, &r.Terminating, &r.Gone, &r.lacksParameters, &r.isApply, &r.storesNothing, &r.isPartial}
 }
 
 // encode appends the record in a form whose bytes sort by time and then by version.
@@ -65,7 +64,7 @@ func (r *record) encode(to []byte, codec *latest.Codec) []byte {
 	to = append(to, flags)
 	to = spool.AppendNumber(to, r.selector)
 	to = spool.AppendNumber(to, r.sender)
-	to = spool.AppendNumber(to, uint64(r.duration))
+	to = spool.AppendNumber(to, uint64(r.By.Waited))
 	for _, text := range r.texts() {
 		to = spool.AppendText(to, *text)
 	}
@@ -88,7 +87,7 @@ func decode(from spool.Fields) *record {
 	}
 	r.selector = from.Number()
 	r.sender = from.Number()
-	r.duration = time.Duration(from.Number())
+	r.By.Waited = time.Duration(from.Number())
 	for _, text := range r.texts() {
 		*text = string(from.Text())
 	}

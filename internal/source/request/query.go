@@ -1,6 +1,7 @@
 package request
 
 import (
+	"net/http"
 	"net/url"
 
 	"github.com/cespare/xxhash/v2"
@@ -9,23 +10,29 @@ import (
 )
 
 // IsQuery reports whether a request counts as a model.Query: a GET, LIST or watch of objects, an access review
-// or a token request. The later pages of a LIST, and the reads of a Lease in leader election, do not count.
-// Nor does a request that the server failed, because clients are meant to retry those.
-func IsQuery(q *model.Query, parameters url.Values, status Status) bool {
-	if q.Resource == "" || status.isServerFault() {
+// or a token request. The reads of a Lease in leader election do not count, nor does a request that was not answered or not authenticated.
+func IsQuery(q *model.Query, status Status) bool {
+	if q.Resource == "" || status.isServerFault() && !status.isOverload() {
 		return false
 	}
 	switch q.Verb {
 	case "get":
 		return ReturnsObject(q.Subresource) && !IsLeaderLease(q.Object)
-	case "list":
-		return parameters.Get("continue") == ""
-	case "watch":
+	case "list", "watch":
 		return true
 	case "create":
 		return isReview(q.Group) || q.Resource == "serviceaccounts" && q.Subresource == "token"
 	}
 	return false
+}
+
+// IsPartial returns model.Query's IsPartial. Clients are meant to ask for the next page, and to retry what the server failed.
+func IsPartial(parameters url.Values, status Status) bool {
+	return parameters.Get("continue") != "" || status.isOverload()
+}
+
+func (s Status) isOverload() bool {
+	return s.isServerFault() && (s.Code == http.StatusTooManyRequests || s.Code >= http.StatusInternalServerError)
 }
 
 // SelectorHash returns model.Query's Selector. Only the hash is kept, because a selector may hold any text.

@@ -51,27 +51,26 @@ func TestIsQuery(t *testing.T) {
 	nodeLease := model.Object{Group: "coordination.k8s.io", Resource: "leases", Namespace: "kube-node-lease"}
 	review := model.Object{Group: "authorization.k8s.io", Resource: "subjectaccessreviews"}
 	for _, test := range []struct {
-		name       string
-		query      model.Query
-		parameters url.Values
-		code       int
-		want       bool
+		name  string
+		query model.Query
+		code  int
+		want  bool
 	}{
-		{"a GET", model.Query{Verb: "get", Object: pods}, nil, 200, true},
-		{"a GET of what is not there", model.Query{Verb: "get", Object: pods}, nil, 404, true},
-		{"a log", model.Query{Verb: "get", Object: pods, Subresource: "log"}, nil, 200, false},
-		{"discovery", model.Query{Verb: "get"}, nil, 200, false},
-		{"leader election", model.Query{Verb: "get", Object: lease}, nil, 200, false},
-		{"a node's heartbeat", model.Query{Verb: "get", Object: nodeLease}, nil, 200, true},
-		{"a LIST", model.Query{Verb: "list", Object: pods}, nil, 200, true},
-		{"its second page", model.Query{Verb: "list", Object: pods}, url.Values{"continue": {"x"}}, 200, false},
-		{"a throttled LIST", model.Query{Verb: "list", Object: pods}, nil, 429, false},
-		{"a watch over WebSocket", model.Query{Verb: "watch", Object: pods}, nil, 101, true},
-		{"an access review", model.Query{Verb: "create", Object: review}, nil, 201, true},
-		{"a token request", model.Query{Verb: "create", Object: model.Object{Resource: "serviceaccounts"}, Subresource: "token"}, nil, 201, true},
-		{"a creation", model.Query{Verb: "create", Object: pods}, nil, 201, false},
+		{"a GET", model.Query{Verb: "get", Object: pods}, 200, true},
+		{"a GET of what is not there", model.Query{Verb: "get", Object: pods}, 404, true},
+		{"a log", model.Query{Verb: "get", Object: pods, Subresource: "log"}, 200, false},
+		{"discovery", model.Query{Verb: "get"}, 200, false},
+		{"leader election", model.Query{Verb: "get", Object: lease}, 200, false},
+		{"a node's heartbeat", model.Query{Verb: "get", Object: nodeLease}, 200, true},
+		{"a LIST", model.Query{Verb: "list", Object: pods}, 200, true},
+		{"a throttled LIST", model.Query{Verb: "list", Object: pods}, 429, true},
+		{"a LIST without credentials", model.Query{Verb: "list", Object: pods}, 401, false},
+		{"a watch over WebSocket", model.Query{Verb: "watch", Object: pods}, 101, true},
+		{"an access review", model.Query{Verb: "create", Object: review}, 201, true},
+		{"a token request", model.Query{Verb: "create", Object: model.Object{Resource: "serviceaccounts"}, Subresource: "token"}, 201, true},
+		{"a creation", model.Query{Verb: "create", Object: pods}, 201, false},
 	} {
-		if IsQuery(&test.query, test.parameters, Status{Code: test.code}) != test.want {
+		if IsQuery(&test.query, Status{Code: test.code}) != test.want {
 			t.Errorf("%s: want %t", test.name, test.want)
 		}
 	}
@@ -83,5 +82,21 @@ func TestSelectorHash(t *testing.T) {
 	}
 	if SelectorHash(url.Values{"labelSelector": {"a=b"}}) == SelectorHash(url.Values{"fieldSelector": {"a=b"}}) {
 		t.Error("a label selector has the hash of a field selector")
+	}
+}
+
+func TestClientVersion(t *testing.T) {
+	for userAgent, want := range map[string]string{
+		"kubelet/v1.34.3 (linux/amd64) kubernetes/df11db1": "v1.34.3",
+		"kubectl/v1.30.2-eks-1552ad0 (linux/arm64)":        "v1.30.2-eks-1552ad0",
+		"Helm/3.14.0": "3.14.0",
+		"manager/v0.0.0 (linux/amd64) kubernetes/$Format": "",
+		"Go-http-client/2.0":                              "",
+		"tool/ghp_notAVersion12345":                       "",
+		"manager":                                         "",
+	} {
+		if got := ClientVersion(userAgent); got != want {
+			t.Errorf("%s: got %q, want %q", userAgent, got, want)
+		}
 	}
 }

@@ -22,7 +22,8 @@ type exchange struct {
 	// controller is the name that the request is reported under, and manager the one that it gets in managedFields.
 	controller, manager string
 	// user is set if the request carried a service account's token.
-	user string
+	user          string
+	clientVersion string
 	// parameters are those of the URL. They are never shown, as a selector may hold anything.
 	parameters url.Values
 	// analysed is false for a request that is only forwarded and counted.
@@ -45,10 +46,11 @@ type exchange struct {
 func newExchange(r *http.Request) *exchange {
 	parameters := r.URL.Query()
 	x := &exchange{
-		target:     parseTarget(r.Method, r.URL.Path, parameters),
-		manager:    model.Sanitize(request.FieldManager(parameters.Get("fieldManager"), r.UserAgent())),
-		parameters: parameters,
-		initial:    initialEventsOf(parameters),
+		target:        parseTarget(r.Method, r.URL.Path, parameters),
+		manager:       model.Sanitize(request.FieldManager(parameters.Get("fieldManager"), r.UserAgent())),
+		clientVersion: request.ClientVersion(r.UserAgent()),
+		parameters:    parameters,
+		initial:       initialEventsOf(parameters),
 	}
 	x.analysed = x.concernsObjects() && parameters.Get("dryRun") == ""
 	switch {
@@ -89,7 +91,7 @@ func peekBody(r *http.Request) string {
 }
 
 func (x *exchange) requester() model.Requester {
-	return model.Requester{Controller: x.controller, User: x.user}
+	return model.Requester{Controller: x.controller, User: x.user, Version: x.clientVersion, Waited: x.ended.Sub(x.sent)}
 }
 
 // summary returns what the observers are told of the exchange.

@@ -23,6 +23,7 @@ type heldList struct {
 
 // countQuery tells the sink of a read, an access review or a token request. It ignores any other request.
 func (a *analysis) countQuery(x *exchange) {
+	status := request.Status{Code: x.code}
 	q := model.Query{
 		Time:        x.sent,
 		Object:      x.Object,
@@ -30,11 +31,12 @@ func (a *analysis) countQuery(x *exchange) {
 		Verb:        x.verb,
 		Subresource: x.subresource,
 		Selector:    request.SelectorHash(x.parameters),
+		IsPartial:   request.IsPartial(x.parameters, status),
 	}
-	if x.verb != "watch" {
-		q.Duration = x.ended.Sub(x.sent)
+	if x.verb == "watch" {
+		q.By.Waited = 0
 	}
-	if request.IsQuery(&q, x.parameters, request.Status{Code: x.code}) && a.takes(q.Object) {
+	if request.IsQuery(&q, status) && a.takes(q.Object) {
 		a.opts.Sink.Queried(q)
 	}
 }
@@ -69,15 +71,15 @@ func (a *analysis) learnFromRead(s seenObject) {
 	}
 }
 
-// list counts the pages of one LIST as one.
+// list tells the observers of one LIST for all its pages.
 func (a *analysis) list(x *exchange) {
+	a.countQuery(x)
 	if x.parameters.Get("continue") != "" {
 		if i := a.matchingList(x); i >= 0 {
 			a.heldLists[i].ended = x.ended
 		}
 		return
 	}
-	a.countQuery(x)
 	if len(a.heldLists) == maxHeldLists {
 		a.observe(a.heldLists[0].Request)
 		a.heldLists = a.heldLists[1:]

@@ -197,6 +197,8 @@ func (a *analysis) deletedInCollection(x *exchange, object rawjson.Value, at tim
 		return
 	}
 	s.By = new(x.requester())
+	// The items of one deletecollection must not each be given its time.
+	s.By.Waited = 0
 	a.hold(s.Event, rankWrite, func() {
 		a.objects.Forget(s.Object)
 		deletion := request.Result{Request: &request.Request{Event: s.Event, Verb: "delete"}, Outcome: request.Deleted}

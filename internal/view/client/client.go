@@ -55,6 +55,11 @@ func (c *Client) List(ctx context.Context, route string, filter model.Filter) (L
 	return get[List](ctx, c, route, parameters(filter))
 }
 
+// Storage says what fills etcd.
+func (c *Client) Storage(ctx context.Context, filter model.Filter) (model.Storage, error) {
+	return get[model.Storage](ctx, c, "storage", parameters(filter))
+}
+
 // Feed returns the writes after a cursor, or starts a feed if that is empty.
 func (c *Client) Feed(ctx context.Context, filter model.Filter, cursor string) (model.Batch, error) {
 	query := parameters(filter)
@@ -109,6 +114,8 @@ func (c *Client) explain(reply *http.Response, body []byte) string {
 		return "the user name or the password is wrong"
 	case to != nil:
 		return fmt.Sprintf("it redirects to %s://%s%s, which is not followed", to.Scheme, to.Host, to.Path)
+	case reply.StatusCode == http.StatusNotFound && isAPI:
+		return "the exporter is older than this command, or the address is not the root of its UI"
 	case reply.StatusCode == http.StatusNotFound:
 		return "give the address of the UI (port 9781 by default, not that of the metrics), with the path prefix if it has one"
 	case isAPI:

@@ -25,6 +25,7 @@ type Metrics struct {
 	counters *counters
 	// These are the families of counters.
 	writes, writtenBytes, overwrites, created, deleted *family
+	creations, createdBytes                            *family
 	requests, wakes, queueAdds                         *family
 
 	stored  storedWrites
@@ -52,15 +53,17 @@ func New(registry prometheus.Registerer, opts Options) (*Metrics, error) {
 		overwrites: c.newFamily("churn_metadata_overwrites_total",
 			"Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.",
 			"namespace", "controller", "overwritten"),
-		created:   c.newFamily("churn_objects_created_total", "Objects created.", "namespace"),
-		deleted:   c.newFamily("churn_objects_deleted_total", "Objects deleted.", "namespace"),
-		requests:  c.newFamily("churn_requests_total", "Requests that passed through the tap, by outcome.", "controller", "verb", "code", "outcome"),
-		wakes:     c.newFamily("churn_wakes_total", "Watch events that the tap passed to a controller, by who wrote and what that changed.", "controller", "writer", "class"),
-		queueAdds: c.newFamily("churn_queue_adds_total", "A controller's workqueue adds, by their estimated origin.", "queue", "origin", "writer"),
-		stored:    storedWrites{counts: map[[2]string]float64{}},
-		shed:      counterVec("churn_exporter_shed_total", "Updates and admission reviews discarded before they were counted.", "reason"),
-		evicted:   counterVec("churn_exporter_evicted_total", "Entries evicted from a full in-memory store. The counters stay exact.", "what"),
-		reviews:   counterVec("churn_exporter_admission_reviews_total", "Admission reviews, by outcome.", "outcome"),
+		created:      c.newFamily("churn_objects_created_total", "Objects created.", "namespace"),
+		creations:    c.newFamily("churn_creations_total", "Objects created, by creator.", "namespace", "controller"),
+		createdBytes: c.newFamily("churn_created_bytes_total", "JSON size of the objects created.", "namespace", "controller"),
+		deleted:      c.newFamily("churn_objects_deleted_total", "Objects deleted.", "namespace"),
+		requests:     c.newFamily("churn_requests_total", "Requests that passed through the tap, by outcome.", "controller", "verb", "code", "outcome"),
+		wakes:        c.newFamily("churn_wakes_total", "Watch events that the tap passed to a controller, by who wrote and what that changed.", "controller", "writer", "class"),
+		queueAdds:    c.newFamily("churn_queue_adds_total", "A controller's workqueue adds, by their estimated origin.", "queue", "origin", "writer"),
+		stored:       storedWrites{counts: map[[2]string]float64{}},
+		shed:         counterVec("churn_exporter_shed_total", "Updates and admission reviews discarded before they were counted.", "reason"),
+		evicted:      counterVec("churn_exporter_evicted_total", "Entries evicted from a full in-memory store. The counters stay exact.", "what"),
+		reviews:      counterVec("churn_exporter_admission_reviews_total", "Admission reviews, by outcome.", "outcome"),
 		sources: auto.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "churn_exporter_source_enabled", Help: "1 if the source is on. Without admission, dropped no-ops are not measured.",
 		}, []string{"source"}),
@@ -103,8 +106,11 @@ func (m *Metrics) Write(w *model.Write) {
 }
 
 // Created counts a new object.
-func (m *Metrics) Created(o model.Object) {
-	m.counters.add(m.created, 1, labelValues{o.Group, o.Resource, o.Namespace})
+func (m *Metrics) Created(c model.Creation) {
+	m.counters.add(m.created, 1, labelValues{c.Group, c.Resource, c.Namespace})
+	byCreator := labelValues{c.Group, c.Resource, c.Namespace, c.Controller}
+	m.counters.add(m.creations, 1, byCreator)
+	m.counters.add(m.createdBytes, float64(c.Bytes), byCreator)
 }
 
 // Deleted counts a removed object.

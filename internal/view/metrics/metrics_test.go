@@ -73,7 +73,7 @@ func TestExposition(t *testing.T) {
 	web := model.Object{Group: "apps", Resource: "deployments", Namespace: "shop", Name: "web"}
 	f.Write(&model.Write{Object: web, Controller: "a", Class: model.MetadataOnly, Cause: model.Changed, Bytes: 700, Overwrote: []string{"b"}})
 	f.Write(&model.Write{Object: web, Controller: "a", Class: model.NoOp, Cause: model.Identical})
-	f.Created(model.Object{Resource: "nodes"})
+	f.Created(model.Creation{Object: model.Object{Resource: "nodes"}, Controller: "kubelet", Bytes: 900})
 	f.Deleted(web)
 	finding := model.Finding{Group: "apps", Resource: "deployments", Namespace: "shop", Pattern: model.Fight, Controllers: []string{"a", "b"}}
 	finding.ID = "1"
@@ -106,6 +106,12 @@ churn_written_bytes_total{class="metadata-only",controller="a",group="apps",name
 # HELP churn_metadata_overwrites_total Writes that changed or removed another manager's label, annotation or owner reference, or took its field by a forced apply.
 # TYPE churn_metadata_overwrites_total counter
 churn_metadata_overwrites_total{controller="a",group="apps",namespace="shop",overwritten="b",resource="deployments"} 1
+# HELP churn_creations_total Objects created, by creator.
+# TYPE churn_creations_total counter
+churn_creations_total{controller="kubelet",group="",namespace="",resource="nodes"} 1
+# HELP churn_created_bytes_total JSON size of the objects created.
+# TYPE churn_created_bytes_total counter
+churn_created_bytes_total{controller="kubelet",group="",namespace="",resource="nodes"} 900
 # HELP churn_objects_created_total Objects created.
 # TYPE churn_objects_created_total counter
 churn_objects_created_total{group="",namespace="",resource="nodes"} 1

@@ -51,6 +51,9 @@ func (j jsonRenderer) finish(out io.Writer, s summary) {
 	fmt.Fprint(out, ",\n  \"hotspots\": ")
 	hotspots, err := json.MarshalIndent(model.Busiest(s.hotspots, listedHotspots), "  ", "  ")
 	writeJSON(out, hotspots, err)
+	if s.changes != nil {
+		printNextMember(out, "changes", s.changes)
+	}
 	acceptedJSON(out, s)
 	s.controller.printJSON(out)
 	fmt.Fprint(out, "\n}\n")

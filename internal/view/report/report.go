@@ -42,6 +42,8 @@ type summary struct {
 	covered    *Covered
 	rows       []row
 	controller Controller
+	// changes is nil unless the report is compared with a baseline.
+	changes *Changes
 	// listed counts the writes that have been printed.
 	listed  int
 	updates int
@@ -70,6 +72,7 @@ type Report struct {
 	shed       int
 	controller Controller
 	covered    *Covered
+	baseline   *Saved
 }
 
 // New returns a report that also lists every update if listWrites is true.
@@ -103,7 +106,7 @@ func (r *Report) Write(w *model.Write) {
 }
 
 // Created is not reported: only the findings about creations are.
-func (r *Report) Created(model.Object) {}
+func (r *Report) Created(model.Creation) {}
 
 // Deleted is not reported.
 func (r *Report) Deleted(model.Object) {}
@@ -138,6 +141,8 @@ func (r *Report) Finish(findings []model.Finding, hotspots []model.Hotspot, note
 		// The renderer follows listed writes with an empty line.
 		fmt.Fprintf(r.out, "\n%s\n", r.covered)
 	}
+	s.changes = changesSince(r.baseline, s)
+	s.changes.print(r.out, r.renderer)
 	if r.listWrites {
 		s.listed = r.updates
 	} else if r.updates <= fewWrites && isForPeople {

@@ -26,18 +26,37 @@ type Saved struct {
 	// Version is 0 for a report from before there were versions.
 	Version  int            `json:"version"`
 	Findings []SavedFinding `json:"findings"`
+	Hotspots []SavedHotspot `json:"hotspots"`
 
 	AfterRestart []model.RequestCount `json:"afterRestart"`
 	Unsettled    []model.RequestCount `json:"unsettled"`
 	Wasted       []model.RequestCount `json:"wasted"`
 }
 
-// SavedFinding is what identifies a finding from one run to the next.
+// SavedFinding is what identifies a finding from one run to the next, and its rate.
 type SavedFinding struct {
-	Pattern     model.Pattern `json:"pattern"`
-	Group       string        `json:"group"`
-	Resource    string        `json:"resource"`
-	Controllers []string      `json:"controllers"`
+	Pattern         model.Pattern `json:"pattern"`
+	Group           string        `json:"group"`
+	Resource        string        `json:"resource"`
+	Controllers     []string      `json:"controllers"`
+	WritesPerMinute float64       `json:"writesPerMinute"`
+}
+
+// SavedHotspot is what is compared of a hotspot. The rest of one may change its form from version to version.
+type SavedHotspot struct {
+	Controller    string         `json:"controller"`
+	Identity      model.Identity `json:"identity"`
+	Group         string         `json:"group"`
+	Resource      string         `json:"resource"`
+	ClientVersion string         `json:"clientVersion"`
+
+	WritesPerMinute         float64 `json:"writesPerMinute"`
+	CreatedPerMinute        float64 `json:"createdPerMinute"`
+	DeletedPerMinute        float64 `json:"deletedPerMinute"`
+	RefusedPerMinute        float64 `json:"refusedPerMinute"`
+	ReadsPerMinute          float64 `json:"readsPerMinute"`
+	BytesPerMinute          float64 `json:"bytesPerMinute"`
+	RequestSecondsPerMinute float64 `json:"requestSecondsPerMinute"`
 }
 
 // LoadSaved reads a report that was saved from --output json, by this program or an older one.

@@ -18,6 +18,8 @@ type Top struct {
 	Notes    []string
 	Findings []model.Finding
 	Hotspots []model.Hotspot
+	// Storage, if set, is shown in place of the findings and hotspots.
+	Storage *Storage
 }
 
 // block is the lines of one finding or hotspot, which are shown together or not at all.
@@ -43,6 +45,9 @@ func (t *Top) Lines(width, height int) []string {
 	lines = append(lines, wrapHanging("", t.Reach.String(), width)...)
 	for _, note := range t.Notes {
 		lines = append(lines, wrapHanging("", "warning: "+note, width)...)
+	}
+	if t.Storage != nil {
+		return append(lines, t.Storage.linesWithin(width, screenEnd-len(lines))...)
 	}
 	lines = append(lines, "", fmt.Sprintf("FINDINGS: %d open", len(t.Findings)))
 	var findings []block

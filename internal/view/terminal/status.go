@@ -20,6 +20,8 @@ type View struct {
 	Client *client.Client
 	Filter model.Filter
 	JSON   bool
+	// Storage makes top show what fills etcd.
+	Storage bool
 	// LookBack is the age of the oldest write that a watch opens with.
 	LookBack time.Duration
 	// Out takes the result, and Messages all that is said about it.

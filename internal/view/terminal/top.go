@@ -65,9 +65,12 @@ func (v *View) TopOnce(ctx context.Context, wait time.Duration) error {
 
 func (v *View) print(s *snapshot) error {
 	out := bufio.NewWriter(v.Out)
-	if v.JSON {
+	switch {
+	case v.JSON && v.Storage:
+		report.WriteJSON(out, s.top.Storage, "  ")
+	case v.JSON:
 		report.WriteJSON(out, s, "  ")
-	} else {
+	default:
 		fmt.Fprintln(out, strings.Join(s.top.Lines(0, 0), "\n"))
 	}
 	return out.Flush()
@@ -77,6 +80,9 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	status, err := v.Client.Status(ctx, v.Filter)
 	if err != nil {
 		return nil, err
+	}
+	if v.Storage {
+		return v.storageSnapshot(ctx, &status)
 	}
 	findings, err := v.Client.List(ctx, "findings", v.Filter)
 	if err != nil {
@@ -101,7 +107,7 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	if hotspots.Truncated {
 		s.Notes = append(s.Notes, fmt.Sprintf("Only the first %d hotspots were read.", len(hotspots.Items)))
 	}
-	s.top.Title = fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.namespaces(&status), v.Client.Name)
+	s.top.Title = v.title(&status)
 	s.top.Reach = s.Reach
 	s.top.Notes = s.Notes
 	s.top.Findings, err = decodeEach[model.Finding](findings.Items)
@@ -110,6 +116,22 @@ func (v *View) snapshot(ctx context.Context) (*snapshot, error) {
 	}
 	s.top.Hotspots, err = decodeEach[model.Hotspot](hotspots.Items)
 	return s, err
+}
+
+func (v *View) title(status *model.Status) string {
+	return fmt.Sprintf("%s UTC, %s, from %s", time.Now().UTC().Format(time.TimeOnly), v.namespaces(status), v.Client.Name)
+}
+
+func (v *View) storageSnapshot(ctx context.Context, status *model.Status) (*snapshot, error) {
+	if err := v.requireWatched(status); err != nil {
+		return nil, err
+	}
+	storage, err := v.Client.Storage(ctx, v.Filter)
+	if err != nil {
+		return nil, err
+	}
+	top := report.Top{Title: v.title(status), Reach: status.ReachSeconds, Storage: &report.Storage{Storage: storage}}
+	return &snapshot{top: top}, nil
 }
 
 // limitsOfNoFindings says which loops an exporter without findings could have missed.

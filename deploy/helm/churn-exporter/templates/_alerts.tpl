@@ -88,6 +88,49 @@ sum by ({{ $writer }}) ({{ $rate }})
 * (1 - max by ({{ $writer }}) (churn_expected_writes_ratio{class="{{ $class }}"})) <= {{ last . }}
 {{- end -}}
 
+{{/*
+Takes (list SERIES PER-HOUR). Growth is a rise of the lowest value from window to window, twice in a row, so
+neither a sawtooth nor a single step counts. The long window catches what is added in hourly batches.
+A daily cycle stays under yesterday's peak.
+*/}}
+{{- define "churn-exporter.keepsGrowing" -}}
+{{- $series := first . -}}
+{{- $perHour := last . | int64 -}}
+(
+{{- range $i, $minutes := list 15 180 }}
+  {{- $rise := div (mul $perHour $minutes) 60 }}
+  {{- if $i }}
+  or
+  {{- end }}
+  min_over_time({{ $series }}[{{ $minutes }}m]) - min_over_time({{ $series }}[{{ $minutes }}m] offset {{ $minutes }}m) > {{ $rise }}
+  and
+  min_over_time({{ $series }}[{{ $minutes }}m] offset {{ $minutes }}m) - min_over_time({{ $series }}[{{ $minutes }}m] offset {{ mul 2 $minutes }}m) > {{ $rise }}
+{{- end }}
+)
+unless
+{{ $series }} <= max_over_time({{ $series }}[1d] offset 1h)
+{{- end -}}
+
+{{/*
+Takes $. It finds the namespace that has grown the most, and then who creates the most there, since
+the busiest creator elsewhere may delete all that it makes. Neither is a label, or a change would start a new alert.
+*/}}
+{{- define "churn-exporter.grower" -}}
+{{- $parts := list
+  `{{ $of := printf "cluster=%q, group=%q, resource=%q" $labels.cluster $labels.group $labels.resource }}`
+  `{{ range printf "group_resource:churn_stored_bytes:sum{%s}" $of | query }} They take {{ humanize .Value }}B as JSON.{{ end }}`
+  `{{ $size := printf "max by (NAMESPACE) (churn_stored_bytes{%s})" $of }}`
+  `{{ $earlier := printf "max by (NAMESPACE) (churn_stored_bytes{%s} offset 1h)" $of }}`
+  `{{ range printf "topk(1, %s - %s or %s)" $size $earlier $size | query }}`
+  `{{ if eq .Labels.NAMESPACE "_other" }} The growth is spread over many namespaces.{{ else if .Labels.NAMESPACE }} They grow the most in namespace {{ .Labels.NAMESPACE }}.{{ end }}`
+  `{{ $in := or (and (eq .Labels.NAMESPACE "_other") ".*") .Labels.NAMESPACE }}`
+  `{{ range printf "topk(1, sum by (controller) (max by (controller, NAMESPACE) (increase(churn_created_bytes_total{%s, NAMESPACE=~%q}[2h]))) > 0)" $of $in | query }}`
+  ` {{ if eq .Labels.controller "_unknown" }}An unidentified writer{{ else if eq .Labels.controller "_other" }}A writer past the series limit{{ else }}{{ .Labels.controller }}{{ end }} creates the most there.`
+  `{{ else }} No creations were counted there, so existing objects may be getting larger.{{ end }}`
+  `{{ end }}` -}}
+{{ join "" $parts | replace "NAMESPACE" (include "churn-exporter.namespaceLabel" .) }}
+{{- end -}}
+
 {{- define "churn-exporter.alertingRules" -}}
 {{- $alerts := .Values.rules.alerts -}}
 {{- $writer := include "churn-exporter.writerLabels" . -}}
@@ -204,6 +247,22 @@ sum by ({{ $writer }}) ({{ $rate }})
     {{- with $.Values.rules.uiURL }}
     ui_url: >-
       {{ trimSuffix "/" . }}/?controller={{ `{{ urlquery $labels.controller }}` }}
+    {{- end }}
+{{- end }}{{ end }}
+
+{{- with $alerts.storageGrowing }}{{ if .enabled }}
+- alert: ChurnStorageGrowing
+  expr: |-
+    {{- include "churn-exporter.keepsGrowing" (list "group_resource:churn_stored_bytes:sum" (mul .megabytesPerHour 1000000)) | nindent 4 }}
+    or
+    {{- include "churn-exporter.keepsGrowing" (list "group_resource:churn_stored_objects:sum" .objectsPerHour) | nindent 4 }}
+  {{- include "churn-exporter.writeAlertCommon" (list $ "ChurnStorageGrowing" .) | nindent 2 }}
+    summary: A resource keeps taking more room in etcd.
+    description: >-
+      {{ $what }} keep growing.{{ include "churn-exporter.grower" $ }}
+    {{- with $.Values.rules.uiURL }}
+    ui_url: >-
+      {{ trimSuffix "/" . }}/storage?resource={{ `{{ $labels.resource }}{{ with $labels.group }}.{{ . }}{{ end }}` }}
     {{- end }}
 {{- end }}{{ end }}
 

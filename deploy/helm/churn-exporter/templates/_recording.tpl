@@ -54,6 +54,13 @@ its successor), so every rule sums within one exporter and takes the largest.
         )
         /
         (sum by (cluster, controller) (controller_namespace_resource:churn_writes:rate5m{cause!="heartbeat"}) > 0)
+    # Sums by resource stay exact when the series cap folds namespaces.
+    - record: group_resource:churn_stored_bytes:sum
+      expr: |-
+        max by (cluster, group, resource) (sum by (cluster, job, instance, group, resource) (churn_stored_bytes{resource!="_other"}))
+    - record: group_resource:churn_stored_objects:sum
+      expr: |-
+        max by (cluster, group, resource) (churn_exporter_objects) > 0
     # Pods are left out because bindings, evictions and deletes also store them.
     # A counter that falls may be several API servers behind one address, and
     # rate() would take each fall for a restart and add the whole count again.
