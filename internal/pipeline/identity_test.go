@@ -229,3 +229,45 @@ func TestAPartyWithoutATeamTakesItsNamespaces(t *testing.T) {
 		t.Errorf("a deleted namespace keeps its team: %v", teams)
 	}
 }
+
+func TestAReorderKeepsAnInferredNameOnlyIfItBlamesNobodyInParticular(t *testing.T) {
+	for manager, want := range map[string]string{"manager": "manager", "keda": "sa:qa/opa"} {
+		list := func(first, second string) string {
+			return fmt.Sprintf(`{"metadata":{"managedFields":[{"manager":%q,"operation":"Update","time":"2026-01-01T00:00:00Z",`+
+				`"fieldsV1":{"f:spec":{"f:items":{"k:{\"name\":\"a\"}":{},"k:{\"name\":\"b\"}":{}}}}}]},"spec":{"items":[{"name":%q},{"name":%q}]}}`, manager, first, second)
+		}
+		if w := update(t, list("a", "b"), list("b", "a"), admitted("qa:opa")).last; w.Controller != want {
+			t.Errorf("a reorder of %s's list is by %s, want %s", manager, w.Controller, want)
+		}
+	}
+}
+
+func TestAFightKeepsItsIDWhenItsRemoverGainsAName(t *testing.T) {
+	labelled := func(labels, fields string) string {
+		return `{"metadata":{"labels":{` + labels + `},"managedFields":[{"manager":"installer","operation":"Update","fieldsV1":{"f:spec":{}}}` + fields + `]}}`
+	}
+	with := labelled(`"tier":"gold"`, `,{"manager":"labeller","operation":"Update","fieldsV1":{"f:metadata":{"f:labels":{"f:tier":{}}}}}`)
+	without := labelled("", "")
+	fight := func(remover *model.Requester) model.Finding {
+		c := newCluster(t)
+		write := func(before, after string, by *model.Requester) {
+			e := c.event(deployment{name: "web"}, by)
+			e.JSON = after
+			c.Updated(model.Update{Event: e, OldJSON: before})
+		}
+		for range 30 {
+			write(without, with, nil)
+			write(with, without, remover)
+		}
+		found := c.state.Findings(model.Filter{})
+		if len(found) != 1 {
+			t.Fatalf("%d findings", len(found))
+		}
+		return found[0]
+	}
+	watched := fight(nil)
+	named := fight(admitted("qa:opa"))
+	if parties := fmt.Sprint(watched.Controllers, named.Controllers); parties != "[_unknown labeller] [labeller sa:qa/opa]" || watched.ID != named.ID {
+		t.Errorf("the parties are %s, and the ids %s and %s", parties, watched.ID, named.ID)
+	}
+}
