@@ -46,7 +46,7 @@ func causeOfRecreation(f *model.Finding) cause {
 		return because("Create nothing for an owner that is being deleted.",
 			fmt.Sprintf("Its owner, %s %s, has a deletionTimestamp, so the garbage collector deletes each new dependent. "+
 				"Have the controller create nothing once that is set.", f.Owner.Kind, f.Owner.Name))
-	case clues.HasTimeToLive && f.Recreation != model.Pile:
+	case clues.HasTimeToLive && f.Remover == "" && f.Recreation != model.Pile && f.Recreation != model.Revision:
 		return because("Remove ttlSecondsAfterFinished, or record that the Job has run.",
 			"The Job has ttlSecondsAfterFinished, so Kubernetes deletes it when it has finished, and its controller finds it missing and runs it again. "+
 				"Remove the field, or have the controller record that the Job has run.")

@@ -39,6 +39,8 @@ type finding struct {
 	earlierMembers int
 	// until is when it clears, if nothing more is written.
 	until time.Time
+	// wasWarning is true once it has been a warning, in any episode.
+	wasWarning bool
 	// pace is the occurrences a second on each of its objects, and widest the most objects that have looped at once.
 	pace      float64
 	widest    int
@@ -109,10 +111,11 @@ func (f *finding) take(r raisedTrack, order uint64) {
 		}
 	}
 
-	f.until = timestamp.Later(f.until, t.until)
+	f.until = timestamp.Later(f.until, r.op.Time.Add(max(t.verdict.quiet, f.quietBetweenEpisodes())))
 	if f.Severity != model.Warning {
 		f.Severity = t.verdict.severity
 	}
+	f.wasWarning = f.wasWarning || f.Severity == model.Warning
 	f.Harm = graver(f.Harm, t.harm)
 	if r.restartsPods() {
 		f.Harm = model.PodsRestart
@@ -188,6 +191,21 @@ func (f *finding) open(r raisedTrack) {
 	if t.rival != nil {
 		f.sample(t.rival)
 	}
+}
+
+// quietBetweenEpisodes keeps a loop that comes in bursts from clearing after each. Its tracks cannot
+// learn so long a pause, as they start afresh when it clears. One relapse is no rhythm, so it takes two.
+func (f *finding) quietBetweenEpisodes() time.Duration {
+	if len(f.Episodes) < 2 {
+		return 0
+	}
+	last := f.Episodes[len(f.Episodes)-1]
+	before := f.Episodes[len(f.Episodes)-2]
+	quiet := pausesToClear * min(f.FirstSeen.Sub(last.LastSeen), last.FirstSeen.Sub(before.LastSeen))
+	if quiet > maxQuiet {
+		return 0
+	}
+	return quiet
 }
 
 func (f *finding) admit(r raisedTrack, order uint64) {
@@ -270,7 +288,7 @@ func (f *finding) count(op *operation.Operation) {
 }
 
 func (f *finding) example(object *model.Object) string {
-	if f.Namespace == model.Other {
+	if f.Namespace == model.Other && object.Name != "" {
 		return object.Namespace + "/" + object.Name
 	}
 	return object.Name

@@ -24,6 +24,12 @@ type verdict struct {
 	isHeartbeat bool
 }
 
+// A loop is over once it has been quiet for several times its longest pause.
+const (
+	pausesToClear = 4
+	maxQuiet      = 2 * time.Hour
+)
+
 // stayRaised is the part of a threshold at which a raised track stays so, or jitter would clear a loop that goes on.
 const stayRaised = 2.0 / 3
 
@@ -148,7 +154,6 @@ func (s *Store) judgeUntimed(o observation) (v verdict) {
 
 // complete adds when a raised track is over, and whether an `expected:` entry accepts it.
 func (s *Store) complete(o observation, v verdict) verdict {
-	const pausesToClear, maxQuiet = 4, 2 * time.Hour
 	if v.severity == "" && !v.isHint {
 		return v
 	}

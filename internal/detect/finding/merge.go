@@ -57,14 +57,17 @@ func (s *Store) watchesSecrets() bool {
 	return s.seesSecrets || s.coverage[[2]string{"", "secrets"}].State == model.Watching
 }
 
-// takeOver drops the finding that a track is about to leave for another, if it is that one's last. It was the same bug.
+// takeOver ends the finding that a track is about to leave for another, if it is that one's last. As it was the
+// same bug, it is not listed as cleared, unless the next is only an accepted loop, which would hide that it was raised.
 func (s *Store) takeOver(t *track, next *finding) {
 	if !t.isRaised() || t.finding == next || len(t.finding.tracks) > 1 {
 		return
 	}
 	last := t.finding
 	s.close(last)
-	s.cleared = slices.DeleteFunc(s.cleared, func(f *finding) bool { return f == last })
+	if next.Accepted == nil || last.Accepted != nil {
+		s.cleared = slices.DeleteFunc(s.cleared, func(f *finding) bool { return f == last })
+	}
 }
 
 // findingFor returns the finding that one of the tracks is in, or that of the same bug, or a new one.
@@ -162,14 +165,16 @@ func topicOf(o observation) uint64 {
 // rootOf is shared by an object, its owner and the owner's other dependents.
 func rootOf(op *operation.Operation) uint64 { return cmp.Or(op.OwnerKey, op.ObjectKey) }
 
-// isInStep reports whether a track is written in the same passes as the finding's: at a like rate, and
-// either under one owner or at the same moments in one namespace.
+// isInStep reports whether a track is written in the same passes as the finding's: in one namespace,
+// at a like rate, and either under one owner or at the same moments.
 func (f *finding) isInStep(r raisedTrack) bool {
 	const sameMoment, likeRate = 5 * time.Second, 2.5
 	namespace := r.op.Object.Namespace
 	isRelated := slices.Contains(f.roots, rootOf(r.op)) || slices.Contains(f.roots, r.op.ObjectKey)
-	isNear := (f.Namespace == namespace || f.Namespace == "" || namespace == "") && r.op.Time.Sub(f.LastSeen) <= sameMoment
-	return (isRelated || isNear) && f.isWithin(likeRate, r.track.rhythm().perSecond)
+	isSimultaneous := r.op.Time.Sub(f.LastSeen) <= sameMoment
+	// The dependents of a cluster-scoped owner lie in many namespaces, and a finding names one.
+	isNear := f.Namespace == namespace || f.Namespace == "" || namespace == "" || f.Namespace == model.Other && isRelated
+	return isNear && (isRelated || isSimultaneous) && f.isWithin(likeRate, r.track.rhythm().perSecond)
 }
 
 func (f *finding) isWithin(factor, pace float64) bool {

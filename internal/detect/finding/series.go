@@ -39,6 +39,7 @@ type bucket struct {
 // add keeps at most limit buckets.
 func (s *series) add(at time.Time, count float64, limit int) {
 	now := at.UnixNano()
+	s.rewind(now)
 	if len(s.buckets) == 0 {
 		s.startedAt = now
 	} else if time.Duration(now-s.last()) < bucketWidth {
@@ -46,6 +47,16 @@ func (s *series) add(at time.Time, count float64, limit int) {
 		return
 	}
 	s.buckets = bounded.Append(s.buckets, bucket{now, count}, limit)
+}
+
+// rewind drops the buckets that lie after now, if the clock has been set back. Otherwise all that
+// happens until it has caught up would fall into the last bucket, to be missed or taken for a storm.
+func (s *series) rewind(now int64) {
+	// Sources deliver a little out of order.
+	const lateness = time.Minute
+	if len(s.buckets) > 0 && time.Duration(s.last()-now) > lateness {
+		s.buckets = slices.DeleteFunc(s.buckets, func(b bucket) bool { return b.at > now })
+	}
 }
 
 func (s *series) last() int64 { return s.buckets[len(s.buckets)-1].at }

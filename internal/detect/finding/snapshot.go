@@ -12,14 +12,18 @@ import (
 // extent is what a finding's tracks add up to at one time.
 type extent struct {
 	rhythm
-	// objects counts those of the finding's own resource.
+	// objects counts those of the finding's own resource or, if it only lists them, its different LISTs.
 	objects int
+	// examples names them all, oldest first.
+	examples []string
 }
 
 // measure lets go of the tracks that ended before the finding's last write, and sums up the rest.
 func (f *finding) measure() (now extent) {
 	// Fields that move together are one write, so each object counts with its fastest track.
 	fastest := make(map[uint64]rhythm, len(f.tracks))
+	names := map[string]bool{}
+	lists := 0
 	for _, t := range f.inOrder() {
 		if t.until.Before(f.LastSeen) {
 			t.leave()
@@ -27,15 +31,20 @@ func (f *finding) measure() (now extent) {
 		}
 		f.addPaths(&f.Finding, t)
 		r := t.rhythm()
-		known, isKnown := fastest[t.object]
-		if !isKnown && t.resource == f.resource {
-			now.objects++
-		}
-		if r.perSecond >= known.perSecond {
+		if r.perSecond >= fastest[t.object].perSecond {
 			fastest[t.object] = r
 		}
 		f.FastestPerMinute = max(f.FastestPerMinute, r.perSecond*60)
+		switch {
+		case t.resource != f.resource, names[t.example]:
+		case t.example == "":
+			lists++
+		default:
+			names[t.example] = true
+			now.examples = append(now.examples, t.example)
+		}
 	}
+	now.objects = cmp.Or(len(names), lists)
 	if len(fastest) == 0 {
 		return now
 	}
@@ -77,6 +86,9 @@ func (f *finding) whole() model.Finding {
 	}
 	s := f.copy()
 	s.Remaining = f.remaining
+	if f.wasWarning {
+		s.Severity = model.Warning
+	}
 	if s.Episodes != nil {
 		s.FirstSeen = s.Episodes[0].FirstSeen
 	}
@@ -108,7 +120,7 @@ func (f *finding) current() model.Finding {
 	setRhythm(&s, now.rhythm)
 	if f.hasLastingObjects() {
 		s.Objects = now.objects
-		s.Examples = nil
+		s.Examples = append([]string{}, now.examples[:min(len(now.examples), maxExamples)]...)
 	}
 	s.Disputes, s.MoreDisputes = f.disputes.since(f.LastSeen)
 	s.Controllers = nil
@@ -117,10 +129,6 @@ func (f *finding) current() model.Finding {
 	for _, t := range f.inOrder() {
 		s.Controllers = union(s.Controllers, t.membership.culprits)
 		f.addPaths(&s, t)
-		isExample := f.hasLastingObjects() && t.resource == f.resource && !slices.Contains(s.Examples, t.example)
-		if isExample && len(s.Examples) < maxExamples {
-			s.Examples = append(s.Examples, t.example)
-		}
 	}
 	return f.finish(s)
 }

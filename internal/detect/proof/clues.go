@@ -15,7 +15,8 @@ func creationClues(op *operation.Operation, asks owner) model.Clues {
 		OwnerIsDeleting: asks.isDeleting,
 		HasTimeToLive:   op.After.Object.Get("spec").Get("ttlSecondsAfterFinished").Exists(),
 	}
-	if asks.namespace != op.Object.Namespace {
+	// The garbage collector leaves a cluster-scoped object alone if its owner is namespaced.
+	if op.Object.Namespace != "" && asks.namespace != op.Object.Namespace {
 		clues.OwnerNamespace = asks.namespace
 	}
 	return clues

@@ -24,7 +24,7 @@ type trigger struct {
 	by     operation.Party
 	// isOrder is true for a write that others must answer: a new generation, or a wasted write outside status.
 	isOrder bool
-	// isCreation is true for an object that a loop has made. All that happens to it follows from that.
+	// isCreation is true for an object that a loop has made. What Kubernetes does with it, up to its deletion, follows from that.
 	isCreation bool
 	answers    int
 }
@@ -150,6 +150,7 @@ func (p *Prover) remember(op *operation.Operation, result *Result) {
 		result.Origin = 0
 		return
 	}
+	isUnprovoked := !result.FollowOn && op.Verb == operation.Update
 	result.IsInherited = true
 	switch {
 	case op.Verb == operation.Delete:
@@ -161,8 +162,9 @@ func (p *Prover) remember(op *operation.Operation, result *Result) {
 		result.IsInherited = false
 		own = p.row(op)
 		own.setTrigger(trigger{origin: result.Origin, at: op.Time, by: op.By, isCreation: true})
-	case own != nil && own.trigger.isCreation:
-	case !result.FollowOn && op.Verb == operation.Update:
+	case own != nil && own.trigger.isCreation && (!isUnprovoked || within(rolloutTime, op.Time, own.trigger.at)):
+		// It keeps the origin of its creation. An object that has settled may go on to have a loop of its own.
+	case isUnprovoked:
 		result.Origin = op.NameKey
 		result.IsInherited = false
 		own.noteOwnWrite(op, result)
