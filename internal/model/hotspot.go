@@ -41,6 +41,8 @@ type Hotspot struct {
 	Hint *Finding `json:"-"`
 	// Advice is that of the pattern in LooksLike.
 	Advice Advice `json:"advice,omitzero"`
+	// Untimed is true where the input had no clock. The rates are then zero.
+	Untimed bool `json:"untimed,omitempty"`
 	// Heartbeat is true when most of the writes are heartbeats.
 	Heartbeat bool `json:"-"`
 }

@@ -93,9 +93,11 @@ func TestAWriterKnownByItsRequestDoesNotOverwriteItself(t *testing.T) {
 // The informers reuse an update's memory as soon as the sink returns.
 func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 	version := func(n int) []byte {
-		webhook, manager := `{"name":"hook"}`, `{"manager":"creator"}`
+		webhook := `{"name":"hook"}`
+		manager := `{"manager":"creator"}`
 		if n%2 == 1 {
-			webhook, manager = `{"name":"hook","ca":"x"}`, manager+`,{"manager":"argocd-controller","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}`
+			webhook = `{"name":"hook","ca":"x"}`
+			manager = manager + `,{"manager":"argocd-controller","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}`
 		}
 		return fmt.Appendf(nil, `{"metadata":{"labels":{"a":"%d"},"managedFields":[%s],"ownerReferences":[{"controller":true,"kind":"K","name":"owner"}]},"webhooks":[%s]}`,
 			n%2, manager, webhook)
@@ -108,7 +110,8 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 		state := pipeline.NewState(cfg, pipeline.StateOptions{})
 		sink := pipeline.New(state, &counter{}, false)
 		for n := range 10 {
-			before, after := version(n), version(n+1)
+			before := version(n)
+			after := version(n + 1)
 			sink.Updated(model.Update{
 				Event:   model.Event{Time: time.Unix(int64(10*n+1), 0), JSON: unsafe.String(&after[0], len(after))},
 				OldJSON: unsafe.String(&before[0], len(before)),
@@ -122,7 +125,8 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 		}
 		return string(kept)
 	}
-	want, got := play(func([]byte) {}), play(func(b []byte) { clear(b) })
+	want := play(func([]byte) {})
+	got := play(func(b []byte) { clear(b) })
 	if got != want || !strings.Contains(want, "jqPathExpressions") || !strings.Contains(want, `"overwrote"`) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -122,7 +122,7 @@ func TestOneLoopHasOneUnbrokenAlertWhileSourcesComeAndGo(t *testing.T) {
 		`group without (alertstate) (count_over_time(ALERTS{alertname="ChurnFindingSustained", pattern="timestamp-loop"}[1h]))`: 1,
 		`group without (alertstate) (count_over_time(ALERTS{alertname="ChurnFindingSustained", pattern="no-op-loop"}[1h]))`:     1,
 		`group by (id) (count_over_time(churn_finding_info[1h]))`:                                                               2,
-		`group by (controller) (count_over_time(churn_writes_total{namespace=~"payments|default"}[1h]))`:                                 1,
+		`group by (controller) (count_over_time(churn_writes_total{namespace=~"payments|default"}[1h]))`:                        1,
 	} {
 		if got := p.query(expr); len(got) != want {
 			t.Errorf("%s has %d series, want %d:\n%v", expr, len(got), want, got)

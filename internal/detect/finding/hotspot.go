@@ -51,7 +51,20 @@ func (s *Store) Hotspots(filter model.Filter, directory model.Directory) []model
 			cmp.Compare(a.Controller, b.Controller), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Who().ID(), b.Who().ID()),
 		)
 	})
+	for i := range ranked {
+		if ranked[i].Untimed {
+			dropRates(&ranked[i])
+		}
+	}
 	return ranked
+}
+
+// dropRates clears figures that were good enough to rank by, and that rest on no clock. Only a recording lacks one, and it holds no requests.
+func dropRates(h *model.Hotspot) {
+	h.WritesPerMinute = 0
+	h.CreatedPerMinute = 0
+	h.DeletedPerMinute = 0
+	h.BytesPerMinute = 0
 }
 
 func tier(h *model.Hotspot) int {
@@ -68,7 +81,7 @@ func tier(h *model.Hotspot) int {
 func (all *records) describe(key recordKey, samples []sample, u *usage, seenSince time.Time) model.Hotspot {
 	h := model.Hotspot{
 		Controller: key.writer.Controller, Group: key.group, Resource: key.resource, Paths: []string{},
-		Objects: u.objects.Count(), Heartbeat: 2*u.heartbeats > u.total()-u.reads,
+		Objects: u.objects.Count(), Heartbeat: 2*u.heartbeats > u.total()-u.reads, Untimed: 2*u.untimed > u.total(),
 	}
 	if !key.writer.IsBare() {
 		h.Identity = &key.writer

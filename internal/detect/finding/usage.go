@@ -14,7 +14,7 @@ import (
 type usage struct {
 	first, last                              time.Time
 	writes, created, deleted, refused, reads int
-	heartbeats, bytes                        int
+	heartbeats, untimed, bytes               int
 	requestTime                              time.Duration
 	objects                                  bounded.Distinct
 
@@ -80,6 +80,9 @@ func (u *usage) add(op *operation.Operation, paths []writtenPath) {
 	if op.Write != nil && op.Write.Cause == model.Heartbeat {
 		u.heartbeats++
 	}
+	if op.Untimed {
+		u.untimed++
+	}
 	u.bytes += op.Bytes
 	u.requestTime += op.Request.Duration
 	if op.Request.ClientVersion != "" {
@@ -129,7 +132,7 @@ func (u *usage) plus(next *usage) usage {
 		first: first, last: timestamp.Later(u.last, next.last),
 		writes: u.writes + next.writes, created: u.created + next.created, deleted: u.deleted + next.deleted,
 		refused: u.refused + next.refused, reads: u.reads + next.reads, heartbeats: u.heartbeats + next.heartbeats,
-		bytes: u.bytes + next.bytes, requestTime: u.requestTime + next.requestTime,
+		untimed: u.untimed + next.untimed, bytes: u.bytes + next.bytes, requestTime: u.requestTime + next.requestTime,
 		objects: u.objects.Union(&next.objects), paths: next.paths.plus(u.paths), namespaces: next.namespaces.plus(u.namespaces),
 		owners: next.owners.plus(u.owners), reasons: next.reasons.plus(u.reasons), hints: next.hints.plus(u.hints),
 		clientVersions: next.clientVersions.plus(u.clientVersions),

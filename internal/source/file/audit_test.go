@@ -36,7 +36,7 @@ func auditEvents(calls ...call) []string {
 			ref = fmt.Sprintf(`,"resourceVersion":"%d"`, c.sent)
 		}
 		if c.uri == "/scale" {
-			ref = ref + `,"subresource":"scale"`
+			ref += `,"subresource":"scale"`
 			kind = "Scale"
 		}
 		if c.uri == "/status" {

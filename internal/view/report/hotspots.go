@@ -41,6 +41,9 @@ func Shown(ranked []model.Hotspot, limit int) []model.Hotspot {
 
 // Load formats each of a hotspot's rates per minute that is not zero, such as "120 writes".
 func Load(h *model.Hotspot) []string {
+	if h.Untimed {
+		return []string{"unknown"}
+	}
 	var parts []string
 	add := func(rate float64, unit string) {
 		if rate > 0 {

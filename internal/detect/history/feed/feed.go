@@ -70,8 +70,8 @@ func (f *Feeds) Add(op *operation.Operation) {
 		if r.follows(op.Object) {
 			size := sizeOf(entry)
 			r.queue = append(r.queue, entry)
-			r.bytes = r.bytes + size
-			f.bytes = f.bytes + size
+			r.bytes += size
+			f.bytes += size
 			select {
 			case r.news <- struct{}{}:
 			default:
@@ -119,12 +119,12 @@ func sizeOf(e model.Entry) int {
 func (f *Feeds) release(r *reader, count int) {
 	for _, e := range r.queue[:count] {
 		size := sizeOf(e)
-		r.bytes = r.bytes - size
-		f.bytes = f.bytes - size
+		r.bytes -= size
+		f.bytes -= size
 	}
 	clear(r.queue[:count])
 	r.queue = r.queue[count:]
-	r.first = r.first + uint64(count)
+	r.first += uint64(count)
 }
 
 func (f *Feeds) forgetIdle(idle time.Duration) {
@@ -190,7 +190,7 @@ func (f *Feeds) take(filter model.Filter, id string, next uint64) (model.Batch, 
 	for size := 0; len(batch.Items) < len(r.queue) && size < maxBatchBytes; {
 		entry := r.queue[len(batch.Items)]
 		batch.Items = append(batch.Items, entry)
-		size = size + sizeOf(entry)
+		size += sizeOf(entry)
 	}
 	batch.Cursor = fmt.Sprintf("%s-%d", r.id, r.first+uint64(len(batch.Items)))
 	if len(batch.Items) == 0 && batch.Missed == 0 {
