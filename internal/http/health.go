@@ -24,6 +24,8 @@ type watchHealth struct {
 	Reason         string
 	// Unavailable lists the APIs whose resources are unknown.
 	Unavailable []string
+	// ConfigError is why the latest --config is not in use.
+	ConfigError error
 }
 
 // WatchesNothing is true when no watch works.
@@ -39,6 +41,9 @@ func (s *server) watchHealth() watchHealth {
 	h := watchHealth{Status: statusLive, IsStarting: !s.Ready()}
 	if s.Unavailable != nil {
 		h.Unavailable = s.Unavailable()
+	}
+	if s.ConfigError != nil {
+		h.ConfigError = s.ConfigError()
 	}
 	watched := 0
 	for _, c := range s.Coverage() {

@@ -24,6 +24,8 @@ type Options struct {
 	Census func(model.Filter, time.Time) model.Census
 	// Scope is nil where nothing is watched.
 	Scope Scope
+	// ConfigError says why the latest --config was refused, if it was. It may be nil.
+	ConfigError func() error
 	// Ready reports whether the first lists are in.
 	Ready func() bool
 	// LookingBack reports whether the past is still being read. It may be nil.

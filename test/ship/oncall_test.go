@@ -95,9 +95,16 @@ func TestFromAnAlertToAnAcceptedLoopAndBack(t *testing.T) {
 	if log := exporter.LogTail(); !strings.Contains(log, "keeping the last good configuration") {
 		t.Errorf("the log does not tell of the bad file:\n%s", log)
 	}
+	const refused = "The new configuration was refused"
+	if text := page("/"); !strings.Contains(text, refused) || !strings.Contains(text, "config.yaml: yaml: line") {
+		t.Errorf("the overview does not tell of the bad file:\n%s", text)
+	}
 
 	lapsing, _, _ := strings.Cut(entry, "until:")
 	configure(lapsing + "until: " + time.Now().Add(5*time.Second).Format(time.RFC3339))
 	p.awaitAlert("ChurnFindingSustained", "stamper", link[1])
 	p.await(`churn_exporter_config_last_reload_successful == 1`)
+	if strings.Contains(page("/"), refused) {
+		t.Error("the overview still tells of a file that has been corrected")
+	}
 }

@@ -101,9 +101,9 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 	watcher := e.sources.Watcher
 	memory.FollowContainer(e.log)
 	go memory.Govern(ctx, watcher, e.log)
-	reloaded := metrics.NewReloads(e.registry)
+	reloader := &reloader{file: opts.ConfigFile, state: e.state, reloaded: metrics.NewReloads(e.registry), log: e.log}
 	group.Go(func() error {
-		e.followConfig(ctx, reloaded)
+		reloader.run(ctx)
 		return nil
 	})
 	serve := func(what string, on listen.Options, handler http.Handler) error {
@@ -127,6 +127,7 @@ func (e *Exporter) start(ctx context.Context, group *errgroup.Group) error {
 		pages.Loopback = listen.IsLoopback(opts.UI.Address)
 		pages.ExternalURL = opts.UI.ExternalURL
 		pages.Pprof = opts.UI.Pprof
+		pages.ConfigError = reloader.lastError
 		if err := serve("the UI", listen.Options{Address: opts.UI.Address, Security: e.security.ui}, ui.New(pages)); err != nil {
 			return fmt.Errorf("--ui.listen-address: %w", err)
 		}
@@ -144,17 +145,4 @@ func uiOptions(state *pipeline.State, sources *Sources, version string, log zero
 		pages.Wakes = sources.Wakes.Wakes
 	}
 	return pages
-}
-
-// followConfig gives the state each new content of --config until ctx ends. A bad one leaves the last good one in use.
-func (e *Exporter) followConfig(ctx context.Context, reloaded func(succeeded bool)) {
-	config.Follow(ctx, e.options.ConfigFile, time.Second, func(cfg config.Config, err error) {
-		if err != nil {
-			e.log.Error().Err(err).Msg("keeping the last good configuration")
-		} else {
-			e.state.Configure(cfg)
-			e.log.Info().Str("file", e.options.ConfigFile).Msg("configuration loaded")
-		}
-		reloaded(err == nil)
-	})
 }
