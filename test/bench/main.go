@@ -1,5 +1,5 @@
 // Command bench measures churn-exporter against its speed and memory targets,
-// and exits 1 if it misses one. docs/performance.md describes the method.
+// and exits 1 if it misses one. README.md describes the method.
 package main
 
 import (
