@@ -1,4 +1,4 @@
-# The built-in configuration. A --config file has the same form; docs/findings.md explains it.
+# The built-in configuration. A --config file has the same form; docs/config.md explains it.
 thresholds:
   minSpan: 20s
   minQuiet: 1m
