@@ -81,7 +81,7 @@ func TestTheManualHasEveryFlag(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, command := range []string{"serve", "check", "run", "analyze"} {
+	for _, command := range []string{"serve", "check", "run", "analyze", "top", "watch"} {
 		_, flags, _ := strings.Cut(execute(t, "", command, "--help").stdout, "Flags:")
 		for word := range strings.FieldsSeq(flags) {
 			if strings.HasPrefix(word, "--") && word != "--help" && !strings.Contains(string(manual), "`"+word+"`") {
