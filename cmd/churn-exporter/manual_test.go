@@ -26,7 +26,7 @@ var (
 func manualPages(t *testing.T) map[string]string {
 	t.Helper()
 	pages := map[string]string{}
-	for _, top := range []string{"README.md", "docs", "deploy/helm/churn-exporter/README.md"} {
+	for _, top := range []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "test/bench/README.md", "deploy/helm/churn-exporter/README.md"} {
 		err := filepath.WalkDir(filepath.Join(checkout(t), top), func(path string, _ fs.DirEntry, err error) error {
 			if filepath.Ext(path) == ".md" {
 				pages[path] = textOf(t, path)
