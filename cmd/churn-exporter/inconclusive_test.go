@@ -28,17 +28,18 @@ func auditedWrite(name string, version int, at time.Time, data string) string {
 
 func flips(i int, _ time.Time) string { return []string{"on", "off"}[i%2] }
 
-func TestAPeriodTooShortForAFindingIsNoAllClear(t *testing.T) {
+func TestABurstInAShortPeriodGetsAWarning(t *testing.T) {
 	for _, c := range []struct {
-		why, log string
-		want     int
+		why, log   string
+		code       int
+		hasWarning bool
 	}{
-		{"a loop that is seen for long enough", auditedWrites(40, 3*time.Second, flips), exitFindings},
-		{"the same writes within four seconds", auditedWrites(40, time.Second/10, flips), exitError},
-		{"a few writes in as short a time", auditedWrites(4, time.Second, flips), 0},
+		{"a loop that is seen for long enough", auditedWrites(40, 3*time.Second, flips), exitFindings, false},
+		{"the same writes within four seconds", auditedWrites(40, time.Second/10, flips), 0, true},
+		{"a few writes in as short a time", auditedWrites(4, time.Second, flips), 0, false},
 	} {
 		got := execute(t, c.log, "analyze", "-")
-		if got.code != c.want || strings.Contains(got.stdout, "No findings") != (c.want == 0) {
+		if got.code != c.code || strings.Contains(got.stderr, "cannot tell a burst from a loop") != c.hasWarning {
 			t.Errorf("%s: %+v", c.why, got)
 		}
 	}

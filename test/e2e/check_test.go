@@ -93,12 +93,11 @@ func TestCheckThatCannotWatchIsAnError(t *testing.T) {
 	fixture.Must(t, err)
 
 	for cause, args := range map[string][]string{
-		address:              {"--kubeconfig", unreachable},
-		"Unauthorized":       {"--kubeconfig", stranger},
-		"deploymints":        {"--kubeconfig", cp.Kubeconfig, "--resources", "deploymints"},
-		"configmaps":         {"--kubeconfig", powerless, "--resources", "cm"},
-		"no object to watch": {"--kubeconfig", cp.Kubeconfig, "--resources", "deployments"},
-		"pods/status":        {"--kubeconfig", cp.Kubeconfig, "--resources", "pods/status"},
+		address:        {"--kubeconfig", unreachable},
+		"Unauthorized": {"--kubeconfig", stranger},
+		"deploymints":  {"--kubeconfig", cp.Kubeconfig, "--resources", "deploymints"},
+		"configmaps":   {"--kubeconfig", powerless, "--resources", "cm"},
+		"pods/status":  {"--kubeconfig", cp.Kubeconfig, "--resources", "pods/status"},
 	} {
 		result := command(t, append([]string{"check", "--for", "1s", "--namespaces", ns}, args...)...)()
 		if result.code != 2 || !strings.Contains(result.stderr, cause) {

@@ -137,10 +137,6 @@ func (c *Check) watch(ctx context.Context) ([]string, error) {
 	if countObjects(coverage) == 0 {
 		notes = append(notes, "No object was there to watch at the end. Check the spelling of --namespaces.")
 	}
-	updates, _ := c.report.Counts()
-	if countObjects(coverage) == 0 && updates == 0 {
-		c.unseen = errors.New("there was no object to watch")
-	}
 	if countGaps(coverage) > 0 {
 		c.unseen = errors.New("objects changed while a watch was down; run the check again")
 	}

@@ -127,7 +127,7 @@ func (in *inspection) finish(notes []string, unseen error) error {
 	if unseen != nil {
 		in.report.MarkInconclusive()
 	}
-	err := in.conclude(outcome{findings: in.state.Raised(), hotspots: in.state.Hotspots(model.Filter{}), notes: notes})
+	err := in.conclude(outcome{findings: in.state.Raised(), hotspots: in.state.Hotspots(model.Filter{}), notes: slices.Concat(notes, in.shortPeriodNote())})
 	if err == nil && unseen != nil {
 		return fmt.Errorf("%w: %w", errInconclusive, unseen)
 	}

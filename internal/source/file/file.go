@@ -175,15 +175,13 @@ func (r *run) whyInconclusive() error {
 	switch {
 	case r.inconclusive != nil:
 		return r.inconclusive
-	case r.opts.Filter.LeavesOutAll() || r.sink.leavesOutAll():
-		return errors.New("the filters leave out everything in the input")
 	case r.watches.unseenVersions > 0:
 		return fmt.Errorf("%s came after a newer one of the same object. Give the input oldest first", words.Count(r.watches.unseenVersions, "version"))
 	case r.watches.relisted > r.watches.compared:
 		return errors.New("most changes were made while no watch ran, and any number of writes may lie behind each. Record with one watch:\n  " + recordCommand)
 	case r.skippedAuditEvents > r.auditEvents:
 		return errors.New("most of the audit events could not be read")
-	case r.auditEvents > 0 && !r.log.HasWrites && r.log.Kept == 0:
+	case r.auditEvents > 0 && !r.log.HasWrites && r.log.Kept == 0 && !r.opts.Filter.LeavesOutAll():
 		return errors.New("the audit log holds no finished request for a resource")
 	default:
 		return nil

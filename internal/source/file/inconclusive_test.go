@@ -58,7 +58,7 @@ func TestInputThatWasMostlyNotJudgedIsInconclusive(t *testing.T) {
 		{why: "one audit event that cannot be read", inputs: inputsOf(log[0] + "\n" + log[1] + "\n" + withoutTime.Replace(log[2]))},
 		{why: "or most", inputs: inputsOf(log[0] + "\n" + withoutTime.Replace(log[1]+"\n"+log[2])), want: "could not be read"},
 		{why: "requests that never finish", inputs: inputsOf(strings.ReplaceAll(log[0], "ResponseComplete", "RequestReceived")), want: "no finished request"},
-		{why: "a mistyped filter", inputs: inputsOf(log[0]), filter: file.Filter{Namespaces: []string{"typo"}}, want: "leave out everything"},
+		{why: "a filter may rightly match nothing", inputs: inputsOf(log[0]), filter: file.Filter{Namespaces: []string{"other"}}},
 	} {
 		result, err := file.Run(t.Context(), c.inputs, file.Options{Filter: c.filter}, &timeSink{})
 		if err != nil || (result.Inconclusive == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(result.Inconclusive), c.want) {
