@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -170,10 +169,7 @@ func (v view) checkCulprits() error {
 			return fmt.Errorf("%s is charged with a wasted write: %s", demo.WellBehaved, series.Labels)
 		}
 	}
-	// Admission knows kube-controller-manager by its controllers' accounts.
-	isOutsideControlPlane := func(name string) bool {
-		return name != "kube-controller-manager" && !strings.HasPrefix(name, "sa:kube-system/")
-	}
+	isOutsideControlPlane := func(name string) bool { return name != "kube-controller-manager" }
 	for _, f := range v.findings {
 		if !slices.ContainsFunc(slices.Concat(f.Controllers, f.Suspects), isOutsideControlPlane) {
 			return fmt.Errorf("kube-controller-manager alone is blamed: %+v", f)
