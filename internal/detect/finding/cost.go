@@ -31,11 +31,8 @@ func (t *traffic) add(now time.Time) {
 	}
 }
 
-// perSecond is the rate from about one time to the latest operation, which was at the other.
+// perSecond is the rate since about from. now is the time of the latest operation, and there must have been one.
 func (t *traffic) perSecond(from, now time.Time) float64 {
-	if len(t.earlier) == 0 {
-		return 0
-	}
 	start := t.earlier[max(0, sort.Search(len(t.earlier), func(i int) bool { return t.earlier[i].at.After(from) })-1)]
 	return float64(t.count-start.count) / max(now.Sub(start.at), time.Second).Seconds()
 }

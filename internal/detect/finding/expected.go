@@ -112,6 +112,10 @@ func accepting(entry *config.Expected, t *track) *model.Acceptance {
 	if entry == nil || t.exceeds(entry.MaxPerMinute) {
 		return nil
 	}
+	return acceptanceOf(entry)
+}
+
+func acceptanceOf(entry *config.Expected) *model.Acceptance {
 	return &model.Acceptance{Reason: entry.Reason, Until: entry.Until.Time}
 }
 

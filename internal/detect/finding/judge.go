@@ -3,7 +3,6 @@ package finding
 import (
 	"time"
 
-	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/detect/proof"
 	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/model"
@@ -33,18 +32,11 @@ const (
 // stayRaised is the part of a threshold at which a raised track stays so, or jitter would clear a loop that goes on.
 const stayRaised = 2.0 / 3
 
-func partOf(wasReached bool) float64 {
+func requiredPart(wasReached bool) float64 {
 	if wasReached {
 		return stayRaised
 	}
 	return 1
-}
-
-// observation is an occurrence, with its operation and its track.
-type observation struct {
-	*proof.Occurrence
-	op    *operation.Operation
-	track *track
 }
 
 // judge applies the rules to a track that has just taken an occurrence.
@@ -63,9 +55,9 @@ func (s *Store) judge(o observation, record *record) (v verdict) {
 		if r.over == oneObject {
 			isReached = !isUnderInfo && s.reachesOnObject(o, r, wasReached)
 			// A threshold that a user raises for a pattern's info must silence its warning too.
-			isUnderInfo = isUnderInfo || r.severity == model.Info && o.Kind != proof.Refused && !t.reaches(r.limit, partOf(wasReached))
+			isUnderInfo = isUnderInfo || r.severity == model.Info && o.Kind != proof.Refused && !t.reaches(r.limit, requiredPart(wasReached))
 		} else {
-			isReached = s.reachesInAll(o, r, record, partOf(wasReached))
+			isReached = s.reachesInAll(o, r, record, requiredPart(wasReached))
 		}
 		switch {
 		case !isReached:
@@ -82,28 +74,28 @@ func (s *Store) judge(o observation, record *record) (v verdict) {
 
 func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
 	t := o.track
-	isTooFew := float64(t.count)+t.opening < margin*partOf(wasReached)*float64(r.limit.Count)
-	if isTooFew || o.Standing > 0 && o.Standing < r.limit.Count || !t.reaches(r.limit, partOf(wasReached)) {
+	hasTooFewLeft := o.Accumulated > 0 && o.Accumulated < r.limit.Count
+	if hasTooFewLeft || !t.reaches(r.limit, requiredPart(wasReached)) {
 		return false
 	}
-	// A loop that sleeps for the whole period, and then works, is still one run.
-	maxPause := r.limit.Within + r.limit.Within/20
-	return wasReached || t.lasts(s.minSpan*time.Duration(max(1, r.spans)), maxPause) && t.meets(r.needs, o.Kind)
+	minSpan := s.minSpan * time.Duration(max(1, r.spans))
+	return wasReached || t.lasts(minSpan, periodOf(r.limit)) && t.meets(r.needs, o.Kind)
 }
 
 // reachesInAll adds a track's latest occurrences to its writer's total for the field, and reports whether that has reached a rule.
 func (s *Store) reachesInAll(o observation, r rule, record *record, part float64) bool {
-	// New values are also how many new objects look on their way through their phases.
+	// A new object takes a few new values on its way through its phases, and many such objects are no loop.
 	const fewestNewValues = 5
 	// Where the writes come in bunches, their rate is measured over this many periods.
 	const bunchedPeriods = 3
 	t := o.track
 	pause := t.longestPause(time.Minute)
-	repeats := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues) && t.lasts(s.minSpan, max(time.Minute, 2*pause))
-	if !repeats || !t.meets(r.needs, o.Kind) || r.over == fastObjects && pause >= shortestTimer {
+	hasEnough := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues)
+	isTooSlow := r.over == fastObjects && pause >= shortestTimer
+	if !hasEnough || isTooSlow || !t.lasts(s.minSpan, max(time.Minute, 2*pause)) || !t.meets(r.needs, o.Kind) {
 		return false
 	}
-	// What an entry covers adds up only among itself, and only so that it can be listed.
+	// Heartbeats never add up. What a user's entry covers has a total of its own, so that it can be listed as accepted.
 	entry := s.expected.entryFor(o)
 	if entry != nil && entry.BuiltIn {
 		return false
@@ -135,6 +127,7 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 	return sum.isShared && sum.countFrom(sum.since(bunchedPeriods*r.limit.Within)) >= periods*needed
 }
 
+// beginsPass reports whether the latest occurrence is the first after a pause.
 func (t *track) beginsPass() bool {
 	last := len(t.buckets) - 1
 	return last > 0 && t.buckets[last].count == 1 && t.between(last-1, last) >= burstGap

@@ -66,7 +66,7 @@ func (s *Store) takeOver(t *track, next *finding) {
 	last := t.finding
 	s.close(last)
 	if next.Accepted == nil || last.Accepted != nil {
-		s.cleared = slices.DeleteFunc(s.cleared, func(f *finding) bool { return f == last })
+		s.unlistCleared(last)
 	}
 }
 
@@ -77,22 +77,24 @@ func (s *Store) findingFor(raised []raisedTrack) *finding {
 	for _, r := range raised {
 		t := r.track
 		// Measuring a rate is too slow for each write of a storm, so a track's place is checked once in each bucket.
-		if t.isRaised() && acceptsAlike(t.finding.Accepted, accepted) && (t.buckets[len(t.buckets)-1].count > 1 || t.finding.suits(r)) {
+		if t.isRaised() && acceptsAlike(t.finding.Accepted, accepted) && (t.buckets[len(t.buckets)-1].count > 1 || t.finding.hasLikePace(r)) {
 			return t.finding
 		}
 	}
 
 	topic := topicOf(lead.observation)
 	namespace := lead.op.Object.Namespace
-	isCompatible := func(f *finding) bool { return f.Storm == nil && acceptsAlike(f.Accepted, accepted) && f.suits(lead) }
+	isCompatible := func(f *finding) bool {
+		return f.Storm == nil && acceptsAlike(f.Accepted, accepted) && f.hasLikePace(lead)
+	}
 	isSameParties := func(f *finding) bool { return isCompatible(f) && f.sharesParties(lead) && !f.hasNamesake(lead) }
 	isAlike := func(f *finding) bool {
 		return f.Namespace == namespace && slices.Contains(f.topics, topic) && isSameParties(f)
 	}
-	if f := first(s.open, isAlike); f != nil {
+	if f := firstWhere(s.open, isAlike); f != nil {
 		return f
 	}
-	if f := first(s.open, func(f *finding) bool { return isSameParties(f) && f.isInStep(lead) }); f != nil {
+	if f := firstWhere(s.open, func(f *finding) bool { return isSameParties(f) && f.isInStep(lead) }); f != nil {
 		return f
 	}
 
@@ -127,19 +129,19 @@ func (s *Store) findingFor(raised []raisedTrack) *finding {
 		return nil
 	}
 	// A finding that comes back keeps its id, and its earlier episodes.
-	f := first(s.cleared, isAlike)
+	f := firstWhere(s.cleared, isAlike)
 	if f == nil {
 		object := lead.op.Object
 		f = &finding{resource: lead.op.ResourceKey, kind: lead.Kind, isFolded: isFolded, Finding: model.Finding{
 			ID: s.newID(lead, namespace), Accepted: accepted, Group: object.Group, Resource: object.Resource, Kind: object.Kind, Namespace: namespace,
 		}}
 	}
-	s.cleared = slices.DeleteFunc(s.cleared, func(other *finding) bool { return other == f })
+	s.unlistCleared(f)
 	s.open = append(s.open, f)
 	return f
 }
 
-func first(findings []*finding, test func(*finding) bool) *finding {
+func firstWhere(findings []*finding, test func(*finding) bool) *finding {
 	if at := slices.IndexFunc(findings, test); at >= 0 {
 		return findings[at]
 	}
@@ -181,8 +183,9 @@ func (f *finding) isWithin(factor, pace float64) bool {
 	return pace <= factor*f.pace && f.pace <= factor*pace
 }
 
-// suits keeps the few objects that spin apart from the many that the same controller only polls.
-func (f *finding) suits(r raisedTrack) bool {
+// hasLikePace reports whether a track runs about as fast as the finding's others.
+// That keeps the few objects that spin apart from the many that the same controller only polls.
+func (f *finding) hasLikePace(r raisedTrack) bool {
 	const apart = 4
 	isAlone := len(f.tracks) == 1 && r.track.isRaised() && r.track.finding == f
 	if isAlone {

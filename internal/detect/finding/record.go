@@ -46,7 +46,7 @@ type record struct {
 type sample struct {
 	key uint64
 	series
-	prompted flags
+	prompted lastFour
 }
 
 // total is the occurrences of one kind, on one field, over all objects.

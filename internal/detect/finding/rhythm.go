@@ -30,7 +30,7 @@ func (t *track) rhythm() rhythm {
 	return r
 }
 
-func (s *series) rhythmOf(prompted flags) rhythm {
+func (s *series) rhythmOf(prompted lastFour) rhythm {
 	first := max(0, len(s.buckets)-minBuckets)
 	// A storm that has just begun shows at its own rate, and not at that of the quiet time before it.
 	const storm = 10

@@ -45,7 +45,7 @@ const (
 // table holds the rules for each kind of occurrence. docs/findings.md gives it to users.
 type table [proof.Kinds][]rule
 
-// What comes back this often needs no clock to be a loop.
+// untimedCount is the threshold for input that has no times.
 const untimedCount = 20
 
 // Hints have no key in --config, since nothing depends on them.
@@ -124,8 +124,8 @@ func bucketsFor(rules []rule) int {
 	return most
 }
 
-// below says why a track with these rules is not raised.
-func below(kind proof.Kind, rules []rule) string {
+// belowThreshold says why a track with these rules is not raised.
+func belowThreshold(kind proof.Kind, rules []rule) string {
 	var limits []string
 	for _, r := range rules {
 		limit := formatLimit(r.limit)

@@ -26,8 +26,8 @@ type series struct {
 	buckets []bucket
 	// startedAt is the time of the first occurrence, whose bucket may be gone.
 	startedAt int64
-	// opening is what came before the first occurrence, and counts with it toward a threshold.
-	opening float64
+	// uncounted is 1 where a write must have come before the first occurrence. It is added to reach a threshold.
+	uncounted float64
 }
 
 type bucket struct {
@@ -65,7 +65,7 @@ func (s *series) between(i, j int) time.Duration {
 	return time.Duration(s.buckets[j].at - s.buckets[i].at)
 }
 
-// since returns the first bucket that is at most so much older than the last.
+// since returns the index of the first bucket that is at most age older than the last.
 func (s *series) since(age time.Duration) int {
 	first, _ := slices.BinarySearchFunc(s.buckets, s.last()-int64(age), func(b bucket, at int64) int { return cmp.Compare(b.at, at) })
 	return first
@@ -78,7 +78,7 @@ func (s *series) countFrom(first int) (count float64) {
 	return count
 }
 
-// longestPause is the longest of those that ended at most so long ago.
+// longestPause looks at the pauses that ended at most age before the last bucket.
 func (s *series) longestPause(age time.Duration) (longest time.Duration) {
 	for i := max(1, s.since(age)); i < len(s.buckets); i++ {
 		longest = max(longest, s.between(i-1, i))
@@ -116,14 +116,16 @@ func (s *series) lasts(minSpan, maxPause time.Duration) bool {
 	return bursts == minBursts
 }
 
-// reaches reports whether the count in the last period is a given part of a threshold, and is no accident of where the period begins.
+// periodOf stretches a threshold's period a little, because a loop that sleeps for exactly a part of it also takes time to work.
+func periodOf(limit config.Threshold) time.Duration { return limit.Within + limit.Within/20 }
+
+// reaches reports whether both the count in the last period and the sustained rate come to a given part of a threshold.
 func (s *series) reaches(limit config.Threshold, part float64) bool {
 	needed := part * float64(limit.Count)
-	// A loop that sleeps for a fraction of the period, and then works, is a little slower than that.
-	oldest := s.since(limit.Within + limit.Within/20)
+	oldest := s.since(periodOf(limit))
 	count := s.countFrom(oldest)
 	if s.buckets[oldest].at == s.startedAt {
-		count += s.opening
+		count += s.uncounted
 	}
 	if count < margin*needed {
 		return false

@@ -18,7 +18,7 @@ type extent struct {
 	examples []string
 }
 
-// measure lets go of the tracks that ended before the finding's last write, and sums up the rest.
+// measure drops the tracks that ended before the finding's last write, and sums up the rest.
 func (f *finding) measure() (now extent) {
 	// Fields that move together are one write, so each object counts with its fastest track.
 	fastest := make(map[uint64]rhythm, len(f.tracks))
@@ -51,8 +51,8 @@ func (f *finding) measure() (now extent) {
 	// In a fixed order, since a sum of floating-point numbers depends on it.
 	now.rhythm = sumOf(slices.SortedFunc(maps.Values(fastest), func(a, b rhythm) int { return cmp.Compare(a.perSecond, b.perSecond) }))
 	f.pace = now.perSecond / float64(len(fastest))
-	if now.objects >= f.widest {
-		f.widest = now.objects
+	if now.objects >= f.mostObjects {
+		f.mostObjects = now.objects
 		setRhythm(&f.Finding, now.rhythm)
 	}
 	return now
@@ -99,7 +99,7 @@ func (f *finding) whole() model.Finding {
 func (f *finding) noteRemaining() {
 	now := f.current()
 	f.remaining = nil
-	if f.hasLastingObjects() && now.Objects < f.widest {
+	if f.hasLastingObjects() && now.Objects < f.mostObjects {
 		f.remaining = &model.Remaining{Paths: now.Paths, Objects: now.Objects, WritesPerMinute: now.WritesPerMinute}
 	}
 }
@@ -173,17 +173,4 @@ func (f *finding) finish(s model.Finding) model.Finding {
 	}
 	s.Inferred = inferred(s.Controllers, s.Samples)
 	return s
-}
-
-// inferred returns the parties that the samples name by inference alone.
-func inferred(parties []string, samples []*model.Write) []string {
-	var names []string
-	for _, name := range parties {
-		isGuessed := func(w *model.Write) bool { return w.Controller == name && w.Evidence == model.Inferred }
-		isKnown := func(w *model.Write) bool { return w.Controller == name && w.Evidence != model.Inferred }
-		if slices.ContainsFunc(samples, isGuessed) && !slices.ContainsFunc(samples, isKnown) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -43,7 +43,7 @@ type Store struct {
 	options Options
 
 	rules *table
-	// buckets and reasons hold bucketsFor and below, for each kind.
+	// buckets is how many each kind of track keeps, and reasons says why one is not raised.
 	buckets           [proof.Kinds]int
 	reasons           [proof.Kinds]string
 	minSpan, minQuiet time.Duration
@@ -81,7 +81,7 @@ func (s *Store) Configure(cfg config.Config) {
 	s.rules = newTable(cfg.Thresholds)
 	for kind, rules := range s.rules {
 		s.buckets[kind] = bucketsFor(rules)
-		s.reasons[kind] = below(proof.Kind(kind), rules)
+		s.reasons[kind] = belowThreshold(proof.Kind(kind), rules)
 	}
 	s.minSpan = cfg.Thresholds.MinSpan
 	s.minQuiet = cfg.Thresholds.MinQuiet
@@ -170,8 +170,12 @@ func (s *Store) close(f *finding) {
 	s.options.Changed(f.whole())
 	if len(s.cleared) == maxCleared {
 		s.options.EvictedFinding()
-		// Origins may point to it for a long time.
+		// Free what it holds, since byOrigin may point to it for a long time.
 		*s.cleared[0] = finding{}
 	}
 	s.cleared = bounded.Append(s.cleared, f, maxCleared)
+}
+
+func (s *Store) unlistCleared(f *finding) {
+	s.cleared = slices.DeleteFunc(s.cleared, func(other *finding) bool { return other == f })
 }

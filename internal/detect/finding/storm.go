@@ -14,7 +14,7 @@ import (
 func (s *Store) Measured(r *model.Repetition, now time.Time) {
 	storm := r.Storm
 	id := formatID(bounded.Hash(string(model.WakeStorm), r.Controller, r.Group, r.Resource, storm.Writer, strings.Join(storm.Paths, "\x00")))
-	f := first(s.open, func(f *finding) bool { return f.ID == id })
+	f := firstWhere(s.open, func(f *finding) bool { return f.ID == id })
 	threshold := margin * float64(s.stormLimit.Count) / s.stormLimit.Within.Minutes()
 	if f != nil {
 		threshold *= stayRaised
@@ -25,7 +25,8 @@ func (s *Store) Measured(r *model.Repetition, now time.Time) {
 		}
 		return
 	}
-	if f == nil {
+	isNew := f == nil
+	if isNew {
 		f = s.openStorm(id, r.Times[0])
 	}
 	if f == nil {
@@ -35,9 +36,9 @@ func (s *Store) Measured(r *model.Repetition, now time.Time) {
 	var accepted *model.Acceptance
 	entry := s.expected.covering(claim{object: r.Object, pattern: model.WakeStorm, parties: []string{r.Controller}, paths: storm.Paths})
 	if entry != nil && storm.WakesPerMinute <= entry.MaxPerMinute {
-		accepted = &model.Acceptance{Reason: entry.Reason, Until: entry.Until.Time}
+		accepted = acceptanceOf(entry)
 	}
-	isNews := !f.Open || !acceptsAlike(accepted, f.Accepted)
+	isNews := isNew || !acceptsAlike(accepted, f.Accepted)
 	f.Accepted = accepted
 	f.takeStorm(r, now)
 	if isNews {
@@ -55,21 +56,18 @@ func stormSpan(storm *model.Storm, minSpan time.Duration) time.Duration {
 	return minSpan
 }
 
-// openStorm adds a finding to the open ones, with the episodes that it has had. It returns nil if there is no room.
+// openStorm opens a new finding, or one that has cleared. It returns nil if there is no room.
 func (s *Store) openStorm(id string, began time.Time) *finding {
 	if len(s.open) >= maxOpen {
 		s.options.EvictedFinding()
 		return nil
 	}
-	f := &finding{Finding: model.Finding{
-		ID: id, FirstSeen: began.UTC(), Pattern: model.WakeStorm, Severity: model.Warning, Harm: model.Load, Drive: model.OtherParty,
-	}}
-	hasID := func(f *finding) bool { return f.ID == id }
-	if old := first(s.cleared, hasID); old != nil {
-		f.Episodes = bounded.Append(old.Episodes, model.Episode{FirstSeen: old.FirstSeen, LastSeen: old.LastSeen}, maxEpisodes)
-		f.FirstSeen = timestamp.Later(f.FirstSeen, old.LastSeen)
-		s.cleared = slices.DeleteFunc(s.cleared, hasID)
+	f := firstWhere(s.cleared, func(f *finding) bool { return f.ID == id })
+	if f == nil {
+		f = &finding{Finding: model.Finding{ID: id, Pattern: model.WakeStorm, Severity: model.Warning, Harm: model.Load, Drive: model.OtherParty}}
 	}
+	f.beginEpisode(timestamp.Later(began.UTC(), f.LastSeen))
+	s.unlistCleared(f)
 	s.open = append(s.open, f)
 	return f
 }
@@ -77,7 +75,6 @@ func (s *Store) openStorm(id string, began time.Time) *finding {
 func (f *finding) takeStorm(r *model.Repetition, now time.Time) {
 	// Measures come every few seconds, for as long as the storm goes on.
 	const longestSilence = 30 * time.Second
-	f.Open = true
 	f.until = now.Add(longestSilence)
 	f.LastSeen = r.Times[len(r.Times)-1].UTC()
 	f.Storm = r.Storm

@@ -7,7 +7,7 @@ import (
 
 const maxTallied = 16
 
-// tally finds the most frequent of any number of things, in bounded room: when it is full, a newcomer wears every count down by one.
+// tally finds the most frequent of any number of things, in bounded room: when it is full, a new key lowers every count by one (Misra-Gries).
 type tally[T any] []tallied[T]
 
 type tallied[T any] struct {

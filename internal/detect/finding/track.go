@@ -2,7 +2,6 @@ package finding
 
 import (
 	"math/bits"
-	"slices"
 
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/detect/proof"
@@ -17,7 +16,7 @@ type track struct {
 	count   int
 	writers []operation.Party
 	// certain and prompted hold those properties of the latest occurrences.
-	certain, prompted flags
+	certain, prompted lastFour
 	remover           string
 	// rival is a fight's last write before the one at hand, which a new finding shows.
 	latest, rival *model.Write
@@ -27,19 +26,18 @@ type track struct {
 	*membership
 }
 
-// flags has a bit for each of the last four occurrences.
-type flags uint8
+// lastFour has a bit for each of the last four occurrences.
+type lastFour uint8
 
-func (f flags) with(bit bool) flags {
-	const lastFour = 0b1111
-	f = f << 1 & lastFour
+func (f lastFour) with(bit bool) lastFour {
+	f = f << 1 & 0b1111
 	if bit {
 		f |= 1
 	}
 	return f
 }
 
-func (f flags) mostly() bool { return bits.OnesCount8(uint8(f)) >= 3 }
+func (f lastFour) mostly() bool { return bits.OnesCount8(uint8(f)) >= 3 }
 
 const maxWriters = 16
 
@@ -51,11 +49,12 @@ func (t *track) add(op *operation.Operation, o *proof.Occurrence, isPrompted boo
 		*t = track{}
 	}
 	if t.count == 0 && o.Certain {
+		// So that a track is mostly certain from its first occurrence.
 		t.certain = t.certain.with(true).with(true)
 	}
 	// The first write of a fight undoes nothing, and the first of a cycle, a name or a list repeats nothing.
 	if o.Kind == proof.Undone || o.Kind == proof.Reverted || o.Kind == proof.SameName || o.Kind == proof.Grown {
-		t.opening = 1
+		t.uncounted = 1
 	}
 	t.count++
 	t.certain = t.certain.with(o.Certain)
@@ -89,64 +88,7 @@ func (t *track) exceeds(perMinute float64) bool {
 	return float64(t.count) > perMinute && margin*t.rhythm().perSecond*60 > perMinute
 }
 
-// parties returns who keeps the track going. One write among many is a passer-by's.
-func (t *track) parties() []operation.Party {
-	var distinct []operation.Party
-	var counts []int
-	for _, w := range t.writers {
-		at := slices.IndexFunc(distinct, w.Is)
-		if at < 0 {
-			distinct = append(distinct, w)
-			counts = append(counts, 1)
-			continue
-		}
-		counts[at]++
-		// A watch shows no account, and a removal no field manager.
-		if !w.IsNamedByUser() && (w.Account() != "" || distinct[at].IsNamedByUser()) {
-			distinct[at] = w
-		}
-	}
-	// Among many parties, each may have had only one turn so far.
-	isEarly := slices.Max(counts) == 1 || slices.Max(counts) == 2 && len(counts) > 2
-	var parties []operation.Party
-	for i, w := range distinct {
-		if counts[i] > 1 || isEarly {
-			parties = append(parties, w)
-		}
-	}
-	return parties
-}
-
-// culprits names the parties, sorted, with what else their writes showed of them. Outside a fight,
-// an untraced writer beside a named one is most likely the same, unless it only removes.
-func (t *track) culprits(kind proof.Kind) (names []string, identities []model.Identity) {
-	parties := t.parties()
-	for _, p := range parties {
-		if !p.IsUnknown() || kind == proof.Undone || len(parties) == 1 {
-			names = append(names, p.Controller())
-		}
-		if id := p.Identity(); id.Account != "" || id.APIGroup != "" {
-			identities = append(identities, id)
-		}
-	}
-	if t.remover != "" {
-		names = append(names, t.remover)
-	}
-	slices.Sort(names)
-	return slices.Compact(names), identities
-}
-
-// firstNamed returns the party whose name sorts first, leaving out the untraced. It is empty if there are only those.
-func (t *track) firstNamed() (first model.Identity) {
-	for _, p := range t.parties() {
-		if !p.IsUnknown() && (first.Controller == "" || p.Controller() < first.Controller) {
-			first = p.Identity()
-		}
-	}
-	return first
-}
-
-// setVerdict leaves a raised track its pause and its rules while it dips under them, so that it goes on if it recovers in time.
+// setVerdict keeps a raised track's times and rules while it dips below its thresholds, so that it goes on if it recovers in time.
 func (t *track) setVerdict(v verdict) {
 	if t.isRaised() && v.severity == "" {
 		v.pause = t.verdict.pause

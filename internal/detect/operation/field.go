@@ -103,24 +103,19 @@ func (f *Field) GeneralAt(depth int) uint64 {
 	return key
 }
 
-// CollectionDepth returns the depth of the list or map that a field joins or leaves, or zero if it does neither.
-// Where a whole entry comes or goes, that is the nearest map that both versions have.
-func (op *Operation) CollectionDepth(f *Field) int {
+// JoinedDepth returns the depth of the list or map that a field joins, or zero if it joins none.
+// Where a whole entry is new, that is the deepest map which the old version had too.
+func (op *Operation) JoinedDepth(f *Field) int {
+	if !f.Comes() {
+		return 0
+	}
 	if f.IsMembership() {
 		return len(f.Path) - 1
 	}
-	var lacking rawjson.Value
-	switch {
-	case f.Comes():
-		lacking = op.Before.Object
-	case f.Goes():
-		lacking = op.After.Object
-	default:
-		return 0
-	}
+	old := op.Before.Object
 	for depth := range f.Path {
-		lacking = f.Path[depth : depth+1].In(lacking)
-		if !lacking.Exists() {
+		old = f.Path[depth : depth+1].In(old)
+		if !old.Exists() {
 			return depth
 		}
 	}

@@ -10,14 +10,14 @@ import (
 
 // Clues only choose advice, and withhold hints. Unlike a proof, they may go by a field's name.
 
-func creationClues(op *operation.Operation, asks owner) model.Clues {
+func creationClues(op *operation.Operation, owner owner) model.Clues {
 	clues := model.Clues{
-		OwnerIsDeleting: asks.isDeleting,
+		OwnerIsDeleting: owner.isDeleting,
 		HasTimeToLive:   op.After.Object.Get("spec").Get("ttlSecondsAfterFinished").Exists(),
 	}
 	// The garbage collector leaves a cluster-scoped object alone if its owner is namespaced.
-	if op.Object.Namespace != "" && asks.namespace != op.Object.Namespace {
-		clues.OwnerNamespace = asks.namespace
+	if op.Object.Namespace != "" && owner.namespace != op.Object.Namespace {
+		clues.OwnerNamespace = owner.namespace
 	}
 	return clues
 }
@@ -57,7 +57,7 @@ func isProgress(op *operation.Operation, f *operation.Field) bool {
 	return false
 }
 
-// shownReason returns a reason if it is a plain name, as the API asks. Anything else may be a credential.
+// shownReason returns a reason if it is a plain name, as the API by. Anything else may be a credential.
 func shownReason(reason rawjson.Value) string {
 	if text := reason.Text(); redact.IsPlainName(text) {
 		return model.Sanitize(text)

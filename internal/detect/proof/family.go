@@ -6,7 +6,6 @@ import (
 
 	"churn-exporter/internal/detect/operation"
 	"churn-exporter/internal/lib/bounded"
-	"churn-exporter/internal/model"
 )
 
 const (
@@ -23,23 +22,12 @@ type member struct {
 	owners [2]uint64
 	// specChanges is its owner's count when it was created.
 	specChanges int
-	// lineage is shared by a member and those that replace it, of which it is number replacements.
+	// lineage is shared by a member and those that replace it. replacements counts those before it.
 	lineage      uint64
 	replacements int
 	createdAt    time.Time
 	end          end
 	isDeleted    bool
-}
-
-// end is how a member ceased to serve.
-type end struct {
-	outcome outcome
-	at      time.Time
-	reason  string
-	// by is the deleter, where a request showed it.
-	by operation.Party
-	// status is a hash of its last one, and statusBefore that of the member which it replaced.
-	status, statusBefore uint64
 }
 
 // family counts objects that belong together: the copies of one content, an owner's dependents, or all of a resource in a namespace.
@@ -53,6 +41,7 @@ type family struct {
 	vacancies []*member
 }
 
+// families follows objects from their creation to their deletion.
 type families struct {
 	owners  *owners
 	members *bounded.Fair[*member]
@@ -78,6 +67,7 @@ func pileKey(op *operation.Operation) uint64 {
 
 func (m *member) copiesKey() uint64 { return bounded.Mix(m.family, m.content) }
 
+// family returns the one with a key, which starts empty.
 func (all *families) family(group, key uint64) *family {
 	f, ok := all.byKey.Get(key)
 	if !ok {
@@ -87,94 +77,47 @@ func (all *families) family(group, key uint64) *family {
 	return f
 }
 
-// join adds a new object to its families, and appends what its creation shows.
-func (all *families) join(op *operation.Operation, occurrences []Occurrence) []Occurrence {
-	asks := all.owners.of(op)
-	m := &member{owners: [2]uint64{op.OwnerKey, op.OwnerKey}, specChanges: asks.specChanges, lineage: op.ObjectKey, createdAt: op.Time}
-	m.family, m.content = identify(op)
-	relatives := all.family(groupOf(op), m.family)
-	copies := all.family(groupOf(op), m.copiesKey())
-	pile := all.family(0, pileKey(op))
-	namesake, hasNamesake := all.members.Get(op.NameKey)
-	// A run that started late brings the next one closer.
-	isScheduled := asks.every > 0 && op.Time.Sub(relatives.createdAt) >= asks.every/3
-	isFirstOfFamily := relatives.createdAt.IsZero()
-
-	relatives.createdAt = op.Time
-	relatives.stored++
-	copies.stored++
-	pile.stored++
-	isPeak := pile.stored > pile.peak
-	pile.peak = max(pile.peak, pile.stored)
-
-	o := Occurrence{Pattern: model.RecreateLoop, Topic: m.family, Certain: true, Recreation: model.Pile, Clues: creationClues(op, asks)}
-	predecessor := copies.fillVacancy(m)
-	all.addMember(op, m)
-	// Kubernetes creates what an owner asks for. Only an owner that has been seen can show that it asked for less.
-	isAskedFor := relatives.stored <= asks.replicas || op.By.IsControlPlane() && (!asks.isKnown || op.Object.IsPod())
-	switch {
-	case isScheduled:
-		return occurrences
-	case hasNamesake:
-		m.owners[1] = namesake.owners[0]
-		hasNewOwner := !slices.Contains(namesake.owners[:], op.OwnerKey)
-		if hasNewOwner || namesake.specChanges != m.specChanges || followsAnotherObject(op, namesake) {
-			return occurrences
-		}
-		o.Kind = SameName
-		o.Subject = op.NameKey
-		occurrences = append(occurrences, o.inPlaceOf(op, namesake, model.SameName))
-		// A futile replacement proves a loop at any steady pace. An object that did its work may be a check that runs on a timer.
-		if predecessor != nil && isFutile(op, predecessor, copies, asks) {
-			o.Kind = Replacement
-			occurrences = append(occurrences, o.inPlaceOf(op, namesake, model.SameName))
-		}
-		return occurrences
-	case predecessor != nil && isFutile(op, predecessor, copies, asks):
-		o.Kind = Replacement
-		o.Subject = m.lineage
-		// Without an owner, equal objects that come and go may each serve another client.
-		o.Certain = op.Owner != nil
-		return append(occurrences, o.inPlaceOf(op, predecessor, model.Replacement))
-	case predecessor != nil && !op.By.IsControlPlane():
-		o.Kind = NewObject
-		o.Subject = m.family
-		o.Recreation = model.Replacement
-		return append(occurrences, o)
-	case op.Owner != nil && isAskedFor:
-		return occurrences
-	case m.content != 0 && copies.stored > 2 && !isAskedFor:
-		copies.surplus++
-		relatives.surplus++
-		o.Kind = Copy
-		o.Subject = m.family
-		o.Standing = relatives.surplus
-		if op.Object.IsEvent() {
-			o.Recreation = model.RepeatedEvent
-		}
-		return append(occurrences, o)
-	}
-
-	// Events expire, and take an hour to begin to.
-	if isPeak && pile.stored > 1 && !op.Object.IsEvent() {
-		piled := o
-		piled.Kind = Pile
-		piled.Subject = bounded.Mix(pileKey(op), bounded.Hash(op.By.Controller()))
-		piled.Standing = pile.stored
-		piled.Certain = !op.By.IsControlPlane()
-		occurrences = append(occurrences, piled)
-	}
-	if !isFirstOfFamily && !op.By.IsControlPlane() && !op.Object.IsEvent() {
-		o.Kind = NewObject
-		o.Subject = m.family
-		o.Recreation = model.Revision
-		o.Certain = false
-		occurrences = append(occurrences, o)
-	}
-	return occurrences
+// newcomer is a member that has just been added, with what it found in its families.
+type newcomer struct {
+	*member
+	owner owner
+	// relatives are its owner's dependents or its name's like, copies those with its content, and pile all of its resource in its namespace.
+	relatives, copies, pile *family
+	// namesake last bore its name, and predecessor is the copy that it replaces. Either may be nil.
+	namesake, predecessor *member
+	// lastCreatedAt is when the relative before it was, or zero.
+	lastCreatedAt time.Time
+	// isPeak is true if the pile has never been so large.
+	isPeak bool
 }
 
-// addMember keeps the replacements apart from the rest, which are many more, and apart again those that may be a loop.
+// add counts a new object in its families.
+func (all *families) add(op *operation.Operation) newcomer {
+	owner := all.owners.of(op)
+	m := &member{owners: [2]uint64{op.OwnerKey, op.OwnerKey}, specChanges: owner.specChanges, lineage: op.ObjectKey, createdAt: op.Time}
+	m.family, m.content = identify(op)
+	n := newcomer{
+		member:    m,
+		owner:     owner,
+		relatives: all.family(groupOf(op), m.family),
+		copies:    all.family(groupOf(op), m.copiesKey()),
+		pile:      all.family(0, pileKey(op)),
+	}
+	n.namesake, _ = all.members.Get(op.NameKey)
+	n.predecessor = n.copies.fillVacancy(m)
+	n.lastCreatedAt = n.relatives.createdAt
+
+	n.relatives.createdAt = op.Time
+	n.relatives.stored++
+	n.copies.stored++
+	n.pile.stored++
+	n.isPeak = n.pile.stored > n.pile.peak
+	n.pile.peak = max(n.pile.peak, n.pile.stored)
+	all.addMember(op, m)
+	return n
+}
+
+// addMember groups members by how often their lineage has been replaced, so that the many new objects do not evict the few that may loop.
 func (all *families) addMember(op *operation.Operation, m *member) {
 	const suspicious = 2
 	group := bounded.Mix(groupOf(op), uint64(min(m.replacements, suspicious)))
@@ -182,18 +125,6 @@ func (all *families) addMember(op *operation.Operation, m *member) {
 	if isFull && forgotten.replacements >= suspicious && forgotten.end.outcome == serving {
 		all.evicted()
 	}
-}
-
-// followsAnotherObject holds for what Kubernetes makes for each new Service or namespace, though no owner says so.
-// What someone has merely deleted, it puts back at once.
-func followsAnotherObject(op *operation.Operation, namesake *member) bool {
-	const atOnce = 2 * time.Second
-	isPutBack := within(atOnce, op.Time, namesake.end.at) && !isEndpoints(op.Object) && !isAPIServer(op.By)
-	return op.By.IsControlPlane() && op.Owner == nil && !isPutBack
-}
-
-func isRemade(occurrences []Occurrence) bool {
-	return len(occurrences) > 0 && occurrences[0].Kind <= Copy
 }
 
 // fillVacancy makes a new member the successor of the last of its copies to have ended, and returns that one, or nil.
@@ -209,77 +140,6 @@ func (f *family) fillVacancy(m *member) *member {
 	m.replacements = predecessor.replacements + 1
 	m.end.statusBefore = predecessor.end.status
 	return predecessor
-}
-
-// isFutile reports whether replacing a member gets nowhere.
-func isFutile(op *operation.Operation, predecessor *member, copies *family, asks owner) bool {
-	end := &predecessor.end
-	if end.outcome == failed {
-		return predecessor.replacements >= asks.retries
-	}
-	// Only for its own kinds does the API say what success is. Any other object may have done its work, unless it ended just as the one before it did.
-	if model.IsCustomGroup(op.Object.Group) && predecessor.replacements > 0 && end.status != end.statusBefore {
-		return false
-	}
-	// An object that lived for a while, and then was not missed for a while, has served its purpose.
-	lifetime := end.at.Sub(predecessor.createdAt)
-	overlaps := op.Owner != nil && copies.stored > 1
-	return lifetime <= answerTime || overlaps || isPutBack(op.Time.Sub(end.at), lifetime)
-}
-
-// inPlaceOf completes an occurrence with how the object before it ended.
-func (o Occurrence) inPlaceOf(op *operation.Operation, before *member, otherwise model.Recreation) Occurrence {
-	o.Recreation = otherwise
-	switch before.end.outcome {
-	case evicted:
-		o.Recreation = model.AfterEviction
-		o.Clues.EndReason = before.end.reason
-	case failed:
-		o.Recreation = model.AfterFailure
-		o.Clues.EndReason = before.end.reason
-		return o
-	}
-	deleter := before.end.by
-	switch isUntraced := deleter.Controller() == "" || deleter.IsUnknown() || deleter.IsControlPlane(); {
-	case isUntraced && op.By.IsControlPlane() && (op.Object.IsPod() || op.Owner == nil):
-		// Kubernetes deletes these on behalf of others, and only puts back what someone took away.
-		o.Remover = model.Unknown
-	case !isUntraced && !deleter.SharesUser(op.By) && deleter.Controller() != op.By.Controller():
-		o.Remover = deleter.Controller()
-	}
-	return o
-}
-
-// noteEnd follows what becomes of an object that was seen to be created.
-func (all *families) noteEnd(op *operation.Operation) {
-	if op.Verb == operation.Delete {
-		if pile, ok := all.byKey.Get(pileKey(op)); ok {
-			pile.remove()
-		}
-	}
-	m, ok := all.members.Get(op.NameKey)
-	if !ok || m.isDeleted {
-		return
-	}
-	if m.end.outcome == serving {
-		all.judgeEnd(op, m)
-	}
-	if op.Verb == operation.Delete {
-		all.remove(op, m)
-	}
-}
-
-func (all *families) judgeEnd(op *operation.Operation, m *member) {
-	m.end.outcome = outcomeOf(op)
-	if m.end.outcome == serving || m.end.outcome == succeeded || m.content == 0 {
-		return
-	}
-	status := op.After.Object.Get("status")
-	m.end.at = op.Time
-	m.end.reason = shownReason(reasonOf(status))
-	m.end.status = newContentHasher(op).value("status", status)
-	copies := all.family(groupOf(op), m.copiesKey())
-	copies.vacancies = bounded.Append(copies.vacancies, m, maxVacancies)
 }
 
 func (all *families) remove(op *operation.Operation, m *member) {

@@ -22,11 +22,12 @@ type trigger struct {
 	origin uint64
 	at     time.Time
 	by     operation.Party
-	// isOrder is true for a write that others must answer: a new generation, or a wasted write outside status.
-	isOrder bool
+	// needsAnswer is true for a write that others must answer: a new generation, or a wasted write outside status.
+	needsAnswer bool
 	// isCreation is true for an object that a loop has made. What Kubernetes does with it, up to its deletion, follows from that.
 	isCreation bool
-	answers    int
+	// answers counts the writes to the status that it has excused.
+	answers int
 }
 
 // dependentChanges are the changes to an object's dependents that its status has not yet reported.
@@ -134,14 +135,14 @@ func acknowledgesGeneration(op *operation.Operation) bool {
 }
 
 func (t *trigger) isAnsweredBy(op *operation.Operation) bool {
-	return t.isOrder && !t.by.Is(op.By) && within(answerTime, op.Time, t.at)
+	return t.needsAnswer && !t.by.Is(op.By) && within(answerTime, op.Time, t.at)
 }
 
 func (d *dependentChanges) isReportedBy(op *operation.Operation) bool {
 	return d.unreported > 0 && !d.by.Is(op.By) && within(answerTime, op.Time, d.at)
 }
 
-// remember notes an operation as the possible cause of others, and completes its origin.
+// remember notes an operation as the possible cause of others, and settles its Origin.
 // Most writes in a cluster are follow-ons of nothing that is known, and those take no memory.
 func (p *Prover) remember(op *operation.Operation, result *Result) {
 	isCreatedByLoop := op.Verb == operation.Create && isRemade(result.Occurrences)
@@ -193,18 +194,18 @@ func (o *object) noteOwnWrite(op *operation.Operation, result *Result) {
 		return
 	}
 	isWasted := slices.ContainsFunc(result.Occurrences, func(o Occurrence) bool { return o.Kind < NewValue && o.Kind != Heartbeat })
-	this := trigger{origin: op.NameKey, at: op.Time, by: op.By, isOrder: !op.StatusOnly && (op.GenerationMoved || isWasted)}
+	this := trigger{origin: op.NameKey, at: op.Time, by: op.By, needsAnswer: !op.StatusOnly && (op.GenerationMoved || isWasted)}
 	switch {
-	case this.isOrder && o.unasked > maxAnswers:
-		// Its status is being written in any case.
+	case this.needsAnswer && o.unprovoked > maxAnswers:
+		// Its status was being written all along, so this write excuses none of those to come.
 		this.answers = maxAnswers
-		o.unasked = 0
-	case this.isOrder:
-		o.unasked = 0
+		o.unprovoked = 0
+	case this.needsAnswer:
+		o.unprovoked = 0
 	default:
-		o.unasked++
-		// A status that is written meanwhile does not cancel an order.
-		if o.trigger.isOrder && within(answerTime, op.Time, o.trigger.at) {
+		o.unprovoked++
+		// A status that is written meanwhile leaves the answers to the write before it still due.
+		if o.trigger.needsAnswer && within(answerTime, op.Time, o.trigger.at) {
 			return
 		}
 	}

@@ -19,7 +19,7 @@ type growth struct {
 
 // proveGrowth returns an occurrence if a write adds to a collection that the one before added to as well.
 // A collection starts afresh when an entry leaves it or changes, since the entries are then being worked on.
-func (p *Prover) proveGrowth(op *operation.Operation, own *object) (o Occurrence, ok bool) {
+func proveGrowth(op *operation.Operation, own *object) (o Occurrence, ok bool) {
 	var joined []Place
 	var disturbed []*operation.Field
 	for i := range op.Fields {
@@ -27,10 +27,7 @@ func (p *Prover) proveGrowth(op *operation.Operation, own *object) (o Occurrence
 		if !f.IsChange() {
 			continue
 		}
-		place := Place{Field: f}
-		if f.Comes() {
-			place.Depth = op.CollectionDepth(f)
-		}
+		place := Place{Field: f, Depth: op.JoinedDepth(f)}
 		isKnown := func(other Place) bool { return other.KeyAt(other.Depth) == f.KeyAt(place.Depth) }
 		switch {
 		case place.Depth == 0:
@@ -56,14 +53,14 @@ func (p *Prover) proveGrowth(op *operation.Operation, own *object) (o Occurrence
 
 	for _, g := range own.growing {
 		at := slices.IndexFunc(joined, func(place Place) bool { return place.KeyAt(place.Depth) == g.key })
-		if at >= 0 && g.writes > max(1, o.Standing) && !fillsReplicas(op, joined[at]) {
+		if at >= 0 && g.writes > max(1, o.Accumulated) && !fillsReplicas(op, joined[at]) {
 			o = Occurrence{
 				Kind: Grown, Pattern: model.Growth, Subject: bounded.Mix(op.ObjectKey, g.key), Topic: joined[at].General(),
-				Certain: true, Standing: g.writes, Places: joined[at : at+1],
+				Certain: true, Accumulated: g.writes, Places: joined[at : at+1],
 			}
 		}
 	}
-	return o, o.Standing > 0
+	return o, o.Accumulated > 0
 }
 
 func (g growth) holds(f *operation.Field) bool {

@@ -3,8 +3,10 @@ package proof
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"churn-exporter/internal/detect/operation"
+	"churn-exporter/internal/lib/bounded"
 	"churn-exporter/internal/lib/rawjson"
 )
 
@@ -18,6 +20,49 @@ const (
 	evicted
 	deleted
 )
+
+// end is how a member ceased to serve.
+type end struct {
+	outcome outcome
+	at      time.Time
+	reason  string
+	// by is the deleter, where a request showed it.
+	by operation.Party
+	// status is a hash of its last one, and statusBefore that of the member which it replaced.
+	status, statusBefore uint64
+}
+
+// noteEnd follows what becomes of an object that was seen to be created.
+func (all *families) noteEnd(op *operation.Operation) {
+	if op.Verb == operation.Delete {
+		if pile, ok := all.byKey.Get(pileKey(op)); ok {
+			pile.remove()
+		}
+	}
+	m, ok := all.members.Get(op.NameKey)
+	if !ok || m.isDeleted {
+		return
+	}
+	if m.end.outcome == serving {
+		all.judgeEnd(op, m)
+	}
+	if op.Verb == operation.Delete {
+		all.remove(op, m)
+	}
+}
+
+func (all *families) judgeEnd(op *operation.Operation, m *member) {
+	m.end.outcome = outcomeOf(op)
+	if m.end.outcome == serving || m.end.outcome == succeeded || m.content == 0 {
+		return
+	}
+	status := op.After.Object.Get("status")
+	m.end.at = op.Time
+	m.end.reason = shownReason(reasonOf(status))
+	m.end.status = newContentHasher(op).value("status", status)
+	copies := all.family(groupOf(op), m.copiesKey())
+	copies.vacancies = bounded.Append(copies.vacancies, m, maxVacancies)
+}
 
 // successes are the words in which Pods and Jobs report one. Custom resources that borrow them may do so in any field of their status.
 var successes = []string{`"Succeeded"`, `"Complete"`, `"Completed"`}

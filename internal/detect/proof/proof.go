@@ -65,12 +65,12 @@ const (
 type Occurrence struct {
 	Kind    Kind
 	Pattern model.Pattern
-	// Subject is equal for the occurrences that repeat one another, and Topic also for their like on other objects.
+	// Subject is equal for the occurrences that repeat one another. Topic is equal for the same field or family, on any object.
 	Subject, Topic uint64
-	// Certain is false where healthy work may look the same, so that only a steady period or a high rate tells.
+	// Certain is false where healthy work may look the same. Such occurrences need a steady period or a high rate to be raised.
 	Certain bool
-	// Standing is how many of the earlier occurrences' entries or objects are still there, for Grown, Copy and Pile.
-	Standing int
+	// Accumulated is how many of the earlier occurrences' entries or objects are still there, for Grown, Copy and Pile.
+	Accumulated int
 	// Places are the fields that show it.
 	Places []Place
 
@@ -100,7 +100,7 @@ type Result struct {
 	FollowOn bool
 	// Origin stands for the object, or the family, whose write began the chain that this operation is part of.
 	Origin uint64
-	// IsInherited is true when that is another operation's.
+	// IsInherited is true when an earlier operation began that chain, and false when this one does.
 	IsInherited bool
 	// Prompted is true when the operation comes soon after another party's write.
 	Prompted bool
@@ -134,9 +134,9 @@ type object struct {
 	lastAt time.Time
 	// workedAt is when a write last gave one of its fields a value that was no return, in Unix nanoseconds.
 	workedAt int64
-	// unasked counts the writes to its status that answered nothing, since the last order.
-	unasked int
-	// isContended is true from a refused write until one is stored.
+	// unprovoked counts its writes that were no follow-on, since the last that needed an answer.
+	unprovoked int
+	// isContended is true from a write that met a conflict until one is stored.
 	isContended bool
 }
 
@@ -167,7 +167,7 @@ func (p *Prover) Observe(op *operation.Operation) Result {
 	case operation.Drop:
 		p.proveDrop(op)
 	case operation.Create:
-		p.occurrences = p.families.join(op, p.occurrences)
+		p.proveCreation(op)
 		result.FollowOn = op.By.IsControlPlane() && !isRemade(p.occurrences)
 	case operation.Delete:
 		p.families.noteEnd(op)
@@ -180,6 +180,8 @@ func (p *Prover) Observe(op *operation.Operation) Result {
 	p.remember(op, &result)
 	return result
 }
+
+func (p *Prover) add(o Occurrence) { p.occurrences = append(p.occurrences, o) }
 
 // row returns an object's memory, or nil if there is no room for it.
 func (p *Prover) row(op *operation.Operation) *object {

@@ -28,7 +28,7 @@ func (p *Prover) proveRefusal(op *operation.Operation) {
 		o.Certain = own.isContended || !own.lastBy.Is(op.By)
 		own.isContended = true
 	}
-	p.occurrences = append(p.occurrences, o)
+	p.add(o)
 }
 
 func (p *Prover) proveQuery(op *operation.Operation) {
@@ -43,5 +43,5 @@ func (p *Prover) proveQuery(op *operation.Operation) {
 	}
 	// Kubernetes reads in answer to others: a kubelet for each Pod that it starts, the namespace controller for each namespace that goes.
 	o.Certain = !op.By.IsControlPlane()
-	p.occurrences = append(p.occurrences, o)
+	p.add(o)
 }

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxStates = 16
-	// A status that follows demand returns too. This many states in a row that repeat one cycle are rarely chance.
-	// A gauge, which moves a step at a time, needs all the states that there is room for.
+	// A status must repeat one cycle for this many states in a row, because one that follows demand returns too,
+	// by chance. A number must do so for maxStates, since a gauge that moves a step at a time returns more often.
 	statesInOrder = 7
 	// A longer cycle outside status may be the steps of a release.
 	longestReversion = 3
@@ -20,14 +20,14 @@ const (
 	soon = time.Minute
 )
 
-// isPutBack reports whether something was gone for only a moment, beside the time for which it had been there.
+// isPutBack reports whether something was gone for only a moment, compared with how long it had been there.
 // That tells what a controller defends from what it takes and gives up again, such as a lock or a scratch volume.
 func isPutBack(absent, held time.Duration) bool {
 	return absent <= answerTime || absent <= soon && 4*absent <= held
 }
 
-// states are an object's latest, oldest first. They count from the first that was seen, which is zero,
-// and leave out follow-ons: the revision that Kubernetes notes after each flip must not hide the flip.
+// states holds hashes of an object's latest states, oldest first. The first that was seen is zero, and each write adds its StateChange.
+// Follow-ons are left out, or the revision that Kubernetes notes after each flip would hide the flip.
 type states struct {
 	latest []uint64
 	// changedAt and changedBefore are the times of the last two changes.
@@ -100,19 +100,19 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 	if slices.ContainsFunc(o.Places, func(place Place) bool { return isNumber(place.Field) }) {
 		inOrder = maxStates
 	}
-	grown, hasGrown := p.proveGrowth(op, own)
+	grown, hasGrown := proveGrowth(op, own)
 	switch {
 	// An object that comes to rest after each new piece of work goes round no cycle.
 	case cycle > 0 && cycleBefore > 0 && (isOutsideStatus || own.states.areInOrder(inOrder)):
 		o.Kind = Returned
 		o.Pattern = model.FlipFlop
-		p.occurrences = append(p.occurrences, o)
+		p.add(o)
 		if isOutsideStatus && max(cycle, cycleBefore) <= longestReversion {
 			p.proveReverted(op, o, past, cycle == 2, [2]time.Duration{earlierWait, wait})
 		}
 		return o
 	case hasGrown:
-		p.occurrences = append(p.occurrences, grown)
+		p.add(grown)
 		return grown
 	}
 
@@ -125,13 +125,13 @@ func (p *Prover) proveState(op *operation.Operation, own *object, past fieldPast
 	o.Certain = len(o.Places) == 1
 	o.Clues = valueClues(op)
 	// Most fields are written once, and those need no track.
-	if past.isRewritten || p.changesCollection(op) {
-		p.occurrences = append(p.occurrences, o)
+	if past.isRewritten || changesCollection(op) {
+		p.add(o)
 	}
 	return o
 }
 
-func (p *Prover) changesCollection(op *operation.Operation) bool {
+func changesCollection(op *operation.Operation) bool {
 	return slices.ContainsFunc(op.Fields, func(f operation.Field) bool { return f.IsMembership() || f.Goes() })
 }
 
@@ -156,7 +156,7 @@ func (p *Prover) proveReverted(op *operation.Operation, o Occurrence, past field
 	default:
 		o.Certain = isDirect && briefest <= reaction
 	}
-	p.occurrences = append(p.occurrences, o)
+	p.add(o)
 }
 
 func isReplicas(f operation.Field) bool { return f.Path.Under("spec", "replicas") }

@@ -89,23 +89,24 @@ func (p *Prover) addUndone(op *operation.Operation, place Place, isCertain bool)
 			return
 		}
 	}
-	p.occurrences = append(p.occurrences, Occurrence{
+	p.add(Occurrence{
 		Kind: Undone, Pattern: model.Fight, Subject: subject, Topic: place.GeneralAt(depth), Certain: isCertain, Places: []Place{place},
 	})
 }
 
-// follow completes a write from the one before it on the same field.
+// follow compares a write with the one before it on the same field, to tell whether it undoes that.
 func (w *fieldWrite) follow(op *operation.Operation, f *operation.Field, previous *fieldWrite, own *object) {
-	w.wait = time.Duration(w.at - previous.at)
+	w.gap = time.Duration(w.at - previous.at)
 	if op.By.IsUnknown() && (!f.Goes() || !hasOtherWriter(op, f, previous.by)) {
 		// An untraced write that nobody else could well have made is the last writer's own.
 		w.by = previous.by
 	}
-	// Of a removal and its undoing, only the undoing shows whether anyone minds.
+	// Only putting a field back shows whether it is defended, so a removal keeps the last answer.
 	w.isDefended = previous.isDefended
 	if f.Comes() {
-		// What was there before the first removal had been held for long.
-		w.isDefended = w.new == previous.old && w.wait <= cmp.Or(previous.wait, soon) && isPutBack(w.wait, cmp.Or(previous.wait, time.Hour))
+		// A value that was there before the first write seen is taken to have been held for long.
+		held := cmp.Or(previous.gap, time.Hour)
+		w.isDefended = w.new == previous.old && w.gap <= held && isPutBack(w.gap, held)
 	}
 	// Kubernetes' own controllers hand work to one another under many names.
 	if w.by.Is(previous.by) || w.by.IsControlPlane() && previous.by.IsControlPlane() {
@@ -115,23 +116,25 @@ func (w *fieldWrite) follow(op *operation.Operation, f *operation.Field, previou
 	ownLast := own.writes.latestBy(w.key, op.By)
 	restores := w.new == previous.old || ownLast != nil && w.new == ownLast.new
 	// Outside status, a party may answer with a value that it generates anew, such as a certificate.
-	reacts := f.IsChange() && !f.InStatus() && !isNumber(f) && w.wait <= reaction && (previous.undoes || 0 < previous.wait && previous.wait <= reaction)
+	wasAnswerToo := previous.undoes || 0 < previous.gap && previous.gap <= reaction
+	reacts := f.IsChange() && !f.InStatus() && !isNumber(f) && w.gap <= reaction && wasAnswerToo
 	w.undoes = restores || reacts
 	w.isCertain = true
 
-	// A status is handed over, and a lock or a request is set and removed, in healthy work too.
-	isMark := isMarker(op, f) && !f.Path.Under("metadata", "labels") && !f.Path.Under("metadata", "ownerReferences")
+	// Healthy controllers hand a status over, and take and release locks, so these need more to be a fight.
+	mayBeLock := isMarker(op, f) && !f.Path.Under("metadata", "labels") && !f.Path.Under("metadata", "ownerReferences")
+	hasWorkedBetween := own.workedAt > previous.at
+	isRestless := w.gap <= soon && previous.gap <= soon
 	switch {
-	case !isMark && !f.InStatus(), w.isDefended:
-	case isMark && f.Comes() && previous.wait > answerTime && (previous.isUntracedRemoval || !restores):
-		// It was held for a while, and then removed by a writer that may be its own, or to make way for the next.
-		w.undoes = false
-	default:
-		// What is handed back after some work is not fought over, unless it is a status that goes back and forth without rest.
-		hasWorked := own.workedAt > previous.at
-		isRestless := w.wait <= soon && previous.wait <= soon
-		isContradicted := !isMark && min(w.wait, previous.wait) <= answerTime
-		w.undoes = w.undoes && (!hasWorked || isRestless && !isMark)
+	case w.isDefended:
+	case mayBeLock:
+		// A lock is held for a while, and then removed by a writer that may be its own, or to make way for the next.
+		isTakenAgain := f.Comes() && previous.gap > answerTime && (previous.isUntracedRemoval || !restores)
+		w.undoes = w.undoes && !isTakenAgain && !hasWorkedBetween
+		w.isCertain = isRestless
+	case f.InStatus():
+		isContradicted := min(w.gap, previous.gap) <= answerTime
+		w.undoes = w.undoes && (!hasWorkedBetween || isRestless)
 		w.isCertain = isRestless || isContradicted
 	}
 }
@@ -181,12 +184,12 @@ func (log *writeLog) takesTurn(op *operation.Operation, move entryMove) (wait ti
 	collection := bounded.Mix(move.field.KeyAt(len(move.field.Path)-1), 0)
 	this := fieldWrite{key: collection, by: move.by, at: op.Time.UnixNano(), undoes: move.removesRivals}
 	if previous := log.latest(collection); previous != nil && !previous.by.Is(move.by) {
-		this.wait = time.Duration(this.at - previous.at)
-		putsBack := move.addsNew && previous.undoes && (this.wait <= reaction || previous.wait <= answerTime)
+		this.gap = time.Duration(this.at - previous.at)
+		putsBack := move.addsNew && previous.undoes && (this.gap <= reaction || previous.gap <= answerTime)
 		if putsBack || move.removesRivals {
 			this.turns = min(previous.turns+1, turnsOfNewEntries)
 		}
 	}
 	log.add(this)
-	return this.wait, move.addsNew && this.turns == turnsOfNewEntries
+	return this.gap, move.addsNew && this.turns == turnsOfNewEntries
 }

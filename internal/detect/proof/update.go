@@ -25,16 +25,16 @@ func (p *Prover) proveUpdate(op *operation.Operation, own *object, isFollowOn bo
 
 	// explanation is the occurrence that says what kind of write this was, even if it is too early to count it.
 	var explanation Occurrence
-	if cause, ok := wastedBy(op); ok {
+	if cause, ok := causeOfWaste(op); ok {
 		explanation = p.unchanged(op, cause)
-		p.occurrences = append(p.occurrences, explanation)
+		p.add(explanation)
 	} else {
 		explanation = p.proveState(op, own, past)
 	}
 
 	if restartsPods(op, explanation.Kind == Returned || past.flips) {
 		inTemplate := func(f *operation.Field) bool { return f.Path.Under("spec", "template") }
-		p.occurrences = append(p.occurrences, Occurrence{
+		p.add(Occurrence{
 			Kind: Restart, Pattern: explanation.Pattern, Subject: op.ObjectKey, Places: p.placesOf(op, inTemplate), Clues: explanation.Clues,
 			// People restart workloads and change their settings too.
 			Certain: isUndone || explanation.Kind == Reordered || explanation.Kind == Returned || explanation.Kind == Unchanged,
@@ -46,11 +46,11 @@ func (p *Prover) proveDrop(op *operation.Operation) {
 	// By name, as an audit log gives the uid with some requests only.
 	subject := bounded.Mix(op.NameKey, bounded.Hash(op.By.Controller(), op.By.Account()))
 	// Kubernetes' own controllers work from caches, and so repeat a write now and then.
-	p.occurrences = append(p.occurrences, Occurrence{Kind: Unchanged, Pattern: model.NoOpLoop, Subject: subject, Certain: !op.By.IsControlPlane()})
+	p.add(Occurrence{Kind: Unchanged, Pattern: model.NoOpLoop, Subject: subject, Certain: !op.By.IsControlPlane()})
 }
 
-// wastedBy returns the cause of a write that left its object's state as it was.
-func wastedBy(op *operation.Operation) (model.Cause, bool) {
+// causeOfWaste returns the cause of a write that left its object's state as it was.
+func causeOfWaste(op *operation.Operation) (model.Cause, bool) {
 	if !op.ChangesState() {
 		return op.Write.Cause, true
 	}
@@ -89,13 +89,13 @@ func (p *Prover) unchanged(op *operation.Operation, cause model.Cause) Occurrenc
 		o.Topic = o.Places[0].General()
 	}
 	o.Subject = bounded.Mix(op.ObjectKey, o.Topic)
-	// Two programs that each keep their own time on one object are two loops. Two orders of one list are one.
-	if o.Kind != Reordered && cause != model.Equivalent {
-		o.Subject = bounded.Mix(o.Subject, bounded.Hash(op.By.Account()))
-	}
-	if o.Kind == Reordered {
+	switch {
+	case o.Kind == Reordered:
 		// Which of its lists a pass happens to reorder is chance.
 		o.Subject = op.ObjectKey
+	case cause != model.Equivalent:
+		// Two programs that each keep their own time on one object are two loops. Two spellings of one value are one.
+		o.Subject = bounded.Mix(o.Subject, bounded.Hash(op.By.Account()))
 	}
 	return o
 }

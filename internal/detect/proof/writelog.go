@@ -25,10 +25,14 @@ type fieldWrite struct {
 	by       operation.Party
 	// at is in Unix nanoseconds: a third the size of a time.Time.
 	at int64
-	// wait is the time since the write before, or zero if none was seen.
-	wait time.Duration
+	// gap is the time since the write before, or zero if none was seen.
+	gap time.Duration
 
-	undoes, isCertain, isDefended, isUntracedRemoval bool
+	// undoes is true if it takes back another party's write, and isCertain if healthy work would not.
+	undoes, isCertain bool
+	// isDefended is true if the field, when it was last removed, was soon put back.
+	isDefended        bool
+	isUntracedRemoval bool
 	// turns counts how often in a row two parties have added and removed a collection's entries.
 	turns uint8
 }
