@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,7 +24,7 @@ import (
 
 // baselineCommand makes this program run as a consumer to compare with:
 //
-//	bench baseline informer|reader KUBECONFIG ADDRESS
+//	bench baseline informer|metadata|reader KUBECONFIG ADDRESS
 const baselineCommand = "baseline"
 
 // baselineCounts is what a baseline serves as its metrics.
@@ -36,7 +37,11 @@ func (t *baselineCounts) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 }
 
 func runBaseline(ctx context.Context, kind, kubeconfig, address string) error {
-	consume, found := map[string]func(context.Context, *rest.Config, *baselineCounts) error{"informer": plainInformer, "reader": bareReader}[kind]
+	consume, found := map[string]func(context.Context, *rest.Config, *baselineCounts) error{
+		"informer": plainInformer,
+		"metadata": metadataInformer,
+		"reader":   bareReader,
+	}[kind]
 	if !found {
 		return fmt.Errorf("unknown baseline %q", kind)
 	}
@@ -82,6 +87,36 @@ func plainInformer(ctx context.Context, config *rest.Config, t *baselineCounts) 
 				t.unchanged.Add(1)
 			}
 			t.updates.Add(1)
+		},
+	})
+	if err == nil {
+		informer.RunWithContext(ctx)
+	}
+	return err
+}
+
+// metadataInformer is the cheapest way to see who is churning: it asks for metadata alone, and counts updates by object.
+// It cannot say what changed.
+func metadataInformer(ctx context.Context, config *rest.Config, t *baselineCounts) error {
+	client, err := metadata.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	pods := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "pods"})
+	informer := cache.NewSharedInformer(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return pods.List(ctx, options)
+		},
+		WatchFuncWithContext: pods.Watch,
+	}, &metav1.PartialObjectMetadata{}, 0)
+	updatesByObject := map[cache.ObjectName]int{}
+	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: func(any) { t.objects.Add(1) },
+		UpdateFunc: func(_, after any) {
+			if name, err := cache.ObjectToName(after); err == nil {
+				updatesByObject[name]++
+				t.updates.Add(1)
+			}
 		},
 	})
 	if err == nil {

@@ -93,7 +93,7 @@ func (b *bench) startOn(ctx context.Context, cluster *cluster, name string, path
 	return c, err
 }
 
-// compare runs all four consumers, once for each path, at once on the same stream of real updates.
+// compare runs all the consumers, once for each path, at once on the same stream of real updates.
 func (b *bench) compare(ctx context.Context) (err error) {
 	cluster, err := b.podCluster(ctx)
 	if err != nil {
@@ -106,7 +106,7 @@ func (b *bench) compare(ctx context.Context) (err error) {
 		}
 	}()
 	paths := []listPath{streamingList, plainList}
-	names := []string{exporterName, ksmName, informerName, readerName}
+	names := []string{exporterName, ksmName, informerName, metadataName, readerName}
 	for _, path := range paths {
 		for _, name := range names {
 			c, err := b.startOn(ctx, cluster, name, path)
@@ -161,6 +161,7 @@ func (b *bench) compare(ctx context.Context) (err error) {
 		}
 		ratio("CPU per update", cpu, informerName, 0.35)
 		ratio("CPU per update", cpu, ksmName, 0.35)
+		ratio("CPU per update", cpu, metadataName, 0.5)
 		ratio("CPU per update", cpu, readerName, 2.5)
 		ratio("peak RSS", peak, informerName, 0.15)
 		ratio("peak RSS", peak, ksmName, 0.125)

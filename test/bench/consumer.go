@@ -27,6 +27,7 @@ const (
 	exporterName = "churn-exporter"
 	ksmName      = "kube-state-metrics"
 	informerName = "plain informer"
+	metadataName = "metadata informer"
 	readerName   = "bare reader"
 )
 
@@ -166,7 +167,7 @@ func startBaseline(name, kubeconfig string, env []string) (*consumer, error) {
 	if err := errors.Join(selfErr, addressErr); err != nil {
 		return nil, err
 	}
-	kind := map[string]string{informerName: "informer", readerName: "reader"}[name]
+	kind := map[string]string{informerName: "informer", metadataName: "metadata", readerName: "reader"}[name]
 	p, err := process.Start(command(env, self, baselineCommand, kind, kubeconfig, address), logBeside(kubeconfig, kind+address))
 	if err != nil {
 		return nil, err

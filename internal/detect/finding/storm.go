@@ -73,8 +73,8 @@ func (s *Store) openStorm(id string, began time.Time) *finding {
 }
 
 func (f *finding) takeStorm(r *model.Repetition, now time.Time) {
-	// Measures come every few seconds, for as long as the storm goes on.
-	const longestSilence = 30 * time.Second
+	// Measures come at least every 20 seconds, for as long as the storm goes on.
+	const longestSilence = 45 * time.Second
 	f.until = now.Add(longestSilence)
 	f.LastSeen = r.Times[len(r.Times)-1].UTC()
 	f.Storm = r.Storm

@@ -47,7 +47,7 @@ func TestWhichWakeStormsAreRaised(t *testing.T) {
 func TestAWakeStormClearsAsSoonAsItIsOver(t *testing.T) {
 	for why, end := range map[string]func(*scene){
 		"it is measured under the threshold": func(s *scene) { s.storm(3, 10, model.TimestampOnly, "status.at") },
-		"it is no longer measured":           func(s *scene) { s.wait(31 * second) },
+		"it is no longer measured":           func(s *scene) { s.wait(46 * second) },
 	} {
 		s := newScene(t)
 		s.repeat(20, 5*second, func(int) { s.storm(3, 300, model.TimestampOnly, "status.at") })

@@ -109,6 +109,14 @@ type term struct {
 
 func (t *term) adds() float64 { return t.fanOut * t.total }
 
+// addTo adds the term's part of each interval's adds.
+func (t *term) addTo(adds []float64) {
+	fanOut := t.fanOut
+	for _, c := range t.cells {
+		adds[c.interval] += fanOut * c.events
+	}
+}
+
 // regression is the model of one queue. Its slices of numbers have one entry for each interval.
 type regression struct {
 	adds, seconds       []float64
@@ -116,8 +124,8 @@ type regression struct {
 	// background is the adds per second that follow no event.
 	background float64
 	terms      []*term
-	// expected holds the adds that the model predicts.
-	expected []float64
+	// expected holds the adds that the model predicts, and surprise the real adds divided by them.
+	expected, surprise []float64
 }
 
 // fit finds the background and the fan-outs. The background starts from the adds that timers and
@@ -170,10 +178,10 @@ func (m *regression) isSpurious(t *term) bool {
 // attributed returns the adds that the model gives to a term in some of its cells, and the events there.
 func (m *regression) attributed(t *term, cells []cell) (adds, events float64) {
 	for _, c := range cells {
-		adds += m.adds[c.interval] * t.fanOut * c.events / m.expected[c.interval]
+		adds += m.surprise[c.interval] * c.events
 		events += c.events
 	}
-	return adds, events
+	return t.fanOut * adds, events
 }
 
 // recentFanOut is a term's fan-out over its last few observed bursts.
@@ -187,8 +195,8 @@ func (m *regression) converge() {
 	for range fitRounds {
 		m.predict()
 		var backgroundAdds float64
-		for i, adds := range m.adds {
-			backgroundAdds += adds * m.background * m.seconds[i] / m.expected[i]
+		for i, surprise := range m.surprise {
+			backgroundAdds += surprise * m.background * m.seconds[i]
 		}
 		m.background = backgroundAdds / m.allSeconds
 		for _, t := range m.terms {
@@ -199,16 +207,18 @@ func (m *regression) converge() {
 	m.predict()
 }
 
-// predict fills in expected, which it keeps above zero so that it can be divided by.
+// predict fills in expected, which it keeps above zero so that it can be divided by, and surprise.
 func (m *regression) predict() {
 	m.expected = m.expected[:0]
 	for _, seconds := range m.seconds {
 		m.expected = append(m.expected, m.background*seconds+math.SmallestNonzeroFloat32)
 	}
 	for _, t := range m.terms {
-		for _, c := range t.cells {
-			m.expected[c.interval] += t.fanOut * c.events
-		}
+		t.addTo(m.expected)
+	}
+	m.surprise = m.surprise[:0]
+	for i, adds := range m.adds {
+		m.surprise = append(m.surprise, adds/m.expected[i])
 	}
 }
 
@@ -226,9 +236,7 @@ type evidence struct {
 
 func (m *regression) evidenceFor(t *term) (e evidence) {
 	own := make([]float64, len(m.adds))
-	for _, c := range t.cells {
-		own[c.interval] = t.fanOut * c.events
-	}
+	t.addTo(own)
 	var previousError, covariance float64
 	for i, adds := range m.adds {
 		modelError := adds - m.expected[i]

@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	analyzeEvery = 5 * time.Second
+	// An analysis gets this share of a core, within the two bounds on the pause between them.
+	analysisShare      = 0.01
+	minPause, maxPause = 5 * time.Second, 20 * time.Second
 	// countAfter delays the counting of an add, which is final, until the fit has seen a few more events.
 	countAfter = 20 * time.Second
 )
@@ -65,20 +67,28 @@ func (m *Monitor) Run(ctx context.Context) error {
 	if m.scraper != nil {
 		scraping.Go(func() { m.scraper.run(ctx) })
 	}
+	pause := minPause
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(analyzeEvery):
+		case <-time.After(pause):
+			start := time.Now()
 			m.Refresh()
+			pause = pauseAfter(time.Since(start))
 		}
 	}
+}
+
+// pauseAfter spaces out the analyses of a full and busy window, which changes little in a few seconds.
+func pauseAfter(took time.Duration) time.Duration {
+	return min(max(time.Duration(float64(took)/analysisShare), minPause), maxPause)
 }
 
 // Wakes returns figures that are at most a few seconds old.
 func (m *Monitor) Wakes() model.Wakes {
 	latest := m.latest.Load()
-	if latest != nil && time.Since(latest.at) <= analyzeEvery {
+	if latest != nil && time.Since(latest.at) <= minPause {
 		return latest.Wakes
 	}
 	return m.Refresh()

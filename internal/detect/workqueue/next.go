@@ -94,8 +94,8 @@ func (s *stream) countCausedRequests(fruitless []time.Time) {
 	}
 }
 
-// countAround counts sorted times in two spans of equal length, just before burst i and just after it.
-func (s *stream) countAround(i int, times []time.Time) (before, after int) {
+// reactionTimeOf is how long after burst i something counts as a reaction to it, and not to a neighbor.
+func (s *stream) reactionTimeOf(i int) time.Duration {
 	at := s.bursts[i].at
 	length := reactionTime
 	if i > 0 {
@@ -104,6 +104,13 @@ func (s *stream) countAround(i int, times []time.Time) (before, after int) {
 	if i+1 < len(s.bursts) {
 		length = min(length, s.bursts[i+1].at.Sub(at)/2)
 	}
+	return length
+}
+
+// countAround counts sorted times in two spans of equal length, just before burst i and just after it.
+func (s *stream) countAround(i int, times []time.Time) (before, after int) {
+	at := s.bursts[i].at
+	length := s.reactionTimeOf(i)
 	position := func(at time.Time) int {
 		n, _ := slices.BinarySearchFunc(times, at, time.Time.Compare)
 		return n
@@ -150,19 +157,26 @@ func attributeWrites(chosen, all []*stream, events []event) {
 // times. Both are needed: an unrelated writer with half the period may follow every burst, but also writes in between.
 func (s *stream) attributeStream(times []time.Time) {
 	var followed []int
-	reactions := 0
-	for i := range s.bursts {
-		if _, after := s.countAround(i, times); after > 0 {
-			followed = append(followed, i)
-			reactions += after
+	var latest, others int
+	for _, at := range times {
+		for latest+1 < len(s.bursts) && !s.bursts[latest+1].at.After(at) {
+			latest++
+		}
+		delay := at.Sub(s.bursts[latest].at)
+		if delay < 0 || delay >= s.reactionTimeOf(latest) {
+			others++
+		} else if len(followed) == 0 || followed[len(followed)-1] != latest {
+			followed = append(followed, latest)
+		}
+		// Every pair of streams is tried, and nearly all are unrelated, so this is worth knowing early.
+		if comesAtOtherTimes := 4*others > len(times); comesAtOtherTimes {
+			return
 		}
 	}
-	followsMostBursts := 2*len(followed) >= len(s.bursts)
-	comesAtOtherTimes := 4*reactions < 3*len(times)
-	if !followsMostBursts || comesAtOtherTimes {
+	if followsMostBursts := 2*len(followed) >= len(s.bursts); !followsMostBursts {
 		return
 	}
-	s.Next.Stored = max(s.Next.Stored, reactions)
+	s.Next.Stored = max(s.Next.Stored, len(times)-others)
 	for _, i := range followed {
 		s.bursts[i].ledToWrite = true
 	}
