@@ -97,7 +97,7 @@ func TestNothingKeptSharesMemoryWithAnUpdate(t *testing.T) {
 		manager := `{"manager":"creator"}`
 		if n%2 == 1 {
 			webhook = `{"name":"hook","ca":"x"}`
-			manager = manager + `,{"manager":"argocd-controller","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}`
+			manager += `,{"manager":"argocd-controller","fieldsV1":{"f:metadata":{"f:labels":{"f:a":{}}}}}`
 		}
 		return fmt.Appendf(nil, `{"metadata":{"labels":{"a":"%d"},"managedFields":[%s],"ownerReferences":[{"controller":true,"kind":"K","name":"owner"}]},"webhooks":[%s]}`,
 			n%2, manager, webhook)
