@@ -62,8 +62,7 @@ func (f *finding) addFollowOn(op *operation.Operation) {
 	f.ledger.bytes += op.Bytes
 	key := model.FollowOn{Controller: op.By.Controller(), Group: op.Object.Group, Resource: op.Object.Resource}
 	isKey := func(known model.FollowOn) bool {
-		known.Writes = 0
-		return known == key
+		return known.Controller == key.Controller && known.Group == key.Group && known.Resource == key.Resource
 	}
 	if len(f.FollowOn) >= maxFollowOn && !slices.ContainsFunc(f.FollowOn, isKey) {
 		key = model.FollowOn{Controller: model.Other, Resource: model.Other}

@@ -73,7 +73,8 @@ func (f *finding) addParties(r raisedTrack) {
 		f.writers.Add(bounded.Hash(name))
 	}
 	for _, id := range r.identities {
-		switch at := slices.IndexFunc(f.Identities, id.MayBe); {
+		at := slices.IndexFunc(f.Identities, id.MayBe)
+		switch {
 		case at < 0 && len(f.Identities) < maxParties:
 			f.Identities = append(slices.Clone(f.Identities), id)
 		case at >= 0 && f.Identities[at].Account == "" && id.Account != "":

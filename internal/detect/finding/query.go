@@ -38,7 +38,8 @@ func (s *Store) Accepted(filter model.Filter, withCleared bool) []model.Finding 
 
 // Find returns an open or cleared finding by its id.
 func (s *Store) Find(id string) (model.Finding, bool) {
-	switch f := firstWhere(slices.Concat(s.open, s.cleared), func(f *finding) bool { return f.ID == id }); {
+	f := firstWhere(slices.Concat(s.open, s.cleared), func(f *finding) bool { return f.ID == id })
+	switch {
 	case f == nil:
 		return model.Finding{}, false
 	case f.Open:

@@ -18,7 +18,7 @@ type rule struct {
 	harm     model.Harm
 	over     scope
 	needs    condition
-	// spans is how many times minSpan the occurrences must have gone on for, if more than once.
+	// spans multiplies minSpan, for a rule that needs the occurrences to go on for longer. Zero counts as one.
 	spans int
 }
 

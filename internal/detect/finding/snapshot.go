@@ -22,7 +22,7 @@ type extent struct {
 func (f *finding) measure() (now extent) {
 	// Fields that move together are one write, so each object counts with its fastest track.
 	fastest := make(map[uint64]rhythm, len(f.tracks))
-	names := map[string]bool{}
+	isNamed := map[string]bool{}
 	lists := 0
 	for _, t := range f.inOrder() {
 		if t.until.Before(f.LastSeen) {
@@ -36,15 +36,15 @@ func (f *finding) measure() (now extent) {
 		}
 		f.FastestPerMinute = max(f.FastestPerMinute, r.perSecond*60)
 		switch {
-		case t.resource != f.resource, names[t.example]:
+		case t.resource != f.resource, isNamed[t.example]:
 		case t.example == "":
 			lists++
 		default:
-			names[t.example] = true
+			isNamed[t.example] = true
 			now.examples = append(now.examples, t.example)
 		}
 	}
-	now.objects = cmp.Or(len(names), lists)
+	now.objects = cmp.Or(len(now.examples), lists)
 	if len(fastest) == 0 {
 		return now
 	}

@@ -57,3 +57,11 @@ func TestAWakeStormClearsAsSoonAsItIsOver(t *testing.T) {
 		}
 	}
 }
+
+func TestAWakeStormThatReturnsKeepsItsEpisodes(t *testing.T) {
+	s := newScene(t)
+	s.repeat(2, time.Hour, func(int) { s.storm(3, 300, model.TimestampOnly, "status.at") })
+	if found := s.Raised(); len(found) != 1 || len(found[0].Episodes) != 2 || strings.Join(s.log, " ") != "opened cleared opened cleared" {
+		t.Errorf("log %v, raised %+v", s.log, found)
+	}
+}

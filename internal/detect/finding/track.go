@@ -48,10 +48,6 @@ func (t *track) add(op *operation.Operation, o *proof.Occurrence, isPrompted boo
 		t.leave()
 		*t = track{}
 	}
-	if t.count == 0 && o.Certain {
-		// So that a track is mostly certain from its first occurrence.
-		t.certain = t.certain.with(true).with(true)
-	}
 	// The first write of a fight undoes nothing, and the first of a cycle, a name or a list repeats nothing.
 	if o.Kind == proof.Undone || o.Kind == proof.Reverted || o.Kind == proof.SameName || o.Kind == proof.Grown {
 		t.uncounted = 1

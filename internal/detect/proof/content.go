@@ -41,7 +41,7 @@ func identify(op *operation.Operation) (family, content uint64) {
 		}
 		return family, content
 	}
-	// What was chosen of the name is content too, or all ServiceAccounts would be copies.
+	// The part of the name that is not generated is content too, or all ServiceAccounts would be copies.
 	content = bounded.Hash(stem)
 	for member := range object.Children() {
 		if key := member.Key(); key != "metadata" && key != "status" {
@@ -91,7 +91,7 @@ type contentHasher struct{ name, uid string }
 
 func newContentHasher(op *operation.Operation) contentHasher {
 	h := contentHasher{uid: op.Object.UID}
-	// Content that repeats a bare id says what the object is for.
+	// An object's own name is left out of its content, unless the name is only an id, which says what the object is for.
 	if stemOf(op) != "" && !words.AllDigits(op.Object.Name) {
 		h.name = op.Object.Name
 	}

@@ -112,10 +112,9 @@ func (n newcomer) isFutile(op *operation.Operation) bool {
 	if model.IsCustomGroup(op.Object.Group) && predecessor.replacements > 0 && end.status != end.statusBefore {
 		return false
 	}
-	// An object that lived for a while, and then was not missed for a while, has served its purpose.
+	// An object has served its purpose if it lived for a while, and was not replaced at once.
 	lifetime := end.at.Sub(predecessor.createdAt)
-	overlaps := op.Owner != nil && n.copies.stored > 1
-	return lifetime <= answerTime || overlaps || isPutBack(op.Time.Sub(end.at), lifetime)
+	return lifetime <= answerTime || isPutBack(op.Time.Sub(end.at), lifetime)
 }
 
 // inPlaceOf completes an occurrence with how the object before it ended.

@@ -81,7 +81,7 @@ func (all *families) family(group, key uint64) *family {
 type newcomer struct {
 	*member
 	owner owner
-	// relatives are its owner's dependents or its name's like, copies those with its content, and pile all of its resource in its namespace.
+	// relatives is the family that identify gives it, copies those of them with its content, and pile all of its resource in its namespace.
 	relatives, copies, pile *family
 	// namesake last bore its name, and predecessor is the copy that it replaces. Either may be nil.
 	namesake, predecessor *member

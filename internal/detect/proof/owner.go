@@ -64,17 +64,17 @@ func (all *owners) note(op *operation.Operation) {
 	all.byUID.Add(op.ResourceKey, op.ObjectKey, this)
 }
 
-// of describes the owner of a new object, as far as it is known.
+// of describes an object's owner. For a Job or a CronJob that has not been seen, it assumes the API's defaults and limits.
 func (all *owners) of(op *operation.Operation) owner {
 	known, isKnown := all.byUID.Get(op.OwnerKey)
 	switch {
 	case isKnown, op.Owner == nil, op.Owner.Group() != "batch":
+		return known
 	case op.Owner.Kind == "CronJob":
-		known.every = time.Minute
+		return owner{every: time.Minute}
 	default:
-		known.retries = defaultBackoffLimit
+		return owner{retries: defaultBackoffLimit}
 	}
-	return known
 }
 
 func wholeNumber(value rawjson.Value) int {
@@ -85,7 +85,8 @@ func wholeNumber(value rawjson.Value) int {
 // replicasIn sums the fields by which the API asks for a number of dependents.
 func replicasIn(parent rawjson.Value, depth int) (sum int) {
 	for member := range parent.Children() {
-		switch key := member.Key(); {
+		key := member.Key()
+		switch {
 		case key == "replicas", key == "completions", key == "parallelism":
 			sum += wholeNumber(member)
 		case depth > 1 && key != "template":

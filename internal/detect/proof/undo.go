@@ -15,7 +15,7 @@ import (
 const (
 	// reaction is how quickly a write must follow another to be taken for a reaction to it, when its value is new.
 	reaction = 20 * time.Second
-	// Entries that one party adds and another removes may be a queue. In a queue they seldom take turns for this long.
+	// turnsOfNewEntries tells a fight from a queue, whose producer and consumer seldom alternate strictly for this long.
 	turnsOfNewEntries = 4
 )
 
@@ -153,7 +153,7 @@ func hasOtherWriter(op *operation.Operation, f *operation.Field, setter operatio
 		}
 		others++
 	}
-	// A setter that owned nothing else was a guest on the object of someone who owns no field.
+	// If nobody else owns a field and the setter now owns none, the object's real keeper is one that managedFields does not show.
 	setterStays := slices.ContainsFunc(op.After.Entries, func(e fieldpath.Entry) bool { return setter.IsManager(e.Manager) })
 	return others == 0 && !setterStays && !f.InStatus()
 }
