@@ -77,7 +77,6 @@ func (f *finding) count(op *operation.Operation) {
 	if f.objects.Add(op.NameKey) && len(f.Examples) < maxExamples {
 		f.Examples = append(f.Examples, f.example(op.Object))
 	}
-	f.Owner = op.Owner
 	f.GenerationClimbs = f.GenerationClimbs || op.GenerationMoved
 	if op.Write != nil {
 		f.sample(op.Write)

@@ -134,3 +134,40 @@ func TestATimeToLiveIsBlamedOnlyWhereNobodyElseDeletes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerIsExcusedThoughTheCulpritWritesItsOwnStatusFirst(t *testing.T) {
+	s := newScene(t)
+	const object = `{"metadata":{"generation":%d},"spec":{"v":"v%d"},"status":{"own":%q,"seen":%q}}`
+	own := ""
+	seen := ""
+	s.repeat(60, 2*second, func(i int) {
+		s.write("a", "x", object, i, i%2, own, seen)
+		own = s.now.Format(time.RFC3339)
+		s.write("a", "x", object, i, i%2, own, seen)
+		seen = own
+		s.write("innocent", "x", object, i, i%2, own, seen)
+	})
+	if got := s.raised(); got != "flip-flop by a" {
+		t.Errorf("raised %q", got)
+	}
+}
+
+func TestALoopThatDipsAndRecoversToJustUnderItsThresholdStaysOpen(t *testing.T) {
+	s := newScene(t)
+	s.repeat(30, 5*second, func(int) { s.stamp("a", "x") })
+	s.repeat(4, 15*second, func(int) { s.stamp("a", "x") })
+	s.repeat(100, 7*second, func(int) { s.stamp("a", "x") })
+	if !slices.Equal(s.log, []string{"opened"}) {
+		t.Errorf("log %v", s.log)
+	}
+}
+
+func TestOneObjectUnderARaisedThresholdMakesNoTotal(t *testing.T) {
+	for objects, want := range map[int]string{1: "", 2: "timestamp-loop by a"} {
+		s := newSceneWith(t, "thresholds: {timestamp-loop: {count: 500}}", true)
+		s.repeat(300, second/2, func(i int) { s.stamp("a", fmt.Sprint("x", i%objects)) })
+		if got := s.raised(); got != want {
+			t.Errorf("%d objects: raised %q, want %q", objects, got, want)
+		}
+	}
+}
