@@ -54,8 +54,8 @@ func TestWritesThatAreReadLateCountAtTheirOwnTime(t *testing.T) {
 		s := newScene(t)
 		start := s.now
 		// The second half hour is read before the first.
-		for _, half := range []time.Duration{1, 0, 2} {
-			s.now = start.Add(half * 30 * minute)
+		for _, offset := range []time.Duration{30 * minute, 0, time.Hour} {
+			s.now = start.Add(offset)
 			s.repeat(60, pick(isFast, 30*second, 3*second), func(int) { s.stamp("a", "x") })
 		}
 		if got, want := s.raised(), pick(isFast, "", "timestamp-loop by a"); got != want {
