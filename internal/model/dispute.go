@@ -2,7 +2,8 @@ package model
 
 // Dispute is one thing that a finding's parties undo on one object. It holds only what masking has let through.
 type Dispute struct {
-	Namespace, Name string
+	// Object may be of any of the finding's resources. It has no UID, as a rule selects by name.
+	Object Object
 	// Path is one of the finding's paths.
 	Path  string
 	Shape Shape

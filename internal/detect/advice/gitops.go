@@ -18,33 +18,33 @@ type gitOps struct {
 	// name is the tool's, and home that of the object which takes its rules.
 	name, home string
 	// address is empty for what the tool cannot select safely.
-	address func(*model.Finding, model.Dispute) string
-	rule    func(*model.Finding, []target) string
+	address func(model.Dispute) string
+	rule    func([]target) string
 }
 
-func byJQ(f *model.Finding, d model.Dispute) string {
-	if d.InList && !argoMergesLists(f.Group, d.JQ) {
+func byJQ(d model.Dispute) string {
+	if d.InList && !argoMergesLists(d.Object.Group, d.JQ) {
 		return ""
 	}
 	return d.JQ
 }
 
-func byPointer(_ *model.Finding, d model.Dispute) string { return d.Pointer }
+func byPointer(d model.Dispute) string { return d.Pointer }
 
 var gitOpsTools = []gitOps{
 	{model.ArgoCD, "Argo CD", "Application", byJQ, argoRule},
-	{model.FluxKustomize, "Flux", "Kustomization, if its CRD has spec.ignore", byPointer, func(f *model.Finding, all []target) string {
-		return "spec:\n" + fluxRule(f, all, "  ")
+	{model.FluxKustomize, "Flux", "Kustomization, if its CRD has spec.ignore", byPointer, func(all []target) string {
+		return "spec:\n" + fluxRule(all, "  ")
 	}},
-	{model.FluxHelm, "Flux", "HelmRelease", byPointer, func(f *model.Finding, all []target) string {
-		return "spec:\n  driftDetection:\n    mode: enabled\n" + fluxRule(f, all, "    ")
+	{model.FluxHelm, "Flux", "HelmRelease", byPointer, func(all []target) string {
+		return "spec:\n  driftDetection:\n    mode: enabled\n" + fluxRule(all, "    ")
 	}},
 }
 
 // target is one object, and what to ignore on it.
 type target struct {
-	namespace, name string
-	addresses       []string
+	model.Object
+	addresses []string
 }
 
 // addIgnoreRules tells Argo CD or Flux, if one is a party or a suspect, to leave alone what is disputed. What
@@ -71,28 +71,30 @@ func addIgnoreRules(a *model.Advice, f *model.Finding) {
 		if f.MoreDisputes {
 			a.Steps = append(a.Steps, fmt.Sprintf("More is disputed than the %s rule has room for. Apply it, and the finding will name the rest.", g.name))
 		}
-		a.Snippets = append(a.Snippets, model.Snippet{Where: fmt.Sprintf("%s, add this to the %s %s:", opening, g.name, g.home), YAML: g.rule(f, targets)})
+		a.Snippets = append(a.Snippets, model.Snippet{Where: fmt.Sprintf("%s, add this to the %s %s:", opening, g.name, g.home), YAML: g.rule(targets)})
 	}
 }
 
 // targets groups by object what the tool can select, and returns the rest as refused. The items of one
 // list go together or not at all: a rule for a flag that leaves out its value would part the two.
 func (g gitOps) targets(f *model.Finding) (targets []target, refused []model.Dispute) {
-	byObject := map[[2]string][]string{}
+	byObject := map[model.Object][]string{}
 	for _, d := range f.Disputes {
-		if g.address(f, d) == "" {
+		if g.address(d) == "" {
 			refused = append(refused, d)
 		}
 	}
 	for _, d := range f.Disputes {
-		isBeside := func(r model.Dispute) bool { return r.Namespace == d.Namespace && r.Name == d.Name && r.Path == d.Path }
-		if object := [2]string{d.Namespace, d.Name}; !slices.ContainsFunc(refused, isBeside) {
-			byObject[object] = append(byObject[object], g.address(f, d))
+		isBeside := func(r model.Dispute) bool { return r.Object == d.Object && r.Path == d.Path }
+		if !slices.ContainsFunc(refused, isBeside) {
+			byObject[d.Object] = append(byObject[d.Object], g.address(d))
 		}
 	}
-	byName := func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }
+	byName := func(a, b model.Object) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
+	}
 	for _, object := range slices.SortedFunc(maps.Keys(byObject), byName) {
-		targets = append(targets, target{object[0], object[1], slices.Sorted(slices.Values(byObject[object]))})
+		targets = append(targets, target{object, slices.Sorted(slices.Values(byObject[object]))})
 	}
 	return targets, refused
 }
@@ -112,10 +114,10 @@ func (g gitOps) obstacle(d model.Dispute) string {
 	}
 }
 
-func argoRule(f *model.Finding, targets []target) string {
+func argoRule(targets []target) string {
 	lines := []string{"spec:", "  ignoreDifferences:"}
 	for _, t := range targets {
-		lines = append(lines, "    - "+strings.Join(selector(f, t.namespace, t.name), "\n      "), "      jqPathExpressions:")
+		lines = append(lines, "    - "+strings.Join(selector(t.Object), "\n      "), "      jqPathExpressions:")
 		for _, expression := range t.addresses {
 			lines = append(lines, "        - "+quote(expression))
 		}
@@ -124,7 +126,7 @@ func argoRule(f *model.Finding, targets []target) string {
 	return strings.Join(append(lines, "  syncPolicy:", "    syncOptions:", "      - RespectIgnoreDifferences=true"), "\n")
 }
 
-func fluxRule(f *model.Finding, targets []target, indent string) string {
+func fluxRule(targets []target, indent string) string {
 	lines := []string{"ignore:"}
 	for _, t := range targets {
 		lines = append(lines, "  - paths:")
@@ -133,7 +135,8 @@ func fluxRule(f *model.Finding, targets []target, indent string) string {
 		}
 		lines = append(lines, "    target:")
 		// Flux takes a name as a regular expression.
-		for _, line := range selector(f, t.namespace, regexp.QuoteMeta(t.name)) {
+		t.Name = regexp.QuoteMeta(t.Name)
+		for _, line := range selector(t.Object) {
 			lines = append(lines, "      "+line)
 		}
 	}
@@ -141,12 +144,12 @@ func fluxRule(f *model.Finding, targets []target, indent string) string {
 }
 
 // selector names one object. Both tools write it alike.
-func selector(f *model.Finding, namespace, name string) []string {
-	lines := []string{"group: " + quote(f.Group), "kind: " + quote(f.Kind)}
-	if namespace != "" {
-		lines = append(lines, "namespace: "+quote(namespace))
+func selector(o model.Object) []string {
+	lines := []string{"group: " + quote(o.Group), "kind: " + quote(o.Kind)}
+	if o.Namespace != "" {
+		lines = append(lines, "namespace: "+quote(o.Namespace))
 	}
-	return append(lines, "name: "+quote(name))
+	return append(lines, "name: "+quote(o.Name))
 }
 
 // quote gives a YAML string, in single quotes where those spare it escapes.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/itchyny/gojq"
@@ -214,6 +215,30 @@ func TestNoArgoRuleIsGivenInsideACustomResourcesList(t *testing.T) {
 		s.group = group
 		if _, snippets := s.fight(argo, env(varA), "injector", env(varA, varB), "web").advice(); (snippets != nil) != isGiven {
 			t.Errorf("%s: %v", group, snippets)
+		}
+	}
+}
+
+func TestAFightOverTwoKindsGivesEachObjectItsOwnKindInTheRule(t *testing.T) {
+	s := newScene(t)
+	objects := []model.Object{
+		{Group: "apps", Resource: "deployments", Kind: "Deployment", Namespace: "shop", Name: "web", UID: "1"},
+		{Group: "example.com", Resource: "widgets", Kind: "Widget", Namespace: "shop", Name: "db", UID: "2"},
+	}
+	versions := []string{`{"spec":{"mode":"on"}}`, `{"spec":{"mode":"off"}}`}
+	for turn := range 60 {
+		s.now = s.now.Add(2 * time.Second)
+		for _, object := range objects {
+			by := &model.Requester{Controller: []string{argo, "operator"}[turn%2]}
+			s.sink.Updated(model.Update{Event: model.Event{Time: s.now, Object: object, JSON: versions[turn%2], By: by}, OldJSON: versions[1-turn%2]})
+		}
+	}
+	_, snippets := s.advice()
+	rule := strings.Join(strings.Fields(snippets[0].YAML), " ")
+	for _, o := range objects {
+		want := fmt.Sprintf("group: %q kind: %q namespace: %q name: %q", o.Group, o.Kind, o.Namespace, o.Name)
+		if !strings.Contains(rule, want) {
+			t.Errorf("no %s in %s", want, rule)
 		}
 	}
 }

@@ -38,7 +38,9 @@ func (op *Operation) DisputeOfNewEntries(f *Field) model.Dispute {
 }
 
 func (op *Operation) disputeAt(f *Field, depth int) model.Dispute {
-	return model.Dispute{Namespace: op.Object.Namespace, Name: op.Object.Name, Path: op.Shown(f, depth), InList: f.Path[:depth].InList()}
+	object := *op.Object
+	object.UID = ""
+	return model.Dispute{Object: object, Path: op.Shown(f, depth), InList: f.Path[:depth].InList()}
 }
 
 // selectItem returns the jq path of an item that joined or left a list, and its name in a sentence.
