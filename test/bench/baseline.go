@@ -58,6 +58,15 @@ func runBaseline(ctx context.Context, kind, kubeconfig, address string) error {
 	return group.Wait()
 }
 
+func newInformer[List runtime.Object](list func(context.Context, metav1.ListOptions) (List, error), watch cache.WatchFuncWithContext, example runtime.Object) cache.SharedInformer {
+	return cache.NewSharedInformer(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			return list(ctx, options)
+		},
+		WatchFuncWithContext: watch,
+	}, example, 0)
+}
+
 // plainInformer is the obvious way to find no-ops: a dynamic informer, and
 // DeepEqual on copies that have their bookkeeping removed.
 func plainInformer(ctx context.Context, config *rest.Config, t *baselineCounts) error {
@@ -66,12 +75,7 @@ func plainInformer(ctx context.Context, config *rest.Config, t *baselineCounts) 
 		return err
 	}
 	pods := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "pods"})
-	informer := cache.NewSharedInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return pods.List(ctx, options)
-		},
-		WatchFuncWithContext: pods.Watch,
-	}, &unstructured.Unstructured{}, 0)
+	informer := newInformer(pods.List, pods.Watch, &unstructured.Unstructured{})
 
 	content := func(object any) map[string]any {
 		pod := object.(*unstructured.Unstructured).DeepCopy() //nolint:errcheck // The informer holds no other type.
@@ -103,12 +107,7 @@ func metadataInformer(ctx context.Context, config *rest.Config, t *baselineCount
 		return err
 	}
 	pods := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "pods"})
-	informer := cache.NewSharedInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return pods.List(ctx, options)
-		},
-		WatchFuncWithContext: pods.Watch,
-	}, &metav1.PartialObjectMetadata{}, 0)
+	informer := newInformer(pods.List, pods.Watch, &metav1.PartialObjectMetadata{})
 	updatesByObject := map[cache.ObjectName]int{}
 	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(any) { t.objects.Add(1) },

@@ -64,6 +64,8 @@ func freshWidget(api fixture.API) (*counter, informer.Options) {
 	widgets := fixture.NewWidgets()
 	api.Install(widgets, "v1")
 	namespace := api.Namespace()
+	// A new cache remembers nothing of the writes before it is ready, and refuses watches until then.
+	api.AwaitStatus(widgets.In("v1", namespace)+"?watch=true&timeoutSeconds=1", http.StatusOK)
 	return newWidget(api, widgets, namespace, "a"), only(namespace, widgets.Name())
 }
 
