@@ -19,8 +19,9 @@ type join struct {
 	// firstList is set before hasListed is closed.
 	firstList atomic.Pointer[dating.Anchor]
 	hasListed chan struct{}
-	// reported is the version up to which the replay answers for the writes. It is final once joined is closed.
-	reported uint64
+	// reported is the version up to which the replay answers for the writes. It is final once joined is closed,
+	// unless the informer was stopped while the past was still being read.
+	reported atomic.Uint64
 	joined   chan struct{}
 }
 
@@ -44,9 +45,9 @@ func (f *informer) isLive(o *object) bool {
 	}
 	<-f.replay.joined
 	version := model.VersionNumber(o.version())
-	if version == 0 || version > f.replay.reported {
+	if version == 0 || version > f.replay.reported.Load() {
 		// Versions may fall back later, if etcd is restored.
-		f.replay.reported = 0
+		f.replay.reported.Store(0)
 		return true
 	}
 	return false
@@ -66,7 +67,7 @@ func (r *replay) beforeList(events []*pastEvent, clock *dating.Clock) []*pastEve
 		latest = slices.MinFunc([]time.Time{latest, list.Time}, time.Time.Compare)
 	}
 	for _, e := range events {
-		r.reported = e.version
+		r.reported.Store(e.version)
 		// A stamp is exact only to the second, and a past write must not be dated after a live one.
 		e.time, _ = clock.At(e.version)
 		if e.time.After(latest) {
