@@ -88,7 +88,7 @@ func (b *bench) dissimilar(ctx context.Context) error {
 			fmt.Sprintf("none\t%.0f MiB\t%.0f MiB\t%.2f s\t0", free.peakMiB, free.peakMiB-free.fileMiB, free.cpu.Seconds()),
 			fmt.Sprintf("%d MiB\t%.0f MiB\t%.0f MiB\t%.2f s\t%.0f", limit, held.peakMiB, held.peakMiB-held.fileMiB, held.cpu.Seconds(), evicted),
 		})
-		b.verdicts.atMost(fmt.Sprintf("%d dissimilar objects: peak RSS in MiB", objects), free.peakMiB, 100)
+		b.verdicts.atMost(fmt.Sprintf("%d dissimilar objects: peak RSS in MiB", objects), free.peakMiB, 80)
 		// In a container, the runtime is given 90% of the limit.
 		b.verdicts.atMost("at half that: peak RSS without the program's file / limit", (held.peakMiB-held.fileMiB)/float64(limit), 1.1)
 		b.verdicts.atMost("at half that: CPU / CPU without a limit", held.cpu.Seconds()/free.cpu.Seconds(), 1.5)
