@@ -61,20 +61,6 @@ func Creator(first fieldpath.Version) string {
 	return model.Unknown
 }
 
-// StatusWriters counts the managers that own anything under status in either version.
-func StatusWriters(before, after fieldpath.Version) int {
-	status := fieldpath.Path{{Field: "status"}}
-	names := make([]string, 0, maxNames)
-	for _, entries := range [][]fieldpath.Entry{before.Entries, after.Entries} {
-		for _, e := range entries {
-			if e.IsWriter() && len(names) < maxNames && !slices.Contains(names, e.Manager) && e.Reach(status).Depth > 0 {
-				names = append(names, e.Manager)
-			}
-		}
-	}
-	return len(names)
-}
-
 func named(manager string, evidence model.Evidence) Writer {
 	return Writer{Controller: strings.Clone(manager), Evidence: evidence}
 }
