@@ -3,9 +3,6 @@ package redact
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"github.com/cespare/xxhash/v2"
 
 	"churn-exporter/internal/lib/words"
 )
@@ -30,22 +27,10 @@ var (
 	}
 )
 
-// suggestions caches the answers of suggests, each as a name's hash with the answer
-// in its lowest byte. The same few names come up in every write.
-var suggestions [2048]atomic.Uint64
+var suggestions memo[place]
 
 // suggests returns the place that a field's name, taken alone, suggests for its value.
-func suggests(name string) place {
-	const answer = 0xff
-	hash := xxhash.Sum64String(name) &^ answer
-	slot := &suggestions[hash>>32%uint64(len(suggestions))]
-	if known := slot.Load(); known&^answer == hash {
-		return place(known & answer)
-	}
-	suggested := readName(name)
-	slot.Store(hash | uint64(suggested))
-	return suggested
-}
+func suggests(name string) place { return suggestions.of(name, readName) }
 
 func readName(name string) place {
 	switch name {

@@ -41,16 +41,28 @@ func (p place) shows(v rawjson.Value) bool {
 
 // showsKey reports whether a member's name may be shown, given the place of its object.
 func (p place) showsKey(key string) bool {
-	switch p {
-	case reference:
-		return isReference(key)
-	case credential:
-		// The keys of apiKeys may be the credentials themselves. This leaves room for "jwt" or "x509".
-		const longestAcronym = 5
-		return hasOpaqueUpTo(key, longestAcronym)
-	default:
-		return isName(withoutDomain(key))
+	return keyPlaces.of(key, placesShowing)&(1<<p) != 0
+}
+
+// placeSet has one bit for each place.
+type placeSet uint8
+
+var keyPlaces memo[placeSet]
+
+// placesShowing returns the places in which a key may be shown.
+func placesShowing(key string) (places placeSet) {
+	// The keys of apiKeys may be the credentials themselves. This leaves room for "jwt" or "x509".
+	const longestAcronym = 5
+	if hasOpaqueUpTo(key, longestAcronym) {
+		places |= 1 << credential
 	}
+	if isName(withoutDomain(key)) {
+		places |= 1<<bulk | 1<<ordinary | 1<<naming
+	}
+	if isReference(key) {
+		places |= 1 << reference
+	}
+	return places
 }
 
 // withoutDomain drops the prefix of a key such as "k8s.ovn.org/pod-networks".

@@ -113,13 +113,18 @@ func parseAt(text string, at int) (Match, bool) {
 }
 
 func iso(text string, at, end int) (Match, bool) {
-	layout := isoDate + "T" + clock
-	if text[at-1] == ' ' {
-		layout = isoDate + " " + clock
-	}
 	start := at - len(isoDate) - 1
 	if text[start+4] != '-' {
 		return Match{}, false
+	}
+	layout := isoDate + "T" + clock
+	switch {
+	case text[at-1] == ' ':
+		layout = isoDate + " " + clock
+	case strings.HasPrefix(text[end:], "Z"):
+		// Kubernetes writes nearly all times so, and time.Parse reads this one layout several times faster.
+		t, err := time.Parse(time.RFC3339, text[start:end+1])
+		return Match{Start: start, End: end + 1, Time: t, Zoned: true}, err == nil
 	}
 	t, err := time.Parse(layout, text[start:end])
 	if err != nil {
