@@ -8,18 +8,14 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// At a few hundred events a second, waking a thread for each event costs more than handling it.
-// So once a connection has been drained, the next read waits for the end of batchInterval,
-// and takes all that has arrived by then.
-//
-// A connection that delivers batchBytes in one interval has few wake-ups to save, and is read at full speed.
-const (
-	batchInterval = 100 * time.Millisecond
-	batchBytes    = 128 << 10
-)
+// batchBytes ends a batch early. It bounds the memory of a batch, and lets a flood through at full speed.
+const batchBytes = 256 << 10
 
-// batched returns a copy of cfg whose connections are read in batches.
-func batched(cfg *rest.Config) *rest.Config {
+// batched returns a copy of cfg whose connections are read in batches, except while isListing is true.
+//
+// At a few hundred events a second, waking a thread for each event costs more than handling it.
+// So once a connection has been drained, the next read waits for the end of the interval, and takes all that has arrived by then.
+func batched(cfg *rest.Config, interval time.Duration, isListing func() bool) *rest.Config {
 	cfg = rest.CopyConfig(cfg)
 	dial := cfg.Dial
 	if dial == nil {
@@ -30,45 +26,37 @@ func batched(cfg *rest.Config) *rest.Config {
 		if err != nil {
 			return nil, err
 		}
-		return &batchingConn{Conn: conn}, nil
+		return &batchingConn{Conn: conn, interval: interval, isListing: isListing, await: awaitBatch}, nil
 	}
 	return cfg
 }
 
-// batchingConn delays bytes by batchInterval at most. It allows one Read at a time, as HTTP clients do.
+// batchingConn delays bytes by one interval at most. It allows one Read at a time, as HTTP clients do.
 type batchingConn struct {
 	net.Conn
-	// began and bytes describe the current interval.
+	interval time.Duration
+	// isListing turns batching off, as only a few lists run at once, and each delay would hold up all that follow.
+	isListing func() bool
+	await     func(conn net.Conn, deadline time.Time)
+
+	// began is the start of the current interval.
 	began time.Time
-	bytes int
-	// steady is set if the previous interval was neither idle nor a flood. A lone event has
-	// nothing to wait for, and a flood is drained too, whenever flow control holds it back.
+	// steady is set if the previous interval was not idle. A lone event has nothing to wait for.
 	steady bool
 	// drained is set if the last read emptied the socket.
 	drained bool
 }
 
 func (c *batchingConn) Read(p []byte) (int, error) {
-	if c.steady && c.drained && c.bytes < batchBytes {
-		c.sleep(batchInterval - time.Since(c.began))
+	if c.steady && c.drained && !c.isListing() {
+		c.await(c.Conn, c.began.Add(c.interval))
+		c.began = time.Now()
 	}
 	n, err := c.Conn.Read(p)
-	if elapsed := time.Since(c.began); elapsed >= batchInterval {
-		c.steady = elapsed < 2*batchInterval && c.bytes < batchBytes
+	if elapsed := time.Since(c.began); elapsed >= c.interval {
+		c.steady = elapsed < 2*c.interval
 		c.began = time.Now()
-		c.bytes = 0
 	}
-	c.bytes += n
 	c.drained = n < len(p)
 	return n, err
-}
-
-// sleep raises the socket's low-water mark while it waits. Otherwise each packet would wake Go's poller, although nobody is reading.
-func (c *batchingConn) sleep(length time.Duration) {
-	if length <= 0 {
-		return
-	}
-	setLowWaterMark(c.Conn, batchBytes)
-	defer setLowWaterMark(c.Conn, 1)
-	time.Sleep(length)
 }

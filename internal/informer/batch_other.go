@@ -2,7 +2,10 @@
 
 package informer
 
-import "net"
+import (
+	"net"
+	"time"
+)
 
-// setLowWaterMark saves only CPU, and has been measured only on Linux.
-func setLowWaterMark(net.Conn, int) {}
+// awaitBatch does not wait. Batches matter to a daemon, and that runs on Linux.
+func awaitBatch(net.Conn, time.Time) {}

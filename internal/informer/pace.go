@@ -54,6 +54,9 @@ func (p *pacer) startList(ctx context.Context) (done func(), err error) {
 	}, nil
 }
 
+// isListing reports whether any list holds a slot.
+func (p *pacer) isListing() bool { return len(p.lists) > 0 }
+
 // backoff is a wait that doubles from next up to limit.
 type backoff struct {
 	next, limit time.Duration

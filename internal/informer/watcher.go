@@ -41,10 +41,10 @@ type Options struct {
 	Listed func(model.Event)
 	// Label, if set, gives the name that a Census has for a field manager.
 	Label func(manager string) string
-	// Unbatched reads each event as soon as it arrives, for a caller that needs the exact time of arrival.
-	Unbatched bool
-	Past      Past
-	Timing    Timing
+	// Batch is how long events may wait in order to be read together, which saves CPU and makes their times that much late.
+	Batch  time.Duration
+	Past   Past
+	Timing Timing
 }
 
 // Timing holds the intervals of a Watcher. A zero field takes its default.
@@ -142,16 +142,14 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := newClient(batched(cfg))
+	pacer := newPacer()
+	client, err := newClient(batched(cfg, opts.Batch, pacer.isListing))
 	if err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
 	}
 	prober, err := newClient(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
-	}
-	if opts.Unbatched {
-		client = prober
 	}
 	if opts.Label == nil {
 		opts.Label = func(manager string) string { return manager }
@@ -172,7 +170,7 @@ func New(cfg *rest.Config, opts Options, sink model.Sink) (*Watcher, error) {
 			digester:    digest.New(),
 			started:     time.Now(),
 			past:        newLookBack(opts.Past, prober),
-			pacer:       newPacer(),
+			pacer:       pacer,
 			backlog:     semaphore.NewWeighted(maxBacklog),
 			hasher:      redact.NewHasher(),
 			rediscovery: make(chan struct{}, 1),

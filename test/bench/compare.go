@@ -106,7 +106,7 @@ func (b *bench) compare(ctx context.Context) (err error) {
 		}
 	}()
 	paths := []listPath{streamingList, plainList}
-	names := []string{exporterName, ksmName, informerName, metadataName, readerName}
+	names := []string{exporterName, defaultName, ksmName, informerName, metadataName, readerName}
 	for _, path := range paths {
 		for _, name := range names {
 			c, err := b.startOn(ctx, cluster, name, path)
@@ -156,15 +156,17 @@ func (b *bench) compare(ctx context.Context) (err error) {
 		printTable(os.Stdout, fmt.Sprintf("Real API server, %s path: %d Pods of %.1f kB from %d templates, %d updates at %.0f a second",
 			path, b.pods, float64(cluster.writer.MeanBytes)/1000, b.templates, b.updates, achieved), rows)
 
-		ratio := func(what string, of map[string]float64, other string, target float64) {
-			b.verdicts.atMost(fmt.Sprintf("%s: %s / %s", path, what, other), of[exporterName]/of[other], target)
+		for _, exporter := range []string{defaultName, exporterName} {
+			ratio := func(what string, of map[string]float64, other string, target float64) {
+				b.verdicts.atMost(fmt.Sprintf("%s: %s of %s / %s", path, what, exporter, other), of[exporter]/of[other], target)
+			}
+			ratio("CPU per update", cpu, informerName, 0.35)
+			ratio("CPU per update", cpu, ksmName, 0.35)
+			ratio("CPU per update", cpu, metadataName, 0.5)
+			ratio("CPU per update", cpu, readerName, 2.5)
+			ratio("peak RSS", peak, informerName, 0.15)
+			ratio("peak RSS", peak, ksmName, 0.125)
 		}
-		ratio("CPU per update", cpu, informerName, 0.35)
-		ratio("CPU per update", cpu, ksmName, 0.35)
-		ratio("CPU per update", cpu, metadataName, 0.5)
-		ratio("CPU per update", cpu, readerName, 2.5)
-		ratio("peak RSS", peak, informerName, 0.15)
-		ratio("peak RSS", peak, ksmName, 0.125)
 	}
 	return finishProfile()
 }

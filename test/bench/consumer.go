@@ -25,6 +25,8 @@ const waitTimeout = 10 * time.Minute
 // The programs under comparison.
 const (
 	exporterName = "churn-exporter"
+	// defaultName is the exporter as the chart installs it. In every other run, admission is on.
+	defaultName  = exporterName + " without admission"
 	ksmName      = "kube-state-metrics"
 	informerName = "plain informer"
 	metadataName = "metadata informer"
@@ -57,8 +59,8 @@ func (b *bench) startConsumer(ctx context.Context, name, kubeconfig string, pods
 	var c *consumer
 	var err error
 	switch name {
-	case exporterName, admissionName:
-		c, err = b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig, Args: []string{"--resources=pods"}, Env: env})
+	case exporterName, admissionName, defaultName:
+		c, err = b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig, Admission: name != defaultName, Args: []string{"--resources=pods"}, Env: env})
 	case ksmName:
 		c, err = startKSM(kubeconfig, env)
 	default:
@@ -103,7 +105,6 @@ func expect(what string, got float64, want int) error {
 }
 
 func (b *bench) startExporter(ctx context.Context, options daemon.Options) (*consumer, error) {
-	options.Admission = true
 	// The writes that set a scenario up are no part of it. A later argument overrides this one.
 	options.Args = append([]string{"--look-back=0"}, options.Args...)
 	if b.profiles != "" {

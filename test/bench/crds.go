@@ -86,7 +86,7 @@ func (b *bench) manyCRDs(ctx context.Context) error {
 	}
 
 	status("starting %s", exporterName)
-	c, err := b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig})
+	c, err := b.startExporter(ctx, daemon.Options{Kubeconfig: kubeconfig, Admission: true})
 	if err != nil {
 		return err
 	}

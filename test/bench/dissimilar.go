@@ -49,6 +49,7 @@ func (e emptyCluster) create(ctx context.Context, count int, object func(int) wo
 // exporter returns once it has listed everything.
 func (e emptyCluster) exporter(ctx context.Context, options daemon.Options) (*consumer, error) {
 	options.Kubeconfig = e.cp.Kubeconfig
+	options.Admission = true
 	c, err := e.startExporter(ctx, options)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ type scenario struct {
 
 func (b *bench) scenarios() []scenario {
 	return []scenario{
-		{"stream", "five consumers side by side, started by streaming list and by LIST", b.compare},
+		{"stream", "six consumers side by side, started by streaming list and by LIST", b.compare},
 		{"server", "what a watcher costs the API server", b.serverCost},
 		{"past", "time to top's first verdict, and what looking back costs", b.lookBack},
 		{"storage", "the storage page's estimates beside etcd's size in use", b.storage},

@@ -166,7 +166,7 @@ func top(ctx context.Context, cluster *cluster, args ...string) ([]string, error
 }
 
 func (b *bench) startLookingBack(ctx context.Context, cluster *cluster, lookBack string) (*consumer, error) {
-	return b.startExporter(ctx, daemon.Options{Kubeconfig: cluster.Kubeconfig, Args: []string{"--look-back=" + lookBack}})
+	return b.startExporter(ctx, daemon.Options{Kubeconfig: cluster.Kubeconfig, Admission: true, Args: []string{"--look-back=" + lookBack}})
 }
 
 // startCost holds a figure for each turn. Times are in milliseconds.

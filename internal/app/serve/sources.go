@@ -68,11 +68,25 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 	watch.Listed = pipe.Listed
 	watch.Label = pipe.Label
 	watch.Past = s.pastOptions(pipe)
-	// Without the tap, the analysis of wakes takes the time of each event from the informers.
-	watch.Unbatched = s.Wakes != nil && s.Tap == nil
+	watch.Batch = s.batch()
 	var scopeErr error
 	s.Watcher, scopeErr = informer.New(restConfig, watch, sink)
 	return s, errors.Join(configErr, scopeErr, opts.Past.Validate(), webhookErr, controllerErr)
+}
+
+// batch returns how late the informers may read an event. The later, the less CPU each costs.
+func (s *Sources) batch() time.Duration {
+	switch {
+	case s.Wakes != nil && s.Tap == nil:
+		// The analysis of wakes takes the time of each event from the informers.
+		return 0
+	case s.Admission != nil || s.Tap != nil:
+		// Both match requests with the events that follow them within a quarter of a second.
+		return 100 * time.Millisecond
+	default:
+		// Findings count in whole seconds.
+		return 400 * time.Millisecond
+	}
 }
 
 // Start runs the sources in group, and the clock by which quiet findings clear.
