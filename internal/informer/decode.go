@@ -3,6 +3,7 @@ package informer
 import (
 	"k8s.io/apimachinery/pkg/watch"
 
+	"churn-exporter/internal/informer/digest"
 	"churn-exporter/internal/informer/pack"
 	"churn-exporter/internal/lib/rawjson"
 	"churn-exporter/internal/model"
@@ -56,7 +57,7 @@ func (f *informer) noteListed(o *object, json string) {
 	}
 }
 
-// keep gives o its body: whole once the object has been written, and until then with digests.
+// keep gives o its body.
 func (f *informer) keep(o *object, json string, family uint64, kind watch.EventType) {
 	var earlier *pack.Text
 	previous := f.cachedAt(o.key())
@@ -65,19 +66,39 @@ func (f *informer) keep(o *object, json string, family uint64, kind watch.EventT
 		o.origin = previous.origin
 		earlier = previous.body.Load()
 	} else {
+		previous = nil
 		o.origin = originOf(json)
 	}
 	if kind == watch.Modified {
 		o.written = f.age()
 	}
-	if o.written == 0 {
-		short := f.digester.Shorten(json)
-		o.hasDigests = short != json
-		json = short
-	}
+	json, o.digests = f.shorten(json, o, previous)
 	if earlier != nil && previous.version() == o.version() && f.packer.Unpack(earlier) == json {
 		o.body.Store(earlier) // or a relist would double the memory held
 	} else {
 		o.body.Store(f.packer.Pack(json, family, earlier))
 	}
+}
+
+// shorten puts digests in place of large values, until a write shows that the object is better kept whole:
+//
+//   - it changes a large value, which has to be read back from the API server;
+//   - or it comes soon after another, as in a loop, where restoring the values for every write would cost CPU.
+func (f *informer) shorten(json string, o, previous *object) (string, digest.Sum) {
+	const soonSeconds = 60
+	if o.written == 0 {
+		return f.digester.Shorten(json)
+	}
+	if previous == nil || previous.digests == 0 {
+		return json, 0
+	}
+	isWrittenAgain := previous.written != 0 && o.version() != previous.version() && o.written-previous.written < soonSeconds
+	if isWrittenAgain {
+		return json, 0
+	}
+	short, sum := f.digester.Shorten(json)
+	if sum != previous.digests {
+		return json, 0
+	}
+	return short, sum
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"churn-exporter/internal/informer/digest"
 	"churn-exporter/internal/informer/pack"
 	"churn-exporter/internal/lib/rawjson"
 )
@@ -20,16 +21,17 @@ type object struct {
 	names                    string
 	nameAt, uidAt, versionAt uint32
 	// written is the Watcher's age in seconds at the object's last write, or 0 if none has been seen.
-	// Only while it is 0 may the body have digests.
 	written uint32
 	// size is that of the JSON that the API server sent.
 	size uint32
+	// digests is zero if the body is whole.
+	digests digest.Sum
 	origin
 	// body is nil if the object was shed, or has been evicted for lack of memory.
 	body atomic.Pointer[pack.Text]
 	// live is set on an object from a watch event until the handler takes it.
-	live                 *liveEvent
-	oversize, hasDigests bool
+	live     *liveEvent
+	oversize bool
 	// endsList marks the bookmark that closes a streaming list.
 	endsList bool
 }
@@ -65,7 +67,7 @@ func (*object) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind
 
 // DeepCopyObject implements runtime.Object. What the copy shares is immutable.
 func (o *object) DeepCopyObject() runtime.Object {
-	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize, hasDigests: o.hasDigests}
+	c := &object{names: o.names, nameAt: o.nameAt, uidAt: o.uidAt, versionAt: o.versionAt, written: o.written, oversize: o.oversize, digests: o.digests}
 	c.size = o.size
 	c.origin = o.origin
 	c.body.Store(o.body.Load())

@@ -27,7 +27,7 @@ func (f *informer) withOldJSON(old, o *object, use func(oldJSON string)) {
 		return
 	}
 	f.packer.View(body, func(held string) {
-		if !old.hasDigests {
+		if old.digests == 0 {
 			use(held)
 			return
 		}
@@ -39,8 +39,8 @@ func (f *informer) withOldJSON(old, o *object, use func(oldJSON string)) {
 	})
 }
 
-// readBack returns the JSON of old from the API server, or "". It is needed at most once for an
-// object, which is kept whole after its first write. After a failure it sends no request for a
+// readBack returns the JSON of old from the API server, or "". It is needed once for an object,
+// which is kept whole after a write that changes a large value. After a failure it sends no request for a
 // while, so that a struggling API server neither gets more load nor delays every event.
 func (f *informer) readBack(old, o *object) string {
 	if time.Now().Before(f.nextReadBack) {

@@ -1,4 +1,4 @@
-// Package digest replaces the large values of an object with short hashes, to save memory while nobody writes to it.
+// Package digest replaces the large values of an object with short hashes, to save memory while nobody changes them.
 //
 // Most writes leave the large values alone, and those are then taken back from the new version.
 package digest
@@ -15,7 +15,7 @@ import (
 // The sizes, as JSON, from which a member's value is replaced. A list or a map counts
 // without the values that have been replaced inside it, so that its small fields stay.
 const (
-	LargeString    = 1 << 10
+	LargeString    = 512
 	LargeComposite = 4 << 10
 )
 
@@ -36,21 +36,26 @@ type Digester struct {
 // New returns a Digester with a random key.
 func New() *Digester { return &Digester{key: maphash.MakeSeed()} }
 
+// Sum is equal for two objects that have the same large values. It is zero for one that has none.
+type Sum uint32
+
 // Shorten returns an object's JSON with digests in place of its large values.
-func (d *Digester) Shorten(object string) string {
+func (d *Digester) Shorten(object string) (short string, sum Sum) {
 	large := d.largeValues(object)
 	if len(large) == 0 {
-		return object
+		return object, 0
 	}
 	var out strings.Builder
 	done := 0
 	for _, v := range large {
 		out.WriteString(object[done:v.start])
-		out.WriteString(d.of(object[v.start:v.end]))
+		digest := d.of(object[v.start:v.end])
+		out.WriteString(digest)
+		sum += Sum(maphash.String(d.key, digest))
 		done = v.end
 	}
 	out.WriteString(object[done:])
-	return out.String()
+	return out.String(), max(sum, 1)
 }
 
 // Restore undoes Shorten for each value that a later version of the object still has.

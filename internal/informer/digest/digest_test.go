@@ -45,7 +45,7 @@ func TestRestoreGivesTheOldVersionOrSaysThatItCannot(t *testing.T) {
 		edits := rand.New(rand.NewPCG(seed, 1))
 		was := tree{rand.New(rand.NewPCG(seed, 0)), func() int { return 0 }}.object()
 		is := tree{rand.New(rand.NewPCG(seed, 0)), func() int { return max(0, edits.IntN(60)-57) }}.object()
-		short := d.Shorten(was)
+		short, _ := d.Shorten(was)
 		if old, complete := d.Restore(short, was); old != was || !complete {
 			t.Fatalf("seed %d: an unchanged object is not restored", seed)
 		}
@@ -77,7 +77,7 @@ func TestWhatStays(t *testing.T) {
 		"the keys of annotations":         {`{"metadata":{"annotations":{"note":` + large + `}}}`, 1, `"note"`},
 		"the keys of a list's items":      {`{"spec":{"env":[{"name":"A","value":` + large + `}]}}`, 1, `"name":"A"`},
 	} {
-		if short := New().Shorten(tc.object); strings.Count(short, prefix) != tc.digests || !strings.Contains(short, tc.stays) {
+		if short, _ := New().Shorten(tc.object); strings.Count(short, prefix) != tc.digests || !strings.Contains(short, tc.stays) {
 			t.Errorf("%s: got %.300s", why, short)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	maxFamilies = 4096
+	// Relatives are neighbours in a list, and a later version finds its base through the one before.
+	maxFamilies = 1024
 	maxRoot     = 32 << 10
 	// Shorter deltas are mostly ids, which do not compress.
 	compressFrom = 768
