@@ -24,6 +24,9 @@ const (
 	namespace = "soak"
 	// stillObject is never changed, so that every no-op to it can be counted.
 	stillObject = "still"
+	// lifetimesPerSecond fills the largest store of names, which has 16,384 places, within the first quarter of a run.
+	// Only after that does a growing heap mean a leak.
+	lifetimesPerSecond = 60
 )
 
 // churn makes three kinds of traffic, and keeps its own count of each.
@@ -88,9 +91,12 @@ func (c *churn) run(ctx context.Context, until time.Time) error {
 		_, err := c.pods.Update(ctx, int(c.perSecond), rate.Limit(c.perSecond))
 		return err
 	})
-	repeat(5, func() error {
-		c.lifetimes++
-		return c.lifetime(ctx, fmt.Sprintf("job-%d", c.lifetimes))
+	repeat(1, func() error {
+		first := c.lifetimes
+		c.lifetimes += lifetimesPerSecond
+		return workload.InParallel(ctx, lifetimesPerSecond, func(ctx context.Context, i int) error {
+			return c.lifetime(ctx, fmt.Sprintf("job-%d", first+i))
+		})
 	})
 	repeat(5, func() error {
 		c.dropped++
