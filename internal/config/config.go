@@ -23,7 +23,7 @@ type Threshold struct {
 	Within time.Duration `yaml:"within"`
 }
 
-// Thresholds are for one object, except where a comment says otherwise. docs/findings.md explains each.
+// Thresholds are for one object, except where a comment says otherwise. docs/config.md explains each.
 type Thresholds struct {
 	// MinSpan is how long writes must have gone on, so that no burst counts.
 	MinSpan time.Duration `yaml:"minSpan"`
