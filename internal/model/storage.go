@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// CompactionPeriod is the default of kube-apiserver's --etcd-compaction-interval.
+// CompactionPeriod is the default of kube-apiserver's --etcd-compaction-interval. Each compaction removes only what
+// was already old at the one before, so under steady writes etcd holds the revisions of one to two periods.
 const CompactionPeriod = 5 * time.Minute
 
 // Amount is a number of objects or revisions, and the size of their JSON.

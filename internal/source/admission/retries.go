@@ -20,6 +20,9 @@ import (
 //
 // A write is known as the requester's own if real updates are reviewed too, or if the no-op
 // names a fieldManager whose time in managedFields the write moved.
+//
+// A request can still count twice if its retry comes late, if the requester has several
+// requests for the object under way, or if it matches two of the exporter's webhooks.
 const (
 	// retryTime covers a webhook that runs into its default timeout of 10 s.
 	retryTime = 11 * time.Second

@@ -117,6 +117,8 @@ func (v *Versions) judgeByBody(q *Request, before *version) Result {
 }
 
 // directlyFollows reports whether the response can be compared with the latest version, and no other write lies between them.
+// A write that the log lacks can escape this: a removal leaves no trace in managedFields, and some logs omit managedFields.
+// Its change is then put down to the next patch.
 func (v *Versions) directlyFollows(q *Request, latest *version, oldJSON string) bool {
 	if !haveSameSchema(oldJSON, q.JSON) {
 		return false

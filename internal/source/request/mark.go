@@ -7,6 +7,8 @@ import "slices"
 // The chart's policy sets it to "true" when CEL finds object == oldObject. From Kubernetes 1.37, CEL compares
 // the quantities in a built-in kind by value. A write that respells 1Gi as 1073741824 is then marked, although it is stored.
 // Custom resources are compared as they are written. churntest has compared the versions, and sets "confirmed".
+//
+// The policy also marks a request whose first try ran on a stale copy of the object, so "true" can overcount under contention.
 func (q *Request) IsNoOpMark(value string) bool {
 	return value == "confirmed" || value == "true" && !q.mayWriteQuantity()
 }
