@@ -47,6 +47,7 @@ func (b *bench) scenarios() []scenario {
 		{"admission", "CPU per review, at 500 a second", b.admission},
 		{"crds", "memory and list rate with 500 CRDs", b.manyCRDs},
 		{"tap", "what the tap adds to a request, and its memory on a long list", b.tap},
+		{"wakes", "CPU of --workqueue.metrics-url with 40 busy queues", b.wakes},
 		{"scaling", "the classifier's time on large objects and shuffled lists", b.scaling},
 		{"audit", "analyze on a shuffled audit log of 2 GB, beside jq", b.audit},
 	}

@@ -13,7 +13,7 @@ import (
 
 const (
 	// An analysis gets this share of a core, within the two bounds on the pause between them.
-	analysisShare      = 0.01
+	analysisShare      = 0.005
 	minPause, maxPause = 5 * time.Second, 20 * time.Second
 	// countAfter delays the counting of an add, which is final, until the fit has seen a few more events.
 	countAfter = 20 * time.Second
