@@ -132,3 +132,13 @@ func TestABaselineShowsWhatChanged(t *testing.T) {
 		t.Errorf("against itself: exit %d, %+v", result.code, same)
 	}
 }
+
+// Both logs have more objects than there is room for. Were the writer to go round them again, only the faster would be a loop.
+func TestOnlyAnEvictionThatMayHideALoopIsAWarning(t *testing.T) {
+	for perMinute, wantsWarning := range map[int]bool{2200: false, 3000: true} {
+		_, result := analyzeLoad(t, auditLogOf(traffic{"writer/v1.0.0", "patch", "", 409, perMinute, time.Millisecond}))
+		if strings.Contains(result.stderr, "More was churning than can be followed") != wantsWarning {
+			t.Errorf("%d refusals a minute: want a warning to be %t, got %q", perMinute, wantsWarning, result.stderr)
+		}
+	}
+}

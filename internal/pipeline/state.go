@@ -76,8 +76,8 @@ func NewState(cfg config.Config, options StateOptions) *State {
 		}
 	}
 	s := &State{
-		options: options, prover: proof.New(evicted(StoreTracks)),
-		writes: history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(options.Whole, evicted(StoreActivity)),
+		options: options,
+		writes:  history.NewWrites(evicted(StoreHistory)), rates: history.NewRates(options.Whole, evicted(StoreActivity)),
 		deletions:  history.NewDeletions(evicted(StoreHistory)),
 		identities: identity.New(cfg.Controllers, evicted(StoreIdentities)), feeds: feed.New(time.Now),
 		namespaces: identity.NewNamespaces(cfg.TeamLabel, evicted(StoreIdentities)),
@@ -86,8 +86,12 @@ func NewState(cfg config.Config, options StateOptions) *State {
 		Changed: func(f model.Finding) { s.news = append(s.news, f) }, Whole: options.Whole,
 		EvictedTrack: evicted(StoreTracks), EvictedFinding: evicted(StoreFindings), EvictedHotspot: evicted(StoreHotspots),
 	})
+	s.prover = proof.New(s.findings.NoteEviction)
 	return s
 }
+
+// MayHaveMissed reports whether a finding, or some objects of one, may be missing for lack of room.
+func (s *State) MayHaveMissed() bool { return locked(s, s.findings.MayHaveMissed) }
 
 func (s *State) observe(op *operation.Operation) {
 	s.noteNamespace(op)

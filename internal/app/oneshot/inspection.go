@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -68,22 +67,13 @@ type inspection struct {
 	baseline *report.Saved
 	// controller is filled in before finish or conclude.
 	controller report.Controller
-	// evicted counts the loops and findings that there was no room for.
-	evicted atomic.Int64
 }
 
 // newInspection returns one even with an error, so that other mistakes can be reported with it.
 func newInspection(opts Options) (*inspection, error) {
 	cfg, configErr := config.Load(opts.ConfigFile)
 	in := &inspection{Options: opts, config: cfg, report: report.New(opts.Out, opts.Format, opts.ListWrites)}
-	in.state = pipeline.NewState(cfg, pipeline.StateOptions{
-		Whole: true,
-		Evicted: func(from pipeline.Store) {
-			if from == pipeline.StoreFindings || from == pipeline.StoreTracks {
-				in.evicted.Add(1)
-			}
-		},
-	})
+	in.state = pipeline.NewState(cfg, pipeline.StateOptions{Whole: true})
 	in.report.Version = opts.Version
 	in.report.Directory = in.state
 	in.pipeline = pipeline.New(in.state, in.report, opts.ShowValues)
@@ -171,7 +161,7 @@ func (in *inspection) limitNotes() (notes []string) {
 	if _, shed := in.report.Counts(); shed > 0 {
 		notes = append(notes, fmt.Sprintf("%d objects, events or admission reviews were past the limits, and were not counted.", shed))
 	}
-	if in.evicted.Load() > 0 {
+	if in.state.MayHaveMissed() {
 		notes = append(notes, "More was churning than can be followed at once, so findings or some of their objects may be missing. Narrow the run with --namespaces or --resources.")
 	}
 	return notes

@@ -133,3 +133,37 @@ func TestActivityIsTheLastHourByWaste(t *testing.T) {
 		t.Errorf("got %+v, first %s, %d more", got.Total, got.Controllers[0].Identity.Controller, got.MoreControllers)
 	}
 }
+
+func TestAnEvictionMayHideALoopOnlyIfWhatWasEvictedCouldReachAThreshold(t *testing.T) {
+	// Each scene writes to half as many objects again as there is room for. The loud twin differs only in its pace.
+	const objects = 30000
+	scenes := []struct {
+		why string
+		// quiet and loud are the times that one pass over all objects takes.
+		quiet, loud time.Duration
+		write       func(s *scene, name string)
+	}{
+		{
+			why:   "dropped writes add up to 300 a minute if each of these objects has one every 7 minutes, and not every 20",
+			quiet: 20 * minute, loud: 7 * minute,
+			write: func(s *scene, name string) { s.drop("a", name) },
+		},
+		{
+			why:   "a flip every 14 minutes is a loop, so an object must be remembered for that long",
+			quiet: 30 * minute, loud: 14 * minute,
+			write: func(s *scene, name string) { s.write("a", name, `{"spec":{"v":"v%d"}}`, s.now.Unix()) },
+		},
+	}
+	for _, c := range scenes {
+		for _, loud := range []bool{false, true} {
+			s := newScene(t)
+			s.repeat(objects, pick(loud, c.quiet, c.loud)/objects, func(i int) { c.write(s, fmt.Sprint(i)) })
+			if s.MayHaveMissed() != loud {
+				t.Errorf("%s: may have missed a loop is %t, want %t", c.why, !loud, loud)
+			}
+			if evicted := s.evicted[pipeline.StoreTracks]; evicted != objects-20000 {
+				t.Errorf("%s: %d evictions were counted", c.why, evicted)
+			}
+		}
+	}
+}

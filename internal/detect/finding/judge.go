@@ -82,12 +82,23 @@ func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
 	return wasReached || t.lasts(minSpan, periodOf(r.limit)) && t.meets(r.needs, o.Kind)
 }
 
+const (
+	// A new object takes a few new values on its way through its phases, and many such objects are no loop.
+	fewestNewValues = 5
+	// Where the writes come in bunches, their rate is measured over this many periods.
+	bunchedPeriods = 3
+)
+
+// weightOf is what an occurrence adds to a total. A pass over many objects once an hour is no storm,
+// so an occurrence counts for the part of its pause that lies in the period.
+func weightOf(pause time.Duration, r rule) float64 {
+	return min(1, float64(r.limit.Within)/float64(max(1, pause)))
+}
+
+func bucketsInAll(r rule) int { return int(bunchedPeriods*r.limit.Within/bucketWidth) + 1 }
+
 // reachesInAll adds a track's latest occurrences to its writer's total for the field, and reports whether that has reached a rule.
 func (s *Store) reachesInAll(o observation, r rule, record *record, part float64) bool {
-	// A new object takes a few new values on its way through its phases, and many such objects are no loop.
-	const fewestNewValues = 5
-	// Where the writes come in bunches, their rate is measured over this many periods.
-	const bunchedPeriods = 3
 	t := o.track
 	pause := t.longestPause(time.Minute)
 	hasEnough := t.count >= minBursts && (o.Kind != proof.NewValue || t.count >= fewestNewValues)
@@ -105,14 +116,16 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 		key = bounded.Mix(key, 0)
 	}
 
-	// A pass over many objects once an hour is no storm, so an occurrence counts for the part of its pause that lies in the period.
-	weight := min(1, float64(r.limit.Within)/float64(max(1, pause)))
+	weight := weightOf(pause, r)
 	// A pass that reports its steps in a status comes back each time. It is one pass, however many steps it has.
 	if o.Kind == proof.Returned && r.over == allObjects && !t.beginsPass() {
 		weight = 0
 	}
 	sum := record.total(key)
-	sum.add(o.op.Time, weight, int(bunchedPeriods*r.limit.Within/bucketWidth)+1)
+	sum.add(o.op.Time, weight, bucketsInAll(r))
+	if r.over == allObjects {
+		s.ceilings[o.Kind].add(o.op.Time, weight, bucketsInAll(r))
+	}
 	if sum.firstSubject == 0 {
 		sum.firstSubject = o.Subject
 	}

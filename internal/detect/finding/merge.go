@@ -235,7 +235,7 @@ func (s *Store) makeRoom(r raisedTrack) bool {
 	if len(s.open) < maxOpen {
 		return true
 	}
-	s.options.EvictedFinding()
+	s.noteEvictedFinding()
 	type group struct {
 		resource uint64
 		pattern  model.Pattern

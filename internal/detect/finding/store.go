@@ -64,14 +64,18 @@ type Store struct {
 	// coverage is keyed by group and resource.
 	coverage    map[[2]string]model.Coverage
 	seesSecrets bool
+	// ceilings holds, for each kind, the most that one total could be: all its totals, and all that evicted records could have added.
+	ceilings      [proof.Kinds]series
+	mayHaveMissed bool
 }
 
 // NewStore returns an empty store.
 func NewStore(cfg config.Config, options Options) *Store {
 	s := &Store{
 		options: options, records: newRecords(options.Whole, options.EvictedHotspot), shares: newExpectedShares(),
-		tracks: bounded.NewTable(maxTracks, options.EvictedTrack, (*track).leave), byOrigin: bounded.NewLRU[uint64, *finding](maxOrigins, nil),
+		byOrigin: bounded.NewLRU[uint64, *finding](maxOrigins, nil),
 	}
+	s.tracks = bounded.NewTable(maxTracks, s.noteEvictedTrack, (*track).leave)
 	s.Configure(cfg)
 	return s
 }
@@ -106,6 +110,7 @@ func (s *Store) Observe(op *operation.Operation, shown proof.Result) {
 		o := observation{Occurrence: &shown.Occurrences[i], op: op}
 		o.track = s.trackOf(o)
 		if o.track == nil {
+			s.NoteEviction(proof.Eviction{Kinds: []proof.Kind{o.Kind}, Count: 1, At: op.Time})
 			continue
 		}
 		o.track.add(op, o.Occurrence, shown.Prompted, s.buckets[o.Kind])
@@ -169,7 +174,7 @@ func (s *Store) close(f *finding) {
 	f.close()
 	s.options.Changed(f.whole())
 	if len(s.cleared) == maxCleared {
-		s.options.EvictedFinding()
+		s.noteEvictedFinding()
 		// Free what it holds, since byOrigin may point to it for a long time.
 		*s.cleared[0] = finding{}
 	}

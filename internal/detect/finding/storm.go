@@ -59,7 +59,7 @@ func stormSpan(storm *model.Storm, minSpan time.Duration) time.Duration {
 // openStorm opens a new finding, or one that has cleared. It returns nil if there is no room.
 func (s *Store) openStorm(id string, began time.Time) *finding {
 	if len(s.open) >= maxOpen {
-		s.options.EvictedFinding()
+		s.noteEvictedFinding()
 		return nil
 	}
 	f := firstWhere(s.cleared, func(f *finding) bool { return f.ID == id })

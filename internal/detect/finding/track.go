@@ -12,6 +12,7 @@ import (
 // track is the occurrences of one kind on one subject, such as the restamps of one field of one object.
 type track struct {
 	series
+	kind proof.Kind
 	// count is of all its occurrences, and writers holds the parties of the latest.
 	count   int
 	writers []operation.Party
@@ -52,6 +53,7 @@ func (t *track) add(op *operation.Operation, o *proof.Occurrence, isPrompted boo
 	if o.Kind == proof.Undone || o.Kind == proof.Reverted || o.Kind == proof.SameName || o.Kind == proof.Grown {
 		t.uncounted = 1
 	}
+	t.kind = o.Kind
 	t.count++
 	t.certain = t.certain.with(o.Certain)
 	t.prompted = t.prompted.with(isPrompted)

@@ -230,6 +230,8 @@ func (p *Prover) noteDependentChange(op *operation.Operation, origin uint64) {
 	}
 	owner := p.objects.Row(op.ResourceKey, op.OwnerKey, op.OwnerKey, op.Time)
 	if owner == nil {
+		// What an owner knows of its dependents only excuses writes, so no proof is lost.
+		p.evicted(Eviction{At: op.Time})
 		return
 	}
 	unreported := 1

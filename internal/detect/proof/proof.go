@@ -117,6 +117,7 @@ type Prover struct {
 	objects  *bounded.Table[object]
 	owners   *owners
 	families *families
+	evicted  func(Eviction)
 	// occurrences and places are reused for each operation.
 	occurrences []Occurrence
 	places      []Place
@@ -129,6 +130,8 @@ type object struct {
 	states     states
 	writes     writeLog
 	growing    []growth
+	// changes counts the writes that may be part of a cycle: those that undid another, or changed its state and were no follow-on.
+	changes int
 	// lastBy and lastAt describe its latest stored write.
 	lastBy operation.Party
 	lastAt time.Time
@@ -140,10 +143,16 @@ type object struct {
 	isContended bool
 }
 
-// New returns a prover that calls evicted whenever it must forget something that may have been a loop.
-func New(evicted func()) *Prover {
+// New returns a prover that calls evicted with each record that it has no room for.
+func New(evicted func(Eviction)) *Prover {
+	evictedObject := func(o *object, now time.Time) { evicted(o.eviction(now)) }
+	// The families report only a member that is in the middle of being replaced again and again.
+	evictedMember := func() { evicted(Eviction{Kinds: []Kind{Replacement}, Count: 1}) }
 	owners := newOwners()
-	return &Prover{objects: bounded.NewTable(maxObjects, evicted, func(*object) {}), owners: owners, families: newFamilies(owners, evicted)}
+	return &Prover{
+		objects: bounded.NewTable(maxObjects, evictedObject, func(*object) {}),
+		owners:  owners, families: newFamilies(owners, evictedMember), evicted: evicted,
+	}
 }
 
 // Listed takes an object that was there before its watch began, for the dependents that it asks for.
@@ -185,7 +194,11 @@ func (p *Prover) add(o Occurrence) { p.occurrences = append(p.occurrences, o) }
 
 // row returns an object's memory, or nil if there is no room for it.
 func (p *Prover) row(op *operation.Operation) *object {
-	return p.objects.Row(WriterKey(op), op.ObjectKey, op.ObjectKey, op.Time)
+	own := p.objects.Row(WriterKey(op), op.ObjectKey, op.ObjectKey, op.Time)
+	if own == nil {
+		p.evicted(Eviction{Kinds: provedByPast, Count: 1, At: op.Time})
+	}
+	return own
 }
 
 // WriterKey is shared by what one controller does to one resource. When room runs out, the busiest of these is evicted from.

@@ -27,7 +27,7 @@ func kindsOfLast(t *testing.T, writes []write) (kinds []Kind) {
 	}
 	object := model.Object{Group: "example.com", Resource: "widgets", Kind: "Widget", Name: "a", UID: "1"}
 	now := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
-	prover := New(func() { t.Error("one object was evicted") })
+	prover := New(func(Eviction) { t.Error("one object was evicted") })
 	for i, w := range writes[1:] {
 		now = now.Add(3 * time.Second)
 		before := version(writes[i])

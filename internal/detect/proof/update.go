@@ -13,6 +13,7 @@ func (p *Prover) proveUpdate(op *operation.Operation, own *object, isFollowOn bo
 	if isFollowOn {
 		if own != nil && len(own.writes) > 0 {
 			p.proveUndone(op, own)
+			own.changes += len(p.occurrences)
 		}
 		return
 	}
@@ -22,6 +23,9 @@ func (p *Prover) proveUpdate(op *operation.Operation, own *object, isFollowOn bo
 	}
 	past := p.proveUndone(op, own)
 	isUndone := len(p.occurrences) > 0
+	if isUndone || op.ChangesState() {
+		own.changes++
+	}
 
 	// explanation is the occurrence that says what kind of write this was, even if it is too early to count it.
 	var explanation Occurrence

@@ -12,7 +12,7 @@ type Table[V any] struct {
 	random *rand.Rand
 	// deleted holds the objects whose rows are yet to be dropped.
 	deleted map[uint64]time.Time
-	shed    func()
+	evicted func(*V, time.Time)
 	dropped func(*V)
 }
 
@@ -20,21 +20,12 @@ type row[V any] struct {
 	value  V
 	object uint64
 	used   time.Time
-	// isReused is true once it has been asked for a second time.
-	isReused bool
 }
 
-// isMissed reports whether evicting a row may lose something. Most rows are used once, and those soon cease to matter.
-func (r *row[V]) isMissed(now time.Time) bool {
-	const lapse, lapseIfUsedOnce = 2 * time.Hour, 15 * time.Minute
-	idle := now.Sub(r.used)
-	return idle < lapseIfUsedOnce || r.isReused && idle < lapse
-}
-
-// NewTable calls shed whenever a row finds no room or is evicted while in use, and dropped with each row that leaves.
-func NewTable[V any](capacity int, shed func(), dropped func(*V)) *Table[V] {
+// NewTable calls evicted with each row that makes room for another, and dropped with each row that leaves for any reason.
+func NewTable[V any](capacity int, evicted func(value *V, now time.Time), dropped func(*V)) *Table[V] {
 	return &Table[V]{
-		rows: NewFair[*row[V]](capacity), deleted: map[uint64]time.Time{}, shed: shed, dropped: dropped,
+		rows: NewFair[*row[V]](capacity), deleted: map[uint64]time.Time{}, evicted: evicted, dropped: dropped,
 		// Seeded, so that one recording always gives one result.
 		random: rand.New(rand.NewPCG(1, 2)),
 	}
@@ -45,18 +36,14 @@ func (t *Table[V]) Row(group, key, object uint64, now time.Time) *V {
 	r, found := t.rows.Get(key)
 	if !found {
 		if displaced, full := t.rows.Displaced(group); full && !t.admits(now, displaced) {
-			t.shed()
 			return nil
 		}
 		r = &row[V]{object: object}
 		if evicted, full := t.rows.Add(group, key, r); full {
-			if evicted.isMissed(now) {
-				t.shed()
-			}
+			t.evicted(&evicted.value, now)
 			t.dropped(&evicted.value)
 		}
 	}
-	r.isReused = found
 	r.used = now
 	return &r.value
 }
