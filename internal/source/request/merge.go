@@ -1,6 +1,7 @@
 package request
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,61 +55,80 @@ func (m merger) mergeObjects(stored, patch rawjson.Value) string {
 func isDirective(key string) bool { return strings.HasPrefix(key, "$") }
 
 func (m merger) mergeLists(stored, patch rawjson.Value) string {
-	candidates := stored.List()
-	merged := make([]string, len(candidates))
-	for i, item := range candidates {
+	list := newStoredList(stored)
+	merged := make([]string, len(list.items))
+	for i, item := range list.items {
 		merged[i] = item.Raw()
 	}
 	for position, item := range patch.List() {
 		if item.Get("$patch").Exists() {
 			continue
 		}
-		i := closestItem(candidates, item, position)
+		i := list.closest(item, position)
 		if i < 0 {
 			merged = append(merged, item.Raw())
 			continue
 		}
-		merged[i] = m.merge(candidates[i], item)
-		candidates[i] = rawjson.Value{}
+		merged[i] = m.merge(list.items[i], item)
+		list.items[i] = rawjson.Value{}
 	}
 	return "[" + strings.Join(slices.DeleteFunc(merged, func(item string) bool { return item == "" }), ",") + "]"
 }
 
-// closestItem returns the index of the candidate that has most in common with an item of a patch.
-// The one at the item's own position wins a tie. It returns -1 if there is neither.
-func closestItem(candidates []rawjson.Value, item rawjson.Value, position int) int {
-	best := -1
-	bestScore := 0
-	if position < len(candidates) && candidates[position].Exists() {
-		best = position
-		bestScore = similarity(candidates[position], item)
-	}
-	for i, candidate := range candidates {
-		if bestScore >= max(1, item.Len()) {
-			break
+// trait is what a list item may have in common with another: one member or, without a key, its whole text.
+type trait struct{ key, value string }
+
+func traitsOf(item rawjson.Value) []trait {
+	traits := []trait{{value: item.Raw()}}
+	if item.Kind() == rawjson.Object {
+		for member := range item.Children() {
+			traits = append(traits, trait{member.Key(), member.Raw()})
 		}
-		if score := similarity(candidate, item); score > bestScore {
+	}
+	return traits
+}
+
+// storedList finds the item that an item of a patch stands for.
+type storedList struct {
+	// items has the zero Value in place of each that has been found.
+	items []rawjson.Value
+	// having holds the indexes of the items with each trait.
+	having map[trait][]int
+}
+
+func newStoredList(list rawjson.Value) storedList {
+	l := storedList{items: list.List(), having: map[trait][]int{}}
+	for i, item := range l.items {
+		for _, t := range traitsOf(item) {
+			l.having[t] = append(l.having[t], i)
+		}
+	}
+	return l
+}
+
+// closest returns the index of the stored item that has most in common with an item of a patch.
+// The one at the item's own position wins a tie. It returns -1 if there is neither.
+func (l storedList) closest(item rawjson.Value, position int) int {
+	// A trait that more items have does not tell them apart, and to count it would take quadratic time.
+	const mostSharing = 32
+	best := -1
+	if position < len(l.items) && l.items[position].Exists() {
+		best = position
+	}
+	shared := map[int]int{}
+	for _, t := range traitsOf(item) {
+		if sharing := l.having[t]; len(sharing) <= mostSharing {
+			for _, i := range sharing {
+				shared[i]++
+			}
+		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(shared)) {
+		if l.items[i].Exists() && shared[i] > shared[best] {
 			best = i
-			bestScore = score
 		}
 	}
 	return best
-}
-
-// similarity counts the equal members of two objects. For other values it is 1 if they are equal.
-func similarity(stored, item rawjson.Value) (score int) {
-	if item.Kind() != rawjson.Object {
-		if stored.Raw() == item.Raw() {
-			return max(1, item.Len())
-		}
-		return 0
-	}
-	for member := range item.Children() {
-		if stored.Get(member.Key()).Raw() == member.Raw() {
-			score++
-		}
-	}
-	return score
 }
 
 // keyOf returns the key of a pair of members, one of which may be absent.

@@ -2,6 +2,7 @@ package request
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -22,6 +23,11 @@ func TestSentObject(t *testing.T) {
 		running = `{"spec":{"a":1},"status":{"ready":3}}`
 		unknown = "null"
 	)
+	var items []string
+	for port := range 100 {
+		items = append(items, fmt.Sprintf(`{"port":%d,"p":"TCP"}`, port))
+	}
+	manyPorts := `{"spec":{"ports":[` + strings.Join(items, ",") + `]}}`
 	for _, test := range []struct{ name, subresource, contentType, body, stored, want string }{
 		{"a PUT need not send the status", "", object, `{"spec":{}}`, running, `{"spec":{},"status":{"ready":3}}`},
 		{"nor does a struct's zero status count", "", object, `{"spec":{"a":1},"status":{"ready":0,"more":{"b":""}}}`, running, running},
@@ -30,6 +36,7 @@ func TestSentObject(t *testing.T) {
 		{"no PUT need send the server's metadata", "", object, `{"metadata":{"creationTimestamp":null}}`, `{"metadata":{"uid":"1","labels":{"a":"b"}}}`, `{"metadata":{"uid":"1"}}`},
 		{"a merge patch replaces a list", "", merge, `{"spec":{"ports":[{"port":2}]}}`, ports, `{"spec":{"ports":[{"port":2}]}}`},
 		{"a strategic one finds its item anywhere", "", strategic, `{"spec":{"ports":[{"port":2,"p":null}]}}`, ports, `{"spec":{"ports":[{"port":1,"p":"TCP"},{"port":2}]}}`},
+		{"also in a long list, whose items all share a member", "", strategic, `{"spec":{"ports":[{"p":"TCP","port":70}]}}`, manyPorts, manyPorts},
 		{"and its directives are no fields", "", strategic, `{"spec":{"$retainKeys":["ports"],"ports":[{"$patch":"delete","port":9}]}}`, ports, ports},
 		{"a finalizer that is there", "", strategic, `{"metadata":{"finalizers":["b"]}}`, `{"metadata":{"finalizers":["a","b"]}}`, `{"metadata":{"finalizers":["a","b"]}}`},
 		{"a JSON patch that does not apply", "", jsonPatch, `[{"op":"remove","path":"/absent"}]`, running, unknown},
