@@ -21,6 +21,8 @@ const (
 	maxLayers = 8
 	// maxExpansion is a little more than one layer of gzip can reach, which is 1,032 times.
 	maxExpansion = 1100
+	// expansionAllowance lets an ordinary file begin with a stretch that packs unusually well.
+	expansionAllowance = 1 << 20
 	// tarMagicOffset is where a tar header says "ustar".
 	tarMagicOffset = 257
 )
@@ -79,6 +81,7 @@ func (r *run) unpack(ctx context.Context, f file, source io.Reader) error {
 		return r.cannotRead(f, fmt.Errorf("it is packed %d times or more", maxLayers))
 	}
 	reader := bufio.NewReaderSize(layerReader{ctx: ctx, reader: source, file: f}, bufferBytes)
+	f.meter.readers[f.layers] = reader
 	head, err := reader.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return r.cannotRead(f, err)
@@ -141,7 +144,20 @@ func hasContents(header *tar.Header) bool {
 // unpackMeter counts the bytes that one input has given at each layer, of which the first is the input itself.
 type unpackMeter struct {
 	bytes      [maxLayers]int64
+	readers    [maxLayers]*bufio.Reader
 	isExceeded bool
+}
+
+// hasExpandedTooFar compares a layer with what has been used of each layer around it. Bytes that have only
+// been read ahead do not count, or each buffer of them would allow for 70 MB before anything was refused.
+func (m *unpackMeter) hasExpandedTooFar(layer int) bool {
+	for outer := range layer {
+		used := m.bytes[outer] - int64(m.readers[outer].Buffered())
+		if m.bytes[layer] > maxExpansion*used+expansionAllowance {
+			return true
+		}
+	}
+	return false
 }
 
 // layerReader ends a read when its context ends, or when the input has expanded too far.
@@ -156,7 +172,7 @@ func (l layerReader) Read(buffer []byte) (int, error) {
 		return 0, err
 	}
 	meter := l.file.meter
-	meter.isExceeded = meter.isExceeded || meter.bytes[l.file.layers] > maxExpansion*meter.bytes[0]
+	meter.isExceeded = meter.isExceeded || meter.hasExpandedTooFar(l.file.layers)
 	if meter.isExceeded {
 		return 0, errExpandsTooFar
 	}

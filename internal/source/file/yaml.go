@@ -122,6 +122,10 @@ func (s *yamlScanner) addLine(line []byte, number int) error {
 }
 
 func (s *yamlScanner) endDocument(isLast bool) error {
+	// The library is slow to start, even on a document that is empty.
+	if len(bytes.Trim(s.body, " \n")) == 0 {
+		return nil
+	}
 	json, err := yamlToJSON(string(s.body))
 	if err == nil && json == "null" {
 		return nil
