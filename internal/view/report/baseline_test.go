@@ -1,7 +1,13 @@
 package report
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -94,5 +100,86 @@ func TestABaselineAcceptsOnlyItsOwnFindings(t *testing.T) {
 	verdict.MakeInconclusive(errors.New("the command crashed"))
 	if len(verdict.comparison.Gone) != 0 {
 		t.Errorf("a crash has fixed the finding: %+v", verdict.comparison)
+	}
+}
+
+// BenchmarkBaseline makes a whole report with and without one of the same run as its baseline. A run keeps
+// at most 1,000 findings, 2,000 hotspots and 2,000 rows. analyze and check list changes, and run gives a verdict.
+func BenchmarkBaseline(b *testing.B) {
+	for _, count := range []int{10, 1000} {
+		run := newBusyRun(count)
+		var saved bytes.Buffer
+		run.report(b, &saved, JSON, true, "")
+		path := filepath.Join(b.TempDir(), "baseline.json")
+		if err := os.WriteFile(path, saved.Bytes(), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		for _, command := range []string{"analyze", "run"} {
+			hasVerdict := command == "run"
+			formats := Formats()
+			if hasVerdict {
+				formats = append(formats, JUnit)
+			}
+			for _, format := range formats {
+				for _, baseline := range []string{"", path} {
+					b.Run(fmt.Sprintf("findings=%d/%s/%s/baseline=%t", count, command, format, baseline != ""), func(b *testing.B) {
+						for b.Loop() {
+							run.report(b, io.Discard, format, hasVerdict, baseline)
+						}
+					})
+				}
+			}
+		}
+	}
+}
+
+// busyRun has two hotspots and two rows for each finding.
+type busyRun struct {
+	findings []model.Finding
+	hotspots []model.Hotspot
+	rows     []model.RequestCount
+}
+
+func newBusyRun(findings int) (run busyRun) {
+	for i := range 2 * findings {
+		controller := fmt.Sprint("operator-", i)
+		path := fmt.Sprint("status.field", i)
+		if i < findings {
+			run.findings = append(run.findings, model.Finding{
+				ID: fmt.Sprint(i), Pattern: model.TimestampLoop, Severity: model.Warning, Resource: "configmaps",
+				Controllers: []string{controller}, Paths: []string{path}, Summary: controller + " keeps restamping " + path + ".", WritesPerMinute: 60,
+			})
+		}
+		run.hotspots = append(run.hotspots, model.Hotspot{Controller: controller, Resource: "configmaps", ClientVersion: "v1.0.0", WritesPerMinute: 60})
+		run.rows = append(run.rows, model.RequestCount{
+			Verb: "update", Resource: "configmaps", Name: fmt.Sprintf("web%d-5d8f7c9b6d-settings", i), Count: 1, Outcome: model.Stored,
+			Effect: model.Effect{Class: model.TimestampOnly, Cause: model.Timestamp, Paths: []string{path}},
+		})
+	}
+	return run
+}
+
+func (run busyRun) report(b *testing.B, out io.Writer, format Format, hasVerdict bool, baselineFile string) {
+	var baseline *Saved
+	if baselineFile != "" {
+		var err error
+		if baseline, err = LoadSaved(baselineFile); err != nil {
+			b.Fatal(err)
+		}
+	}
+	r := New(out, format, false)
+	var c Controller
+	if hasVerdict {
+		c = Controller{WasRestarted: true, AfterRestart: slices.Clone(run.rows)}
+	} else {
+		r.CompareWith(baseline)
+	}
+	verdict := Judge(c, run.findings, model.Warning, baseline)
+	if hasVerdict {
+		c.Verdict = &verdict
+	}
+	r.Add(c)
+	if err := r.Finish(run.findings, run.hotspots, nil); err != nil {
+		b.Fatal(err)
 	}
 }

@@ -171,6 +171,7 @@ type requestGroup struct {
 
 // groupRequests returns the largest group first.
 func groupRequests(rows []model.RequestCount) (groups []requestGroup) {
+	indexes := map[[3]string]int{}
 	for _, r := range rows {
 		next := requestGroup{
 			verb:        cmp.Or(r.Verb, "by "+r.Controller),
@@ -178,11 +179,11 @@ func groupRequests(rows []model.RequestCount) (groups []requestGroup) {
 			outcome:     describeOutcome(r),
 			firstObject: strings.Trim(r.Namespace+"/"+r.Name, "/"),
 		}
-		i := slices.IndexFunc(groups, func(g requestGroup) bool {
-			return g.verb == next.verb && g.resource == next.resource && g.outcome == next.outcome
-		})
-		if i < 0 {
+		key := [3]string{next.verb, next.resource, next.outcome}
+		i, isKnown := indexes[key]
+		if !isKnown {
 			i = len(groups)
+			indexes[key] = i
 			groups = append(groups, next)
 		}
 		groups[i].count += r.Count
