@@ -19,6 +19,9 @@ import (
 type report struct {
 	Findings []finding
 	Writes   []write
+	Changes  struct {
+		Findings []struct{ Key, Change string }
+	}
 }
 
 func (o outcome) report(t *testing.T) report {
@@ -154,4 +157,46 @@ func TestCheckOfAnObjectPastTheLimitsIsInconclusive(t *testing.T) {
 	api.Create(widgets.In("v1", ns), widgets.Manifest("v1", "a"))
 	api.Patch(widgets.In("v1", ns)+"/a", `{"data":{"deep":%s}}`, deep)
 	command(t, "check", "--kubeconfig", cp.Kubeconfig, "--for", "1s", "--namespaces", ns, "--resources", widgets.Name(), "--output", "json")().wantInconclusive(t, "nesting")
+}
+
+func TestCheckFailsOnlyOnALoopThatItsBaselineLacks(t *testing.T) {
+	t.Parallel()
+	cp, api := cluster.Use(t)
+	config := saved(t, quickFindings)
+	// Each run has a namespace of its own, as in CI.
+	check := func(writer string, args ...string) (wait func() outcome) {
+		namespace := api.Namespace()
+		object := api.ConfigMap(namespace, "a")
+		t.Cleanup(repeat(func(i int) {
+			now := time.Unix(1_750_000_000+int64(i), 0).UTC().Format(time.RFC3339)
+			_, _, _ = api.As(writer).Try(http.MethodPatch, object, fixture.MergePatch, fmt.Sprintf(`{"data":{"synced":%q}}`, now))
+		}))
+		common := []string{"check", "--kubeconfig", cp.Kubeconfig, "--config", config, "--for", "6s", "--namespaces", namespace, "--resources", "cm", "--output", "json"}
+		return command(t, append(common, args...)...)
+	}
+	first := check("stamper")()
+	first.wantCode(t, 1)
+	baseline := saved(t, first.stdout)
+
+	sameLoop := check("stamper", "--baseline", baseline)
+	otherLoop := check("newcomer", "--baseline", baseline)
+	known := sameLoop()
+	known.wantCode(t, 0)
+	fixture.Equal(t, "findings", first.report(t).Findings, known.report(t).Findings)
+	fixture.Equal(t, "changes", map[string]string{}, known.report(t).newAndGone())
+	other := otherLoop()
+	other.wantCode(t, 1)
+	want := map[string]string{"timestamp-loop on configmaps by newcomer": "new", "timestamp-loop on configmaps by stamper": "gone"}
+	fixture.Equal(t, "changes", want, other.report(t).newAndGone())
+}
+
+// newAndGone leaves out a change of rate, which a busy machine can cause.
+func (r report) newAndGone() map[string]string {
+	changes := map[string]string{}
+	for _, c := range r.Changes.Findings {
+		if c.Change != "changed" {
+			changes[c.Key] = c.Change
+		}
+	}
+	return changes
 }
