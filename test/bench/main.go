@@ -42,6 +42,7 @@ func (b *bench) scenarios() []scenario {
 		{"storage", "the storage page's estimates beside etcd's size in use", b.storage},
 		{"saturation", "updates a second from a replay server", b.saturation},
 		{"large", "memory with 150,000 Pods from a replay server", b.large},
+		{"census", "CPU for the storage page and for a scrape, with 150,000 Pods", b.census},
 		{"dissimilar", "memory with 20,000 objects that do not compress, and at half of it", b.dissimilar},
 		{"values", "memory with large ConfigMaps, and CPU when one line of one changes", b.largeValues},
 		{"admission", "CPU per review, at 500 a second", b.admission},

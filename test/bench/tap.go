@@ -89,18 +89,18 @@ func (r replayer) startTap(ctx context.Context, kubeconfig string) (*tapped, err
 	return t, err
 }
 
-// counted ends the run, and returns how many requests with a verb its report has.
-func (t *tapped) counted(verb string) (n int) {
+// counted ends the run, and returns how many requests in its report meet a condition, such as verb=="patch".
+func (t *tapped) counted(condition string) (n int) {
 	_ = t.Stop(time.Minute) // The exit code says whether the benchmark's own writes look like a loop.
 	_, report, _ := strings.Cut(t.Logs(), "\n")
-	for _, count := range gjson.Get(report, `requests.#(verb=="`+verb+`")#.count`).Array() {
+	for _, count := range gjson.Get(report, "requests.#("+condition+")#.count").Array() {
 		n += int(count.Int())
 	}
 	return n
 }
 
 func (b *bench) tap(ctx context.Context) error {
-	return b.withReplayer(ctx, 1, func(r replayer) error { return errors.Join(r.tapLatency(ctx), r.tapMemory(ctx)) })
+	return b.withReplayer(ctx, 1, func(r replayer) error { return errors.Join(r.tapLatency(ctx), r.tapDrops(ctx), r.tapMemory(ctx)) })
 }
 
 // tapLatency sends the same requests to a real API server with and without the tap. The
@@ -162,7 +162,7 @@ func (r replayer) tapLatency(ctx context.Context) error {
 		}
 	}
 	done, err := settledUsage(ctx, tap.Process)
-	if err := errors.Join(err, expect("writes through the tap", float64(tap.counted("patch")), turns*perSecond/2)); err != nil {
+	if err := errors.Join(err, expect("writes through the tap", float64(tap.counted(`verb=="patch"`)), turns*perSecond/2)); err != nil {
 		return err
 	}
 
@@ -176,6 +176,59 @@ func (r replayer) tapLatency(ctx context.Context) error {
 	printTable(os.Stdout, fmt.Sprintf("The tap: median of %d requests of each kind, at %d a second in all; it used %.0f µs of CPU for each",
 		turns*perSecond/2, perSecond, microsecondsEach(done.cpu-idle.cpu, turns*perSecond)), rows)
 	return nil
+}
+
+// tapDrops measures the tap's CPU for a dropped patch that holds all of a ConfigMap's data, which it compares with
+// what is stored, and for an empty one, which has the same answer and needs no comparison.
+func (r replayer) tapDrops(ctx context.Context) error {
+	const bytesPerKey = 100
+	rows := []string{"object\tempty patch\tall its data"}
+	for _, size := range []struct{ kilobytes, patches int }{{4, 100}, {1000, 20}} {
+		keys := make([]string, size.kilobytes*1000/bytesPerKey)
+		for i := range keys {
+			keys[i] = fmt.Sprintf(`"key-%05d":"%085d"`, i, i)
+		}
+		data := `"data":{` + strings.Join(keys, ",") + "}"
+		name := fmt.Sprint("dropped-", size.kilobytes)
+		if err := r.cp.Apply(ctx, `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"namespace":"default","name":"`+name+`"},`+data+"}"); err != nil {
+			return err
+		}
+		row := fmt.Sprint(size.kilobytes, " kB")
+		for _, patch := range []string{"{}", "{" + data + "}"} {
+			cpu, err := r.cpuOfPatches(ctx, "/api/v1/namespaces/default/configmaps/"+name, patch, size.patches)
+			if err != nil {
+				return err
+			}
+			row += fmt.Sprintf("\t%.1f ms", microsecondsEach(cpu, size.patches)/1000)
+		}
+		rows = append(rows, row)
+	}
+	printTable(os.Stdout, "The tap: CPU for one dropped patch", rows)
+	return nil
+}
+
+// cpuOfPatches sends one patch again and again through a new tap.
+func (r replayer) cpuOfPatches(ctx context.Context, path, patch string, count int) (time.Duration, error) {
+	// At this pace the tap's queue holds all that it has yet to analyse.
+	const pause = 50 * time.Millisecond
+	tap, err := r.startTap(ctx, r.cp.Kubeconfig)
+	if err != nil {
+		return 0, err
+	}
+	defer tap.Kill()
+	// The tap can prove that a patch was dropped once it knows the version before.
+	_, readErr := tap.send(ctx, http.MethodGet, path, "")
+	idle, err := settledUsage(ctx, tap.Process)
+	err = errors.Join(readErr, err)
+	for i := 0; i < count && err == nil; i++ {
+		time.Sleep(pause)
+		_, err = tap.send(ctx, http.MethodPatch, path, patch)
+	}
+	if err != nil {
+		return 0, err
+	}
+	done, err := settledUsage(ctx, tap.Process)
+	return done.cpu - idle.cpu, errors.Join(err, expect("dropped patches", float64(tap.counted(`outcome=="dropped"`)), count))
 }
 
 // tapMemory sends one LIST through the tap, and then one four times as long through another.
