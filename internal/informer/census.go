@@ -18,11 +18,12 @@ const (
 	mostLargest  = 10
 )
 
-// origin says who created an object, and when.
+// origin says who created an object, where and when.
 type origin struct {
 	// created is in Unix seconds, and zero if it is not known.
 	created uint32
-	creator unique.Handle[string]
+	// holder is interned, so that a census need not fetch each object's names from memory to sum by namespace.
+	holder unique.Handle[holder]
 }
 
 func originOf(json string) origin {
@@ -30,21 +31,17 @@ func originOf(json string) origin {
 	created := timestamp.Zoned(metadata.Get("creationTimestamp").Text())
 	return origin{
 		created: uint32(max(created.Unix(), 0)),
-		creator: unique.Make(model.Sanitize(attribute.LikelyCreator(metadata))),
+		holder:  unique.Make(holder{namespace: metadata.Get("namespace").Text(), creator: model.Sanitize(attribute.LikelyCreator(metadata))}),
 	}
 }
 
-type holder struct {
-	namespace string
-	creator   unique.Handle[string]
-}
+type holder struct{ namespace, creator string }
 
 // holdings sums one informer's objects. They are counted afresh each time, as a running sum would drift across relists.
-type holdings map[holder]model.Amount
+type holdings map[unique.Handle[holder]]model.Amount
 
 func (h holdings) add(o *object) {
-	key := holder{o.namespace(), o.creator}
-	h[key] = h[key].Plus(model.Amount{Count: 1, Bytes: int(o.size)})
+	h[o.holder] = h[o.holder].Plus(model.Amount{Count: 1, Bytes: int(o.size)})
 }
 
 // MarkGrowth counts the live objects if it is time to, so that Census can tell their growth. Call it every few seconds.
@@ -101,10 +98,11 @@ func (f *informer) addTo(census *model.Census, filter model.Filter, since time.T
 		census.GrowthIsNew = census.GrowthIsNew || len(present) > 0
 	}
 
-	for h, amount := range present {
+	for key, amount := range present {
+		h := key.Value()
 		census.Objects = append(census.Objects, model.Holding{
-			Controller: h.creator.Value(), Group: f.resource.Group, Resource: f.resource.Resource, Namespace: model.Sanitize(h.namespace),
-			Amount: amount, Growth: amount.Minus(earlier[h]),
+			Controller: h.creator, Group: f.resource.Group, Resource: f.resource.Resource, Namespace: model.Sanitize(h.namespace),
+			Amount: amount, Growth: amount.Minus(earlier[key]),
 		})
 		census.Total = census.Total.Plus(amount)
 		census.Growth = census.Growth.Plus(amount)
@@ -114,24 +112,24 @@ func (f *informer) addTo(census *model.Census, filter model.Filter, since time.T
 	}
 	for _, o := range objects {
 		isLarge := len(census.Largest) < mostLargest || int(o.size) >= census.Largest[mostLargest-1].Bytes
-		if isLarge && f.passes(holder{o.namespace(), o.creator}, filter) {
+		if isLarge && f.passes(o.holder.Value(), filter) {
 			f.offerAsLargest(census, o)
 		}
 	}
 }
 
 func (f *informer) passes(h holder, filter model.Filter) bool {
-	creator := model.Identity{Controller: f.label(h.creator.Value())}
+	creator := model.Identity{Controller: f.label(h.creator)}
 	return (filter.Namespace == "" || filter.Namespace == h.namespace) && filter.CoversWriter(creator)
 }
 
 // selectFrom returns the holdings that pass a filter, under their creators' labels. Those may change with the configuration, so no object keeps one.
 func (f *informer) selectFrom(all holdings, filter model.Filter) holdings {
 	selected := holdings{}
-	for h, amount := range all {
-		if f.passes(h, filter) {
-			h.creator = unique.Make(f.label(h.creator.Value()))
-			selected[h] = selected[h].Plus(amount)
+	for key, amount := range all {
+		if h := key.Value(); f.passes(h, filter) {
+			labelled := unique.Make(holder{namespace: h.namespace, creator: f.label(h.creator)})
+			selected[labelled] = selected[labelled].Plus(amount)
 		}
 	}
 	return selected
@@ -139,7 +137,7 @@ func (f *informer) selectFrom(all holdings, filter model.Filter) holdings {
 
 func (f *informer) offerAsLargest(census *model.Census, o *object) {
 	largest := census.Largest
-	offered := model.LargeObject{Object: f.identity(o), Controller: f.label(o.creator.Value()), Bytes: int(o.size)}
+	offered := model.LargeObject{Object: f.identity(o), Controller: f.label(o.holder.Value().creator), Bytes: int(o.size)}
 	// Ties are broken by name, so that the list holds still from one refresh to the next.
 	at, _ := slices.BinarySearchFunc(largest, offered, func(a, b model.LargeObject) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
