@@ -36,15 +36,15 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// Verdict is the judgement on one difference, or on a whole write.
-type Verdict struct {
+// Classification is the class and the cause of one difference, or of a whole write.
+type Classification struct {
 	Class model.Class
 	Cause model.Cause
 }
 
 // Change is one difference. Its values live as long as the compared documents.
 type Change struct {
-	Verdict
+	Classification
 	Path     fieldpath.Path
 	Old, New rawjson.Value
 	// OldList and NewList are set for an item that joined or left a list.
@@ -60,8 +60,8 @@ func (c Change) IsMembership() bool { return c.OldList.Exists() || c.NewList.Exi
 
 // Result describes a write.
 type Result struct {
-	Verdict
-	// Changes always holds a difference with the write's own verdict, if there is one.
+	Classification
+	// Changes always holds a difference with the write's own classification, if there is one.
 	Changes []Change
 	// Omitted counts the differences past MaxChanges. They were judged all the same.
 	Omitted int
@@ -91,7 +91,7 @@ func (c *Comparer) Compare(object model.Object, before, after fieldpath.Version)
 		after:  after,
 		path:   d.path[:0],
 		steps:  d.steps[:0],
-		result: Result{Verdict: bookkeeping, StatusOnly: true, Changes: d.result.Changes[:0]},
+		result: Result{Classification: bookkeeping, StatusOnly: true, Changes: d.result.Changes[:0]},
 	}
 	d.members(before.Object, after.Object)
 	d.result.Rollout = d.touchedTemplate && replacesPods(object, before.Object, after.Object)

@@ -29,7 +29,7 @@ func compare(tb testing.TB, object model.Object, before, after string) classify.
 	return classify.Compare(object, fieldpath.NewVersion(a), later)
 }
 
-func verdict(r classify.Result) string { return string(r.Class) + "/" + string(r.Cause) }
+func classification(r classify.Result) string { return string(r.Class) + "/" + string(r.Cause) }
 
 // at builds an object with value at a slash-separated path, or without it if value is empty.
 func at(path, value string) string {
@@ -205,17 +205,17 @@ func TestRules(t *testing.T) {
 			object := model.Object{Group: group, Kind: kind}
 			before := at(c.path, c.before)
 			after := at(c.path, c.after)
-			if got := verdict(compare(t, object, before, after)); got != c.want {
+			if got := classification(compare(t, object, before, after)); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
-			if got := verdict(compare(t, object, after, before)); got != c.want {
+			if got := classification(compare(t, object, after, before)); got != c.want {
 				t.Errorf("backwards: got %s, want %s", got, c.want)
 			}
 		})
 	}
 }
 
-func TestPathsAndTheGravestVerdict(t *testing.T) {
+func TestPathsAndTheGravestClassification(t *testing.T) {
 	const owned = `"managedFields":[{"fieldsV1":{"f:spec":{"f:ports":{"k:{\"port\":80,\"protocol\":\"TCP\"}":{}}}}}]`
 	got := compare(t, model.Object{},
 		`{"metadata":{`+owned+`},"spec":{"ports":[{"name":"a","port":80,"protocol":"TCP"}]},"status":{"conditions":[{"type":"Ready","at":"`+t1+`"}]}}`,
@@ -225,8 +225,8 @@ func TestPathsAndTheGravestVerdict(t *testing.T) {
 		rows = append(rows, fmt.Sprint(c.Path, " ", c.Class))
 	}
 	want := []string{`metadata.annotations["a.io/b"] metadata-only`, "spec.ports[port=80,protocol=TCP].name real", "status.conditions[type=Ready].at timestamp-only"}
-	if !slices.Equal(rows, want) || verdict(got) != change {
-		t.Errorf("got %s with %q, want %q", verdict(got), rows, want)
+	if !slices.Equal(rows, want) || classification(got) != change {
+		t.Errorf("got %s with %q, want %q", classification(got), rows, want)
 	}
 }
 
@@ -270,8 +270,8 @@ func TestARealChangeIsListedBehindManyWastedOnes(t *testing.T) {
 		return at("status/a", "["+strings.Repeat(`{"t":"`+stamp+`"},`, 200)+last+"]")
 	}
 	got := compare(t, model.Object{}, object(t1, "1"), object(t2, "2"))
-	if last := got.Changes[len(got.Changes)-1]; verdict(got) != change || last.Class != model.Real || len(got.Changes)+got.Omitted != 201 {
-		t.Errorf("got %s, %d listed, %d omitted, the last %+v", verdict(got), len(got.Changes), got.Omitted, last.Verdict)
+	if last := got.Changes[len(got.Changes)-1]; classification(got) != change || last.Class != model.Real || len(got.Changes)+got.Omitted != 201 {
+		t.Errorf("got %s, %d listed, %d omitted, the last %+v", classification(got), len(got.Changes), got.Omitted, last.Classification)
 	}
 }
 
@@ -287,7 +287,7 @@ func TestPastTheCapsAStringIsText(t *testing.T) {
 		"aliases": bomb,
 		"cycle":   "a: &a [*a]\n",
 	} {
-		if got := verdict(compare(t, model.Object{}, at("data/a", strconv.Quote(text)), at("data/a", strconv.Quote(text+"\n")))); got != change {
+		if got := classification(compare(t, model.Object{}, at("data/a", strconv.Quote(text)), at("data/a", strconv.Quote(text+"\n")))); got != change {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

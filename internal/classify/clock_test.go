@@ -56,7 +56,7 @@ func TestOutsideStatusARestampKeepsStepWithTheClock(t *testing.T) {
 			if name == "none" {
 				want = moved
 			}
-			if got := verdict(classify.Compare(model.Object{}, clock(c.before, -interval), clock(c.after, 0))); got != want {
+			if got := classification(classify.Compare(model.Object{}, clock(c.before, -interval), clock(c.after, 0))); got != want {
 				t.Errorf("%s, with the clock from %s: got %s, want %s", c.why, name, got, want)
 			}
 		}

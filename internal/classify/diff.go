@@ -33,7 +33,7 @@ func (d *differ) compare(a, b rawjson.Value) {
 	switch {
 	case d.isEmpty(a) && d.isEmpty(b):
 		if !d.isLabelMap() {
-			d.emit(Change{Verdict: d.emptiness(), Old: a, New: b})
+			d.emit(Change{Classification: d.emptiness(), Old: a, New: b})
 		}
 	case a.Kind() == rawjson.Object && b.Kind() == rawjson.Object:
 		d.members(a, b)
@@ -44,10 +44,10 @@ func (d *differ) compare(a, b rawjson.Value) {
 	case a.IsScalar() && b.IsScalar():
 		// Two encoders may escape one string differently.
 		if a.Kind() != b.Kind() || a.Text() != b.Text() {
-			d.emit(Change{Verdict: d.scalars(a, b), Old: a, New: b})
+			d.emit(Change{Classification: d.scalars(a, b), Old: a, New: b})
 		}
 	default:
-		d.emit(Change{Verdict: d.changeOrAck(), Old: a, New: b})
+		d.emit(Change{Classification: d.changeOrAck(), Old: a, New: b})
 	}
 }
 
@@ -77,7 +77,7 @@ func (d *differ) members(a, b rawjson.Value) {
 	}
 	if emptyLeft && emptyCame && d.path.Under("status") {
 		// As from {running: {}} to {waiting: {}}, where the key is the value.
-		d.emit(Change{Verdict: changed, Old: a, New: b})
+		d.emit(Change{Classification: changed, Old: a, New: b})
 	}
 }
 
@@ -86,7 +86,7 @@ func (d *differ) members(a, b rawjson.Value) {
 func (d *differ) oneSided(a, b rawjson.Value) {
 	if !d.isLabelMap() && !d.path.Under("status") && isBlank(a) && isBlank(b) {
 		// An empty selector selects everything, and an absent one nothing.
-		d.emit(Change{Verdict: changed, Old: a, New: b})
+		d.emit(Change{Classification: changed, Old: a, New: b})
 		return
 	}
 	d.members(a, b)
@@ -147,11 +147,11 @@ func (d *differ) isBookkeeping(key string) bool {
 func (d *differ) emit(c Change) {
 	r := &d.result
 	if d.embedded > 0 {
-		r.Verdict = graver(r.Verdict, c.Verdict)
+		r.Classification = graver(r.Classification, c.Classification)
 		return
 	}
-	if c.Verdict == restamped {
-		c.Verdict = d.restamp(c)
+	if c.Classification == restamped {
+		c.Classification = d.restamp(c)
 	}
 	if c.Class == model.Real && d.path.Under("metadata") {
 		c.Class = model.MetadataOnly
@@ -159,9 +159,9 @@ func (d *differ) emit(c Change) {
 	d.touchedTemplate = d.touchedTemplate || d.path.Under("spec", "template")
 	r.StatusOnly = r.StatusOnly && d.path.Under("status")
 
-	before := r.Verdict
-	r.Verdict = graver(r.Verdict, c.Verdict)
-	if len(r.Changes) >= MaxChanges && r.Verdict == before {
+	before := r.Classification
+	r.Classification = graver(r.Classification, c.Classification)
+	if len(r.Changes) >= MaxChanges && r.Classification == before {
 		r.Omitted++
 		return
 	}

@@ -25,7 +25,7 @@ var (
 )
 
 // documents compares two strings as JSON or YAML, if that is what both hold.
-func (d *differ) documents(x, y string) (verdict Verdict, isDocument bool) {
+func (d *differ) documents(x, y string) (classification Classification, isDocument bool) {
 	if d.embedded >= maxEmbedding || len(x) > maxEmbeddedBytes || len(y) > maxEmbeddedBytes {
 		return changed, false
 	}
@@ -51,14 +51,14 @@ func (d *differ) documents(x, y string) (verdict Verdict, isDocument bool) {
 		}
 		a = p.value
 		b = q.value
-		floor = p.commentsVerdict(q)
+		floor = p.classifyComments(q)
 	}
 	inner := differ{
 		object: d.object, path: slices.Clip(d.path), embedded: d.embedded + 1,
-		result: Result{Verdict: floor},
+		result: Result{Classification: floor},
 	}
 	inner.compare(a, b)
-	return inner.result.Verdict, true
+	return inner.result.Classification, true
 }
 
 func asJSON(text string) (rawjson.Value, bool) {

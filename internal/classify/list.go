@@ -44,18 +44,18 @@ func (d *differ) lists(a, b rawjson.Value) {
 	}
 	for i, item := range p.old {
 		if !p.taken[i] {
-			at(item, i, func() { d.emit(Change{Verdict: changed, Old: item, OldList: a, NewList: b}) })
+			at(item, i, func() { d.emit(Change{Classification: changed, Old: item, OldList: a, NewList: b}) })
 		}
 	}
 	for j, item := range p.new {
 		if i := p.partner[j]; i == unpaired {
-			at(item, j, func() { d.emit(Change{Verdict: changed, New: item, OldList: a, NewList: b}) })
+			at(item, j, func() { d.emit(Change{Classification: changed, New: item, OldList: a, NewList: b}) })
 		} else {
 			at(item, j, func() { d.compare(p.old[i], item) })
 		}
 	}
 	if len(p.old) == len(p.new) && p.left == 0 && !slices.IsSorted(p.partner) {
-		d.emit(Change{Verdict: d.reorderOf(b), Old: a, New: b, Keys: keys, ListOrder: true})
+		d.emit(Change{Classification: d.reorderOf(b), Old: a, New: b, Keys: keys, ListOrder: true})
 	}
 }
 

@@ -15,7 +15,7 @@ func (d *differ) inCustomSpec() bool {
 
 // emptiness judges one way to write "nothing" against another. For many operators
 // an empty list allows nothing, and an absent one everything.
-func (d *differ) emptiness() Verdict {
+func (d *differ) emptiness() Classification {
 	if d.inCustomSpec() {
 		return realEquivalent
 	}
@@ -23,7 +23,7 @@ func (d *differ) emptiness() Verdict {
 }
 
 // restamp judges a timestamp that became another. A recovery point, a deadline or a restart is an instruction.
-func (d *differ) restamp(c Change) Verdict {
+func (d *differ) restamp(c Change) Classification {
 	switch {
 	case d.isHeartbeat():
 		return heartbeat

@@ -78,7 +78,7 @@ var setsByKind = map[groupKind][]string{
 
 // reorderOf judges a new order of the list at the current path. For items in
 // text, list is absent.
-func (d *differ) reorderOf(list rawjson.Value) Verdict {
+func (d *differ) reorderOf(list rawjson.Value) Classification {
 	name := d.path.Name()
 	isAddressList := slices.Contains(addressLists[d.groupKind()], name)
 	switch {

@@ -104,8 +104,8 @@ func TestAnObjectEqualsItself(t *testing.T) {
 	eachSeed(t, func(_ generator, object tree) string {
 		// Indenting keeps the comparison from ending at equal bytes.
 		indented, _ := json.MarshalIndent(object, "", " ")
-		if got := compare(t, model.Object{}, encode(t, object), string(indented)); verdict(got) != bookkeeping || len(got.Changes) > 0 {
-			return verdict(got)
+		if got := compare(t, model.Object{}, encode(t, object), string(indented)); classification(got) != bookkeeping || len(got.Changes) > 0 {
+			return classification(got)
 		}
 		return ""
 	})
@@ -121,7 +121,7 @@ func TestOneChangedLeafIsNeverWasted(t *testing.T) {
 			}
 		}, g.Float64())
 		if got := compare(t, model.Object{}, encode(t, object), encode(t, changed)); got.Class.Wasted() {
-			return fmt.Sprintf("%s for\n%s\n%s", verdict(got), encode(t, object), encode(t, changed))
+			return fmt.Sprintf("%s for\n%s\n%s", classification(got), encode(t, object), encode(t, changed))
 		}
 		return ""
 	})
@@ -163,7 +163,7 @@ func TestAgreesWithAPlainDiff(t *testing.T) {
 		}
 		seen[want]++
 		if got := compare(t, model.Object{}, encode(t, object), encode(t, other)); got.Cause != want {
-			return fmt.Sprintf("%s, want %s, for\n%s\n%s", verdict(got), want, encode(t, object), encode(t, other))
+			return fmt.Sprintf("%s, want %s, for\n%s\n%s", classification(got), want, encode(t, object), encode(t, other))
 		}
 		return ""
 	})
@@ -191,7 +191,7 @@ func FuzzCompare(f *testing.F) {
 		got := compare(t, model.Object{}, encode(t, tree{"spec": a.Spec, "status": a.Status, "data": a.Data}),
 			encode(t, tree{"spec": b.Spec, "status": b.Status, "data": b.Data}))
 		if got.Class.Wasted() && trues([]any{a.Spec, a.Status, a.Data}) != trues([]any{b.Spec, b.Status, b.Data}) {
-			t.Fatalf("got %s", verdict(got))
+			t.Fatalf("got %s", classification(got))
 		}
 	})
 }

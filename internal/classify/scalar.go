@@ -10,7 +10,7 @@ import (
 )
 
 // scalars judges two strings, numbers or booleans that differ.
-func (d *differ) scalars(a, b rawjson.Value) Verdict {
+func (d *differ) scalars(a, b rawjson.Value) Classification {
 	if d.changeOrAck() == generationAck {
 		return generationAck
 	}
@@ -34,7 +34,7 @@ func (d *differ) scalars(a, b rawjson.Value) Verdict {
 	}
 }
 
-func (d *differ) changeOrAck() Verdict {
+func (d *differ) changeOrAck() Classification {
 	if d.path.Field(0) == "observedGeneration" {
 		return generationAck
 	}
@@ -58,7 +58,7 @@ func (d *differ) isReference(text string) bool {
 	return strings.Contains(text, "://") || len(key) > 0 && slices.Contains(referenceWords, key[len(key)-1])
 }
 
-func (d *differ) strings(x, y string) Verdict {
+func (d *differ) strings(x, y string) Classification {
 	blankX, timesX := timestamp.Blank(x)
 	blankY, timesY := timestamp.Blank(y)
 	differsOnlyInTimestamps := blankX == blankY && len(timesX) == len(timesY) && len(timesX) > 0
@@ -67,15 +67,15 @@ func (d *differ) strings(x, y string) Verdict {
 		if !isWhole && d.isReference(blankX) {
 			return changed
 		}
-		return timestampsVerdict(x, y, timesX, timesY)
+		return classifyTimestamps(x, y, timesX, timesY)
 	}
 	if differsOnlyInEpochs(blankX, blankY) {
 		return restamped
 	}
-	verdict, isDocument := d.documents(x, y)
+	classification, isDocument := d.documents(x, y)
 	switch {
-	case isDocument && verdict != changed:
-		return verdict
+	case isDocument && classification != changed:
+		return classification
 	// Lines that swap places in a document may have moved to another parent.
 	case !isDocument && isReorderedText(x, y):
 		if isNumberList(x) {

@@ -8,8 +8,8 @@ import (
 	"churn-exporter/internal/lib/words"
 )
 
-// timestampsVerdict judges two texts that are the same around their timestamps.
-func timestampsVerdict(x, y string, inX, inY []timestamp.Match) Verdict {
+// classifyTimestamps judges two texts that are the same around their timestamps.
+func classifyTimestamps(x, y string, inX, inY []timestamp.Match) Classification {
 	for i, p := range inX {
 		if q := inY[i]; !p.Same(q) && x[p.Start:p.End] != y[q.Start:q.End] {
 			return restamped

@@ -52,8 +52,8 @@ func asYAML(text string) (*yamlDocument, bool) {
 	return doc, err == nil && count > 0 && isRegular(documents, 0)
 }
 
-// commentsVerdict counts comments as content: "#cloud-config" is one.
-func (y *yamlDocument) commentsVerdict(other *yamlDocument) Verdict {
+// classifyComments counts comments as content: "#cloud-config" is one.
+func (y *yamlDocument) classifyComments(other *yamlDocument) Classification {
 	slices.Sort(y.comments)
 	slices.Sort(other.comments)
 	mine := strings.Join(y.comments, "\n")

@@ -88,7 +88,7 @@ func gravestFirst(changes []classify.Change, positions []int) []int {
 		positions = append(positions, i)
 	}
 	slices.SortStableFunc(positions, func(i, j int) int {
-		if changes[i].Verdict == changes[j].Verdict {
+		if changes[i].Classification == changes[j].Classification {
 			return 0
 		}
 		return changes[j].Gravity() - changes[i].Gravity()

@@ -40,7 +40,7 @@ func (f *finding) open(r raisedTrack) {
 
 // earlierTurns pairs a track's latest buckets with its latest writers, up to the occurrence at hand.
 func (t *track) earlierTurns() (turns []model.Turn) {
-	first, _ := t.run(t.verdict.quiet)
+	first, _ := t.run(t.judgement.quiet)
 	offset := len(t.buckets) - len(t.writers)
 	for i := max(first, offset); i < len(t.buckets)-1; i++ {
 		turns = append(turns, model.Turn{Time: time.Unix(0, t.buckets[i].at).UTC(), Controller: t.writers[i-offset].Controller()})

@@ -21,7 +21,7 @@ const (
 func (s *Store) explain(op *operation.Operation, shown proof.Result, observed []observation) (why explanation) {
 	for i := range observed {
 		o := &observed[i]
-		if o.track.verdict.isHint && !o.Clues.IsProgress && why.hinted == nil {
+		if o.track.judgement.isHint && !o.Clues.IsProgress && why.hinted == nil {
 			why.hinted = o
 		}
 	}
@@ -31,7 +31,7 @@ func (s *Store) explain(op *operation.Operation, shown proof.Result, observed []
 	case len(observed) > 0:
 		o := observed[0]
 		why.reason = s.reasons[o.Kind]
-		if o.track.verdict.isHeartbeat {
+		if o.track.judgement.isHeartbeat {
 			why.reason = "It is a heartbeat, at a normal rate."
 		} else if o.Kind == proof.Undone {
 			why.reason = "The parties have not undone each other often enough to prove a fight."

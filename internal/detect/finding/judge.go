@@ -8,8 +8,8 @@ import (
 	"churn-exporter/internal/model"
 )
 
-// verdict is what the rules say of a track.
-type verdict struct {
+// judgement is what the rules say of a track.
+type judgement struct {
 	// severity is empty if the track is not raised. It may then be a hint.
 	severity model.Severity
 	harm     model.Harm
@@ -40,17 +40,17 @@ func requiredPart(wasReached bool) float64 {
 }
 
 // judge applies the rules to a track that has just taken an occurrence.
-func (s *Store) judge(o observation, record *record) (v verdict) {
+func (s *Store) judge(o observation, record *record) (j judgement) {
 	t := o.track
 	if t.count == 1 || o.Kind == proof.Undone && len(t.parties()) < 2 {
-		return v
+		return j
 	}
 	if o.op.Untimed {
 		return s.judgeUntimed(o)
 	}
 	isUnderInfo := false
 	for i, r := range s.rules[o.Kind] {
-		wasReached := t.isRaised() && t.verdict.reached&(1<<i) != 0
+		wasReached := t.isRaised() && t.judgement.reached&(1<<i) != 0
 		var isReached bool
 		if r.over == oneObject {
 			isReached = !isUnderInfo && s.reachesOnObject(o, r, wasReached)
@@ -62,14 +62,14 @@ func (s *Store) judge(o observation, record *record) (v verdict) {
 		switch {
 		case !isReached:
 		case r.severity == "":
-			v.isHint = true
+			j.isHint = true
 		default:
-			v.raise(r.severity, r.harm)
-			v.reached |= 1 << i
-			v.pause = max(v.pause, t.longestPause(2*r.limit.Within))
+			j.raise(r.severity, r.harm)
+			j.reached |= 1 << i
+			j.pause = max(j.pause, t.longestPause(2*r.limit.Within))
 		}
 	}
-	return s.complete(o, v)
+	return s.complete(o, j)
 }
 
 func (s *Store) reachesOnObject(o observation, r rule, wasReached bool) bool {
@@ -147,40 +147,40 @@ func (t *track) beginsPass() bool {
 }
 
 // judgeUntimed goes by the count alone. Without a clock, new times and new values may be any poll or any work.
-func (s *Store) judgeUntimed(o observation) (v verdict) {
+func (s *Store) judgeUntimed(o observation) (j judgement) {
 	switch {
 	case o.track.count < untimedCount:
 	case o.Kind == proof.Undone, o.Kind == proof.Reverted:
-		v.raise(model.Warning, model.ConfigurationUndone)
+		j.raise(model.Warning, model.ConfigurationUndone)
 	case o.Kind == proof.Returned, o.Kind == proof.Reordered, o.Kind == proof.Unchanged, o.Kind == proof.SameName:
-		v.raise(model.Warning, model.Load)
+		j.raise(model.Warning, model.Load)
 	}
-	return s.complete(o, v)
+	return s.complete(o, j)
 }
 
 // complete adds when a raised track is over, and whether an `expected:` entry accepts it.
-func (s *Store) complete(o observation, v verdict) verdict {
-	if v.severity == "" && !v.isHint {
-		return v
+func (s *Store) complete(o observation, j judgement) judgement {
+	if j.severity == "" && !j.isHint {
+		return j
 	}
-	v.quiet = max(s.minQuiet, min(maxQuiet, pausesToClear*v.pause))
+	j.quiet = max(s.minQuiet, min(maxQuiet, pausesToClear*j.pause))
 	entry := s.expected.entryFor(o)
-	v.accepted = accepting(entry, o.track)
+	j.accepted = accepting(entry, o.track)
 	switch {
-	case v.accepted == nil:
+	case j.accepted == nil:
 	case entry.BuiltIn:
-		return verdict{isHeartbeat: true}
+		return judgement{isHeartbeat: true}
 	default:
-		v.isHint = false
+		j.isHint = false
 	}
-	return v
+	return j
 }
 
-func (v *verdict) raise(severity model.Severity, harm model.Harm) {
-	if v.severity != model.Warning {
-		v.severity = severity
+func (j *judgement) raise(severity model.Severity, harm model.Harm) {
+	if j.severity != model.Warning {
+		j.severity = severity
 	}
-	v.harm = graver(v.harm, harm)
+	j.harm = graver(j.harm, harm)
 }
 
 func graver(a, b model.Harm) model.Harm {

@@ -46,7 +46,7 @@ func (f *finding) take(r raisedTrack, order uint64) {
 	if !t.isRaised() || t.finding != f {
 		f.admit(r, order)
 	}
-	t.until = r.op.Time.Add(t.verdict.quiet)
+	t.until = r.op.Time.Add(t.judgement.quiet)
 	t.membership.culprits = r.culprits
 	t.claim = claimOf(r.observation)
 	for _, place := range r.Places {
@@ -55,12 +55,12 @@ func (f *finding) take(r raisedTrack, order uint64) {
 		}
 	}
 
-	f.until = timestamp.Later(f.until, r.op.Time.Add(max(t.verdict.quiet, f.quietBetweenEpisodes())))
+	f.until = timestamp.Later(f.until, r.op.Time.Add(max(t.judgement.quiet, f.quietBetweenEpisodes())))
 	if f.Severity != model.Warning {
-		f.Severity = t.verdict.severity
+		f.Severity = t.judgement.severity
 	}
 	f.wasWarning = f.wasWarning || f.Severity == model.Warning
-	f.Harm = graver(f.Harm, t.verdict.harm)
+	f.Harm = graver(f.Harm, t.judgement.harm)
 	if r.restartsPods() {
 		f.Harm = model.PodsRestart
 	}
@@ -98,7 +98,7 @@ func (f *finding) admit(r raisedTrack, order uint64) {
 		f.AlsoOn = append(slices.Clone(f.AlsoOn), resource)
 	}
 	// An episode does not reach back into the one before.
-	_, began := t.run(t.verdict.quiet)
+	_, began := t.run(t.judgement.quiet)
 	isInThisEpisode := f.Episodes == nil || began.After(f.Episodes[len(f.Episodes)-1].LastSeen)
 	if isInThisEpisode && began.Before(f.FirstSeen) {
 		f.FirstSeen = began

@@ -36,7 +36,7 @@ func (s *Store) file(observed []observation) *finding {
 	wasOpen := f.Open
 	severityBefore := f.Severity
 	for _, r := range raised {
-		if acceptsAlike(r.track.verdict.accepted, f.Accepted) {
+		if acceptsAlike(r.track.judgement.accepted, f.Accepted) {
 			s.joins++
 			s.takeOver(r.track, f)
 			f.take(r, s.joins)
@@ -73,7 +73,7 @@ func (s *Store) takeOver(t *track, next *finding) {
 // findingFor returns the finding that one of the tracks is in, or that of the same bug, or a new one.
 func (s *Store) findingFor(raised []raisedTrack) *finding {
 	lead := raised[0]
-	accepted := lead.track.verdict.accepted
+	accepted := lead.track.judgement.accepted
 	for _, r := range raised {
 		t := r.track
 		// Measuring a rate is too slow for each write of a storm, so a track's place is checked once in each bucket.
@@ -193,7 +193,7 @@ func (f *finding) hasLikePace(r raisedTrack) bool {
 	}
 	isPolled := func(perSecond float64) bool { return perSecond*shortestTimer.Seconds() <= 1 }
 	pace := r.track.rhythm().perSecond
-	isAlike := f.Severity == r.track.verdict.severity && (f.Harm != model.Load || isPolled(f.pace) == isPolled(pace))
+	isAlike := f.Severity == r.track.judgement.severity && (f.Harm != model.Load || isPolled(f.pace) == isPolled(pace))
 	return isAlike || f.isWithin(apart, pace)
 }
 

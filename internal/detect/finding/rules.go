@@ -42,7 +42,7 @@ const (
 	certainOrSteady
 )
 
-// table holds the rules for each kind of occurrence. docs/findings.md gives it to users.
+// table holds the rules for each kind of occurrence. docs/config.md gives it to users.
 type table [proof.Kinds][]rule
 
 // untimedCount is the threshold for input that has no times.
@@ -96,7 +96,8 @@ func newTable(t config.Thresholds) *table {
 		proof.Copy: {lasting(warn(t.Runaway, model.StorageFills, nothingMore), 3), lasting(hintIfSteady, 3)},
 
 		// It was asked again.
-		proof.Refused:         {info(t.SlowRefusals), load(t.RejectedLoop), fastInAll, inAll},
+		proof.Refused: {info(t.SlowRefusals), load(t.RejectedLoop), fastInAll, inAll},
+		// kubectl drain asks 12 times a minute, which must stay under the default threshold.
 		proof.BlockedEviction: {load(t.BlockedEvictions), lasting(hintIfRepeated, 30)},
 		proof.Listed:          {info(t.ReadLoop), load(t.Lists), fastInAll, inAll},
 		proof.Fetched:         {load(t.Gets)},

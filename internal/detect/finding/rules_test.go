@@ -12,7 +12,7 @@ func TestEachKindHasRules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// A verdict has a bit for each.
+	// A judgement has a bit for each.
 	const mostRules = 8
 	for kind, rules := range newTable(cfg.Thresholds) {
 		if len(rules) == 0 || len(rules) > mostRules {

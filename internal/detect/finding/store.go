@@ -114,9 +114,9 @@ func (s *Store) Observe(op *operation.Operation, shown proof.Result) {
 			continue
 		}
 		o.track.add(op, o.Occurrence, shown.Prompted, s.buckets[o.Kind])
-		o.track.setVerdict(s.judge(o, record))
+		o.track.setJudgement(s.judge(o, record))
 		observed = append(observed, o)
-		if o.track.verdict.severity != "" {
+		if o.track.judgement.severity != "" {
 			raised = append(raised, o)
 		}
 	}

@@ -21,8 +21,8 @@ type track struct {
 	remover           string
 	// rival is a fight's last write before the one at hand, which a new finding shows.
 	latest, rival *model.Write
-	// verdict is as of the latest occurrence.
-	verdict verdict
+	// judgement is as of the latest occurrence.
+	judgement judgement
 	// membership is set once the track has been raised.
 	*membership
 }
@@ -86,12 +86,12 @@ func (t *track) exceeds(perMinute float64) bool {
 	return float64(t.count) > perMinute && margin*t.rhythm().perSecond*60 > perMinute
 }
 
-// setVerdict keeps a raised track's times and rules while it dips below its thresholds, so that it goes on if it recovers in time.
-func (t *track) setVerdict(v verdict) {
-	if t.isRaised() && v.severity == "" {
-		v.pause = t.verdict.pause
-		v.quiet = t.verdict.quiet
-		v.reached = t.verdict.reached
+// setJudgement keeps a raised track's times and rules while it dips below its thresholds, so that it goes on if it recovers in time.
+func (t *track) setJudgement(j judgement) {
+	if t.isRaised() && j.severity == "" {
+		j.pause = t.judgement.pause
+		j.quiet = t.judgement.quiet
+		j.reached = t.judgement.reached
 	}
-	t.verdict = v
+	t.judgement = j
 }

@@ -54,8 +54,8 @@ func (f *finding) restartQuiet(now time.Time) {
 	f.disputes.prolong(f.LastSeen, f.until)
 	for t := range f.tracks {
 		// Or the gap would pass for the loop's own pause, and break its rhythm.
-		t.delay(max(0, now.Sub(time.Unix(0, t.last()))-t.verdict.pause))
-		t.until = now.Add(t.verdict.quiet)
+		t.delay(max(0, now.Sub(time.Unix(0, t.last()))-t.judgement.pause))
+		t.until = now.Add(t.judgement.quiet)
 	}
 }
 
