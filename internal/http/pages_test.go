@@ -91,6 +91,10 @@ func TestDroppedNoOpsAreNotZeroWithoutAdmission(t *testing.T) {
 	expect(t, s.text("/"), "Dropped no-opsnot measured")
 	expect(t, s.text("/controller?id=stamper"), "Dropped no-opsnot measured")
 	expect(t, s.text("/coverage"), "Dropped no-ops: not measured", "admission.enabled")
+
+	tapped := newSite(t, Options{Tap: true})
+	tapped.restamp(widget("shop", "a"), "stamper")
+	expect(t, tapped.text("/"), "Dropped no-opsnone through the tap")
 }
 
 func TestMaskedChangeSaysHowToSeeIt(t *testing.T) {

@@ -141,7 +141,11 @@ func limitsOfNoFindings(status *model.Status) (notes []string) {
 	if seen < 10*time.Minute {
 		notes = append(notes, fmt.Sprintf("Only %s have been seen, and a slow loop takes minutes to become a finding.", report.Span(seen)))
 	}
-	if !status.Admission {
+	switch {
+	case status.Admission:
+	case status.Tap:
+		notes = append(notes, "Admission is off, so no-op writes that the API server drops are measured only through the tap.")
+	default:
 		notes = append(notes, "Admission is off, so no-op writes that the API server drops are not measured.")
 	}
 	return notes
