@@ -45,7 +45,12 @@ func (d *Digester) Shorten(object string) (short string, sum Sum) {
 	if len(large) == 0 {
 		return object, 0
 	}
+	size := len(object)
+	for _, v := range large {
+		size -= v.end - v.start - digestBytes
+	}
 	var out strings.Builder
+	out.Grow(size)
 	done := 0
 	for _, v := range large {
 		out.WriteString(object[done:v.start])
@@ -58,18 +63,32 @@ func (d *Digester) Shorten(object string) (short string, sum Sum) {
 	return out.String(), max(sum, 1)
 }
 
-// Restore undoes Shorten for each value that a later version of the object still has.
-// complete is false if a digest remains, because the later version changed or removed that value.
+// Restore undoes Shorten with the large values of a later version of the object.
+// complete is false if that version has changed or removed one of them.
 func (d *Digester) Restore(short, later string) (restored string, complete bool) {
-	var pairs []string
+	values := map[string]string{}
 	for _, v := range d.largeValues(later) {
-		pairs = append(pairs, d.of(later[v.start:v.end]), later[v.start:v.end])
-		for _, inner := range v.inner {
-			pairs = append(pairs, d.of(later[inner.start:inner.end]), later[inner.start:inner.end])
+		for _, s := range append(v.inner, v.span) {
+			values[d.of(later[s.start:s.end])] = later[s.start:s.end]
 		}
 	}
-	restored = strings.NewReplacer(pairs...).Replace(short)
-	return restored, !strings.Contains(restored, prefix)
+	var out strings.Builder
+	out.Grow(len(later))
+	for {
+		at := strings.Index(short, prefix)
+		if at < 0 {
+			out.WriteString(short)
+			return out.String(), true
+		}
+		end := min(at+digestBytes, len(short))
+		value, isKept := values[short[at:end]]
+		if !isKept {
+			return "", false
+		}
+		out.WriteString(short[:at])
+		out.WriteString(value)
+		short = short[end:]
+	}
 }
 
 func (d *Digester) of(value string) string {

@@ -22,6 +22,8 @@ const (
 	garbageTime  = 400 * time.Millisecond
 	calmGarbage  = 7 << 20
 	stormGarbage = 32 << 20
+	// A list allocates as fast as a storm, but retains more than this share. It is soon over, and would only raise the peak.
+	fillingShare = 0.15
 	// During a storm, GOGC is set again this often. Otherwise, once the storm ended, garbage would slowly fill all that it allows.
 	stormReview = time.Second
 )
@@ -49,13 +51,17 @@ type usage struct {
 	live int64
 	// fragmentation is the unused space between live objects, and overhead what the runtime needs beside the heap.
 	fragmentation, overhead int64
-	// perSecond is how fast memory has lately been allocated.
-	perSecond float64
+	// perSecond is how fast memory has lately been allocated, and retained the share of that which is still live.
+	perSecond, retained float64
 }
 
 // garbage is how much may gather before the next collection.
 func (u usage) garbage() int64 {
-	return max(u.live/garbageShare, calmGarbage, int64(min(u.perSecond*garbageTime.Seconds(), stormGarbage)))
+	calm := max(u.live/garbageShare, calmGarbage)
+	if u.retained > fillingShare {
+		return calm
+	}
+	return max(calm, int64(min(u.perSecond*garbageTime.Seconds(), stormGarbage)))
 }
 
 func (u usage) isStorm() bool { return u.garbage() > usage{live: u.live}.garbage() }
@@ -134,10 +140,11 @@ func awaitCollection(ctx context.Context, review <-chan time.Time) bool {
 	}
 }
 
-// usageReader remembers the last reading, to give the rate of allocation.
+// usageReader remembers the last reading, to give the rates of allocation and growth.
 type usageReader struct {
-	at        time.Time
-	allocated int64
+	at              time.Time
+	allocated, live int64
+	retained        float64
 }
 
 func (g *usageReader) read() usage {
@@ -155,8 +162,16 @@ func (g *usageReader) read() usage {
 	heap := fragmentation + value(4) + value(5) + value(6)
 
 	now := time.Now()
-	u := usage{live: live, fragmentation: fragmentation, overhead: total - heap, perSecond: float64(allocated-g.allocated) / now.Sub(g.at).Seconds()}
+	since := float64(allocated - g.allocated)
+	// A single reading is misled by buffers that come and go.
+	const newShare = 0.25
+	g.retained += newShare * (float64(live-g.live)/max(since, 1) - g.retained)
+	u := usage{
+		live: live, fragmentation: fragmentation, overhead: total - heap,
+		perSecond: since / now.Sub(g.at).Seconds(), retained: g.retained,
+	}
 	g.at = now
 	g.allocated = allocated
+	g.live = live
 	return u
 }

@@ -20,11 +20,12 @@ func TestGarbageIsSmallExceptInAStorm(t *testing.T) {
 		usage
 		percent int
 	}{
-		"a large cache gets a fifth":         {usage{live: 200 * mib}, 20},
-		"a small one gets the least":         {usage{live: 14 * mib}, 50},
-		"a storm gets more":                  {usage{live: 16 * mib, perSecond: 40 * mib}, 100},
-		"but not without bound":              {usage{live: 16 * mib, perSecond: 4000 * mib}, 200},
-		"and a large cache already has that": {usage{live: 200 * mib, perSecond: 4000 * mib}, 20},
+		"a large cache gets a fifth":           {usage{live: 200 * mib}, 20},
+		"a small one gets the least":           {usage{live: 14 * mib}, 50},
+		"a storm gets more":                    {usage{live: 16 * mib, perSecond: 40 * mib}, 100},
+		"a list that fills the cache does not": {usage{live: 14 * mib, perSecond: 40 * mib, retained: 0.4}, 50},
+		"a storm's room has a bound":           {usage{live: 16 * mib, perSecond: 4000 * mib}, 200},
+		"and a large cache already has that":   {usage{live: 200 * mib, perSecond: 4000 * mib}, 20},
 	} {
 		if got := tc.garbagePercent(); got != tc.percent {
 			t.Errorf("%s: GOGC is %d, want %d", why, got, tc.percent)
