@@ -1,4 +1,5 @@
 # hack/dist.sh runs this as a snapshot, which publishes nothing. Every time in an archive is the commit's, so that two builds are equal.
+# It comes from the script, because GoReleaser takes the present time in a checkout that has no remote.
 version: 2
 project_name: churn-exporter
 dist: .tools/goreleaser
@@ -9,7 +10,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    mod_timestamp: "{{ .CommitTimestamp }}"
+    mod_timestamp: "{{ .Env.COMMIT_SECONDS }}"
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     # A copy and no link, which a zip file cannot hold. As a second build, it would stand in the archive in no fixed order.
     hooks:

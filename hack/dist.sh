@@ -13,7 +13,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 commit_time() { git log -1 --date="format-local:$1" --format=%cd; }
 COMMIT_DATE=$(commit_time %Y-%m-%dT%H:%M:%SZ)
-export COMMIT_DATE
+COMMIT_SECONDS=$(git log -1 --format=%ct)
+export COMMIT_DATE COMMIT_SECONDS
 mkdir "$work/release"
 
 # GoReleaser has no flag for either setting. Its folder holds logs with the time of the run, and so is not the result.
