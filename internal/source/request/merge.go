@@ -1,7 +1,6 @@
 package request
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -109,26 +108,51 @@ func newStoredList(list rawjson.Value) storedList {
 // closest returns the index of the stored item that has most in common with an item of a patch.
 // The one at the item's own position wins a tie. It returns -1 if there is neither.
 func (l storedList) closest(item rawjson.Value, position int) int {
-	// A trait that more items have does not tell them apart, and to count it would take quadratic time.
-	const mostSharing = 32
+	traits := traitsOf(item)
 	best := -1
+	bestScore := 0
 	if position < len(l.items) && l.items[position].Exists() {
 		best = position
+		bestScore = l.shared(position, traits)
 	}
-	shared := map[int]int{}
-	for _, t := range traitsOf(item) {
-		if sharing := l.having[t]; len(sharing) <= mostSharing {
-			for _, i := range sharing {
-				shared[i]++
-			}
-		}
+	if best >= 0 && l.items[best].Raw() == item.Raw() {
+		return best
 	}
-	for _, i := range slices.Sorted(maps.Keys(shared)) {
-		if l.items[i].Exists() && shared[i] > shared[best] {
+	for _, i := range l.candidates(traits) {
+		if score := l.shared(i, traits); l.items[i].Exists() && score > bestScore {
 			best = i
+			bestScore = score
 		}
 	}
 	return best
+}
+
+// candidates returns, in order, the items that have one of the rarer traits. To try every item would take quadratic time.
+func (l storedList) candidates(traits []trait) (indexes []int) {
+	const rare = 32
+	rarest := len(l.items)
+	for _, t := range traits {
+		if sharing := len(l.having[t]); sharing > 0 {
+			rarest = min(rarest, sharing)
+		}
+	}
+	for _, t := range traits {
+		if len(l.having[t]) <= max(rare, rarest) {
+			indexes = append(indexes, l.having[t]...)
+		}
+	}
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
+}
+
+// shared counts the traits that a stored item has.
+func (l storedList) shared(index int, traits []trait) (count int) {
+	for _, t := range traits {
+		if _, has := slices.BinarySearch(l.having[t], index); has {
+			count++
+		}
+	}
+	return count
 }
 
 // keyOf returns the key of a pair of members, one of which may be absent.

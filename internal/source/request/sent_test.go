@@ -28,6 +28,11 @@ func TestSentObject(t *testing.T) {
 		items = append(items, fmt.Sprintf(`{"port":%d,"p":"TCP"}`, port))
 	}
 	manyPorts := `{"spec":{"ports":[` + strings.Join(items, ",") + `]}}`
+	var pairs []string
+	for i := range 40 * 50 {
+		pairs = append(pairs, fmt.Sprintf(`{"host":"h%d","port":%d,"p":"TCP"}`, i/50, i%50))
+	}
+	grid := `{"spec":{"ports":[` + strings.Join(pairs, ",") + `]}}`
 	for _, test := range []struct{ name, subresource, contentType, body, stored, want string }{
 		{"a PUT need not send the status", "", object, `{"spec":{}}`, running, `{"spec":{},"status":{"ready":3}}`},
 		{"nor does a struct's zero status count", "", object, `{"spec":{"a":1},"status":{"ready":0,"more":{"b":""}}}`, running, running},
@@ -37,6 +42,7 @@ func TestSentObject(t *testing.T) {
 		{"a merge patch replaces a list", "", merge, `{"spec":{"ports":[{"port":2}]}}`, ports, `{"spec":{"ports":[{"port":2}]}}`},
 		{"a strategic one finds its item anywhere", "", strategic, `{"spec":{"ports":[{"port":2,"p":null}]}}`, ports, `{"spec":{"ports":[{"port":1,"p":"TCP"},{"port":2}]}}`},
 		{"also in a long list, whose items all share a member", "", strategic, `{"spec":{"ports":[{"p":"TCP","port":70}]}}`, manyPorts, manyPorts},
+		{"or where only two members together tell them apart", "", strategic, `{"spec":{"ports":[{"host":"h5","port":7}]}}`, grid, grid},
 		{"and its directives are no fields", "", strategic, `{"spec":{"$retainKeys":["ports"],"ports":[{"$patch":"delete","port":9}]}}`, ports, ports},
 		{"a finalizer that is there", "", strategic, `{"metadata":{"finalizers":["b"]}}`, `{"metadata":{"finalizers":["a","b"]}}`, `{"metadata":{"finalizers":["a","b"]}}`},
 		{"a JSON patch that does not apply", "", jsonPatch, `[{"op":"remove","path":"/absent"}]`, running, unknown},
