@@ -167,3 +167,30 @@ func TestAnEvictionMayHideALoopOnlyIfWhatWasEvictedCouldReachAThreshold(t *testi
 		}
 	}
 }
+
+func TestALoopThatHasBeenRaisedMakesNoEvictionSuspect(t *testing.T) {
+	s := newScene(t)
+	s.repeat(20000, second, func(i int) { s.drop("a", fmt.Sprint(i)) })
+	s.wait(24 * time.Hour)
+	s.repeat(1200, 100*time.Millisecond, func(int) { s.drop("b", "storm") })
+	s.drop("a", "one-more")
+	if s.MayHaveMissed() || s.evicted[pipeline.StoreTracks] == 0 || s.raised() != "no-op-loop by b" {
+		t.Errorf("may have missed a loop is %t, with %d evictions and the findings %q", s.MayHaveMissed(), s.evicted[pipeline.StoreTracks], s.raised())
+	}
+}
+
+// An image that returns every 25 minutes is a loop, and a setting that does is not.
+func TestAWorkloadThatRolledOutIsMissedForLonger(t *testing.T) {
+	const workload = `{"spec":{"paused":%t,"template":{"spec":{"containers":[{"name":"c","image":%q}]}}}}`
+	for _, rollsOut := range []bool{false, true} {
+		s := newScene(t)
+		s.resource = "deployments.apps"
+		s.objects["x"] = fmt.Sprintf(workload, false, "old")
+		s.write("a", "x", workload, !rollsOut, pick(rollsOut, "old", "new"))
+		// These evict each record 20 minutes after its write.
+		s.repeat(21000, 60*time.Millisecond, func(i int) { s.write("a", fmt.Sprint(i), `{"spec":{"v":"v%d"}}`, i) })
+		if s.MayHaveMissed() != rollsOut {
+			t.Errorf("with a rollout %t, may have missed a loop is %t", rollsOut, !rollsOut)
+		}
+	}
+}

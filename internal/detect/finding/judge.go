@@ -123,7 +123,7 @@ func (s *Store) reachesInAll(o observation, r rule, record *record, part float64
 	}
 	sum := record.total(key)
 	sum.add(o.op.Time, weight, bucketsInAll(r))
-	if r.over == allObjects {
+	if r.over == allObjects && !t.isRaised() {
 		s.ceilings[o.Kind].add(o.op.Time, weight, bucketsInAll(r))
 	}
 	if sum.firstSubject == 0 {

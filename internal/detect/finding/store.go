@@ -64,7 +64,8 @@ type Store struct {
 	// coverage is keyed by group and resource.
 	coverage    map[[2]string]model.Coverage
 	seesSecrets bool
-	// ceilings holds, for each kind, the most that one total could be: all its totals, and all that evicted records could have added.
+	// ceilings holds, for each kind, the most that a total which has not been raised could be: the sum of
+	// all such totals, and of all that evicted records could have added.
 	ceilings      [proof.Kinds]series
 	mayHaveMissed bool
 }

@@ -226,6 +226,17 @@ func TestItCameBack(t *testing.T) {
 				s.write("a", "o", `{"status":{"unready":%d}}`, i%2)
 			})
 		}},
+		{"a status that reports 100 changes a second, read in batches", "with no change behind it", "volatile-value by a", func(s *scene, loud bool) {
+			const perBatch = 40
+			s.repeat(150, 400*time.Millisecond, func(batch int) {
+				for i := 0; i < perBatch && !loud; i++ {
+					s.write("b", fmt.Sprint("child", batch*perBatch+i), `{%s,"status":{"ready":true}}`, owned)
+				}
+				for i := range perBatch {
+					s.write("a", "o", `{"status":{"last":"child%d"}}`, batch*perBatch+i)
+				}
+			})
+		}},
 		{"a phase that returns every few minutes", "a setting that does, under one name", "flip-flop by a", func(s *scene, loud bool) {
 			s.repeat(8, 3*minute, func(i int) { s.write("a", "x", `{%q:{"level":"l%d"}}`, pick(loud, "status", "spec"), i%2) })
 		}},

@@ -16,5 +16,10 @@ type Eviction struct {
 var provedByPast = []Kind{Undone, Returned, Reverted, Grown, NewValue}
 
 func (o *object) eviction(now time.Time) Eviction {
-	return Eviction{Kinds: provedByPast, Count: o.changes, Idle: now.Sub(o.lastAt), At: now}
+	kinds := provedByPast
+	if o.hasRolledOut {
+		// Only the past tells an image that returns from a release.
+		kinds = append([]Kind{Restart}, kinds...)
+	}
+	return Eviction{Kinds: kinds, Count: o.changes, Idle: now.Sub(o.lastAt), At: now}
 }

@@ -221,8 +221,9 @@ func (o *object) inherit(origin uint64, owner *object) {
 }
 
 func (p *Prover) noteDependentChange(op *operation.Operation, origin uint64) {
-	// A controller that works through a backlog reports many changes at once.
-	const mostUnreported = 8
+	// A controller that works through a backlog reports many changes at once. And watches are read in batches,
+	// so the changes of 400 ms may all be handled before the first status that reports one.
+	const mostUnreported = 64
 	changesNothing := op.Verb == operation.Update && !op.ChangesState()
 	// Kubernetes' own statuses are follow-ons in any case, and need memory only to be put down to a loop.
 	if op.Owner == nil || changesNothing || origin == 0 && hasBuiltInOwner(op) {

@@ -132,6 +132,8 @@ type object struct {
 	growing    []growth
 	// changes counts the writes that may be part of a cycle: those that undid another, or changed its state and were no follow-on.
 	changes int
+	// hasRolledOut is true once one of those writes has changed its pod template.
+	hasRolledOut bool
 	// lastBy and lastAt describe its latest stored write.
 	lastBy operation.Party
 	lastAt time.Time

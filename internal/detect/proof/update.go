@@ -26,6 +26,7 @@ func (p *Prover) proveUpdate(op *operation.Operation, own *object, isFollowOn bo
 	if isUndone || op.ChangesState() {
 		own.changes++
 	}
+	own.hasRolledOut = own.hasRolledOut || op.Write.Rollout
 
 	// explanation is the occurrence that says what kind of write this was, even if it is too early to count it.
 	var explanation Occurrence
