@@ -11,7 +11,7 @@ import (
 // batchBytes ends a batch early. It bounds the memory of a batch, and lets a flood through at full speed.
 const batchBytes = 256 << 10
 
-// batched returns a copy of cfg whose connections are read in batches, except while isListing is true.
+// batched returns a copy of cfg whose connections are read in batches. No batch begins while isListing is true.
 //
 // At a few hundred events a second, waking a thread for each event costs more than handling it.
 // So once a connection has been drained, the next read waits for the end of the interval, and takes all that has arrived by then.
@@ -31,7 +31,8 @@ func batched(cfg *rest.Config, interval time.Duration, isListing func() bool) *r
 	return cfg
 }
 
-// batchingConn delays bytes by one interval at most. It allows one Read at a time, as HTTP clients do.
+// batchingConn delays bytes by one interval at most. It allows one Read at a time, and clears
+// any read deadline. Both suit an HTTP client, which reads in one goroutine and sets none.
 type batchingConn struct {
 	net.Conn
 	interval time.Duration

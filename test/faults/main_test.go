@@ -121,6 +121,7 @@ func startInto(t *testing.T, config *rest.Config, opts informer.Options, l *ledg
 	t.Helper()
 	opts.Timing.Discovery = 500 * time.Millisecond
 	opts.Timing.Retry = 500 * time.Millisecond
+	opts.Batch = 100 * time.Millisecond
 	opts.Log = zerolog.New(zerolog.NewTestWriter(t))
 	opts.Shed = l.shed
 	w, err := informer.New(config, opts, sink)

@@ -47,6 +47,7 @@ func New(ctx context.Context, opts Options, log zerolog.Logger, own ...prometheu
 		Changed: findings.changed,
 		Evicted: func(store pipeline.Store) { counters.Evicted(string(store)) },
 	})
+	opts.Sources.isDaemon = true
 	opts.Sources.Past.maxBytes = pastBytesInDaemon
 	opts.Sources.Past.done = func() { findings.resume(state.Findings(model.Filter{})) }
 	security, securityErr := opts.loadSecurity(log)

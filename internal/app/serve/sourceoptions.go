@@ -19,6 +19,9 @@ type SourceOptions struct {
 	Past       Past
 	Webhook    Webhook
 	Controller Controller
+
+	// isDaemon is set by serve, which runs for so long that its CPU matters.
+	isDaemon bool
 }
 
 // Scope holds the names and globs that choose namespaces and resources.

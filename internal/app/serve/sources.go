@@ -77,6 +77,9 @@ func NewSources(opts SourceOptions, pipe *pipeline.Pipeline, counters Counters, 
 // batch returns how late the informers may read an event. The later, the less CPU each costs.
 func (s *Sources) batch() time.Duration {
 	switch {
+	case !s.options.isDaemon:
+		// A command that ends would miss its last batch.
+		return 0
 	case s.Wakes != nil && s.Tap == nil:
 		// The analysis of wakes takes the time of each event from the informers.
 		return 0
@@ -84,7 +87,7 @@ func (s *Sources) batch() time.Duration {
 		// Both match requests with the events that follow them within a quarter of a second.
 		return 100 * time.Millisecond
 	default:
-		// Findings count in whole seconds.
+		// Findings count in whole seconds, and allow for a follow-on that is handled before its cause.
 		return 400 * time.Millisecond
 	}
 }

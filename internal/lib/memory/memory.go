@@ -165,7 +165,8 @@ func (g *usageReader) read() usage {
 	since := float64(allocated - g.allocated)
 	// A single reading is misled by buffers that come and go.
 	const newShare = 0.25
-	g.retained += newShare * (float64(live-g.live)/max(since, 1) - g.retained)
+	retained := float64(live-g.live) / max(since, 1)
+	g.retained += newShare * (min(max(retained, -1), 1) - g.retained)
 	u := usage{
 		live: live, fragmentation: fragmentation, overhead: total - heap,
 		perSecond: since / now.Sub(g.at).Seconds(), retained: g.retained,
