@@ -66,12 +66,8 @@ func (s *server) storageAPI(w http.ResponseWriter, r *http.Request) {
 func (s *server) storageOf(filter model.Filter, limit int) model.Storage {
 	filter.Directory = s.State
 	now := s.Now()
-	storage := model.Storage{
-		Census:          s.Census(filter, now),
-		Revisions:       s.State.Revisions(filter, now),
-		RevisionSeconds: int(model.CompactionPeriod.Seconds()),
-		Unseen:          s.unseen(),
-	}
+	storage := model.Storage{Census: s.Census(filter, now), Revisions: s.State.Revisions(filter, now), Unseen: s.unseen()}
+	storage.RevisionSeconds = scaleToOnePeriod(storage.Revisions, report.ReachOf(s.Coverage(), now))
 	for _, h := range storage.Revisions {
 		storage.RevisionsTotal = storage.RevisionsTotal.Plus(h.Amount)
 	}
@@ -86,6 +82,26 @@ func (s *server) storageOf(filter model.Filter, limit int) model.Storage {
 	storage.Objects, _ = firstOf(storage.Objects, limit)
 	storage.Revisions, _ = firstOf(storage.Revisions, limit)
 	return storage
+}
+
+// scaleToOnePeriod makes old revisions comparable, sorts them again, and returns the seconds that they now cover.
+// The API server remembers the least of the busiest resources, which would otherwise look the smallest.
+func scaleToOnePeriod(revisions []model.Holding, reach report.Reach) (period int) {
+	// The first lists end some seconds apart, and less than this is too little to scale from.
+	const leastSeconds = 30
+	period = int(min(reach.Longest(), model.CompactionPeriod).Seconds())
+	for i := range revisions {
+		h := &revisions[i]
+		seen, isWatched := reach[model.Qualified(h.Group, h.Resource)]
+		if !isWatched || seen < leastSeconds || seen > period-leastSeconds {
+			continue
+		}
+		h.SeenSeconds = seen
+		h.Count = h.Count * period / seen
+		h.Bytes = h.Bytes * period / seen
+	}
+	model.SortHoldings(revisions)
+	return period
 }
 
 // unseen names what etcd may hold that is not watched. Events and Secrets come first, as they are often the most.

@@ -56,3 +56,25 @@ func TestStorageSaysWhatItDoesNotSee(t *testing.T) {
 		}
 	}
 }
+
+func TestOldRevisionsOfAResourceSeenBrieflyAreScaledUp(t *testing.T) {
+	s := newSite(t, Options{Census: func(model.Filter, time.Time) model.Census { return model.Census{} }})
+	s.restamp(widget("shop", "a"), "stamper")
+	for _, c := range []struct {
+		why                   string
+		widgets, others       time.Duration
+		wantCount, wantPeriod int
+		wantOnPage            string
+	}{
+		{"both are seen for long enough", time.Hour, time.Hour, 24, 300, "in the last 5 min"},
+		{"both are seen as briefly", time.Minute, time.Minute, 24, 60, "in the last 60s"},
+		{"widgets are seen for a fifth of the period", time.Minute, time.Hour, 120, 300, "120 estimated from 60s"},
+	} {
+		s.coverage[0].Since = s.now.Add(-c.widgets)
+		s.coverage = append(s.coverage[:1], model.Coverage{Resource: "pods", State: model.Watching, Since: s.now.Add(-c.others)})
+		if got := s.storage(""); got.RevisionsTotal.Count != c.wantCount || got.RevisionSeconds != c.wantPeriod {
+			t.Errorf("%s: got %d revisions in %d s", c.why, got.RevisionsTotal.Count, got.RevisionSeconds)
+		}
+		expect(t, s.text("/storage"), c.wantOnPage)
+	}
+}

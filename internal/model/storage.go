@@ -32,6 +32,8 @@ type Holding struct {
 	Amount
 	// Growth is the net change in live objects over Census.GrowthSeconds.
 	Growth Amount `json:"growth,omitzero"`
+	// SeenSeconds is set for old revisions that were counted over only that long, and scaled up to Storage.RevisionSeconds.
+	SeenSeconds int `json:"seenSeconds,omitempty"`
 }
 
 // SortHoldings puts the largest first.

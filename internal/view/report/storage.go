@@ -59,7 +59,20 @@ func (s Storage) GrowthTitle() string {
 }
 
 // RevisionPeriod is the time that the old revisions cover.
-func (s Storage) RevisionPeriod() string { return minutes(s.RevisionSeconds) }
+func (s Storage) RevisionPeriod() string {
+	if period := time.Duration(s.RevisionSeconds) * time.Second; period < model.CompactionPeriod {
+		return Span(period)
+	}
+	return minutes(s.RevisionSeconds)
+}
+
+// Scaled says that a holding's figures are an estimate. It is empty if they were counted.
+func (Storage) Scaled(h model.Holding) string {
+	if h.SeenSeconds == 0 {
+		return ""
+	}
+	return "estimated from " + Span(time.Duration(h.SeenSeconds)*time.Second)
+}
 
 func minutes(seconds int) string {
 	return fmt.Sprintf("%.0f min", (time.Duration(seconds) * time.Second).Minutes())
@@ -111,7 +124,11 @@ func (s Storage) lines(width, rows int) []string {
 		header: []string{"WRITER", "RESOURCE", "NAMESPACE", "REVISIONS", "SIZE"},
 	}
 	for _, h := range largestOf(s.Revisions, rows) {
-		revisions.rows = append(revisions.rows, holdingCells(&h))
+		cells := holdingCells(&h)
+		if scaled := s.Scaled(h); scaled != "" {
+			cells[len(cells)-1] += ", " + scaled
+		}
+		revisions.rows = append(revisions.rows, cells)
 	}
 	if len(s.Revisions) == 0 {
 		revisions.sentences = []string{"No update or deletion has been seen."}
