@@ -65,7 +65,7 @@ elsewhere, and as JSON, it prints once. Exits 0 whatever it finds, and 2 on an e
 	}
 	cmd.Flags().BoolVar(&storage, "storage", false, "show what fills etcd: the objects that stay, and old revisions")
 	cmd.Flags().DurationVar(&interval, "interval", 2*time.Second, "time between refreshes")
-	cmd.Flags().DurationVar(&duration, "for", 0, "without an exporter, how long to watch live before printing once (default: 30s if there is little past)")
+	cmd.Flags().DurationVar(&duration, "for", 0, "without an exporter, how long to watch live before printing once (default: 30s if the API server remembers less than that)")
 	flags.register(cmd)
 	return cmd
 }

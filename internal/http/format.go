@@ -90,7 +90,7 @@ func explainEvidence(e model.Evidence) string {
 	case model.ByRequest:
 		return "The request itself was seen."
 	case model.ByManagedFields:
-		return "In managedFields, it took the changed fields or is the one entry that moved."
+		return "The object's managedFields show that it made the write."
 	case model.Inferred:
 		return "Inferred, not known: it owns a list that was only reordered, but any client may have reordered it."
 	default:

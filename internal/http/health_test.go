@@ -1,6 +1,7 @@
 package http
 
 import (
+	"errors"
 	"net/http"
 	"testing"
 	"time"
@@ -64,4 +65,13 @@ func TestAControllersCountsDoNotDependOnTheSample(t *testing.T) {
 		s.update(widget([]string{"shop", "shop", "bank"}[n%3], "web"), "stamper", stamped(n%50), stamped(n%50+1))
 	}
 	expect(t, s.get("/controller?id=stamper", http.StatusOK), `"Writes">2,000<`, `"Writes">1,000<`, "3,000 of 3,000 writes were wasted")
+}
+
+func TestARefusedConfigShowsOnPagesAndInTheStatus(t *testing.T) {
+	var refusal error
+	s := newSite(t, Options{ConfigError: func() error { return refusal }})
+	reject(t, s.get("/api/v1/status", http.StatusOK), "configError")
+	refusal = errors.New("line 7 has an unknown key")
+	expect(t, s.get("/api/v1/status", http.StatusOK), `"configError":"line 7 has an unknown key"`)
+	expect(t, s.text("/"), "line 7 has an unknown key")
 }

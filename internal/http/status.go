@@ -38,6 +38,11 @@ func (s *server) status(w http.ResponseWriter, r *http.Request) {
 	if s.Unavailable != nil {
 		status.Unavailable = s.Unavailable()
 	}
+	if s.ConfigError != nil {
+		if err := s.ConfigError(); err != nil {
+			status.ConfigError = err.Error()
+		}
+	}
 	for _, c := range s.coverageOf(q.Resource) {
 		name := model.Qualified(c.Group, c.Resource)
 		status.SomeNamespaces = status.SomeNamespaces || c.Namespaced && !c.ClusterWide

@@ -54,6 +54,8 @@ type Status struct {
 	Resources         []ResourceStatus `json:"resources"`
 	// Unavailable lists the API versions that do not answer discovery.
 	Unavailable []string `json:"unavailable,omitempty"`
+	// ConfigError says why the latest --config is not in use.
+	ConfigError string `json:"configError,omitempty"`
 }
 
 // ResourceStatus is a Coverage as the API gives it.

@@ -35,6 +35,8 @@ type Hotspot struct {
 	// Findings holds the ids of its findings. Without any, NotRaised names the threshold or the excuse.
 	Findings  []string `json:"findings,omitempty"`
 	NotRaised string   `json:"notRaised,omitempty"`
+	// Accepted is true if it has no finding because an `expected:` entry covers its loop.
+	Accepted bool `json:"accepted,omitempty"`
 	// LooksLike is a hint: a pattern that the writes resemble but do not prove. It never alerts.
 	LooksLike Pattern `json:"looksLike,omitempty"`
 	// Hint describes what resembles that pattern.

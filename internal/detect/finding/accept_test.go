@@ -131,3 +131,15 @@ func TestWhatAFindingCosts(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAHotspotSaysThatItsLoopIsAccepted(t *testing.T) {
+	for _, limit := range []int{10, 100} {
+		s := newScene(t)
+		s.configure(t, fmt.Sprintf(`expected: [{resource: "*", maxPerMinute: %d, reason: known}]`, limit))
+		s.repeat(60, second, func(int) { s.stamp("a", "x") })
+		h := s.Hotspots(model.Filter{})[0]
+		if want := limit > 60; h.Accepted != want || strings.Contains(h.NotRaised, "Reason: known") != want {
+			t.Errorf("with a limit of %d a minute, accepted is %t: %q", limit, h.Accepted, h.NotRaised)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"churn-exporter/internal/lib/bounded"
@@ -172,7 +171,11 @@ func (s *Store) judgeHotspot(h *model.Hotspot, u *usage, namespace string) {
 	switch {
 	case h.Findings != nil:
 	case accepted != nil:
-		h.NotRaised = strings.TrimSpace("It is accepted by an expected entry. " + accepted.Reason)
+		h.Accepted = true
+		h.NotRaised = "It is accepted by an expected entry."
+		if accepted.Reason != "" {
+			h.NotRaised += " Reason: " + accepted.Reason
+		}
 	case hasCleared:
 		h.NotRaised = "Its finding has cleared. " + reason
 	default:

@@ -140,6 +140,9 @@ func belowThreshold(kind proof.Kind, rules []rule) string {
 		case kind != proof.Copy && kind != proof.Pile:
 			limit += " per object"
 		}
+		if r.severity == model.Info {
+			limit = "info at " + limit
+		}
 		limits = append(limits, limit)
 	}
 	if limits == nil {

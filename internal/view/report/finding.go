@@ -114,7 +114,7 @@ func Cost(c model.Cost) string {
 	if c.RolloutsPerHour > 0 {
 		parts = append(parts, Rate(c.RolloutsPerHour)+" rollouts")
 	}
-	text := "Per hour: " + strings.Join(parts, ", ") + ". That is " + Rate(100*c.Share) + "% of all the writes seen."
+	text := "Per hour: " + strings.Join(parts, ", ") + ". It accounts for " + Rate(100*c.Share) + "% of all writes."
 	if c.FollowOnPerWrite > 0 {
 		text += " Each of its writes sets off " + Rate(c.FollowOnPerWrite) + " by others."
 	}

@@ -98,7 +98,7 @@ func Objects(h *model.Hotspot) string {
 
 func program(h *model.Hotspot) string { return joinPresent(" ", h.Who().String(), h.ClientVersion) }
 
-// findingsOrHint points to a hotspot's findings or gives its hint. It is empty if it has neither.
+// findingsOrHint points to a hotspot's findings, says that its loop is accepted, or gives its hint. It is empty otherwise.
 func findingsOrHint(h *model.Hotspot, findings []model.Finding) string {
 	var patterns []string
 	for _, f := range findings {
@@ -109,6 +109,9 @@ func findingsOrHint(h *model.Hotspot, findings []model.Finding) string {
 	var sentences []string
 	if len(patterns) > 0 {
 		sentences = append(sentences, "See the "+strings.Join(patterns, " and the ")+" above.")
+	}
+	if h.Accepted {
+		sentences = append(sentences, h.NotRaised)
 	}
 	if h.LooksLike != "" {
 		sentences = append(sentences, fmt.Sprintf("Hint: not proved, but it looks like %s.", h.LooksLike))
@@ -131,7 +134,7 @@ func printHotspots(out io.Writer, s summary) {
 		printWrapped(out, indent, indent, labelled("Fields: ", strings.Join(h.Paths, ", ")))
 		printWrapped(out, indent, indent, findingsOrHint(h, s.findings))
 		printAdvice(out, indent+"If so: ", indent, h.Advice)
-		if i == 0 && len(s.findings) == 0 {
+		if i == 0 && len(s.findings) == 0 && !h.Accepted {
 			// This is the first thing that the reader of a clean report asks.
 			printWrapped(out, indent, indent, labelled("Why it is no finding: ", h.NotRaised))
 		}

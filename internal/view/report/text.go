@@ -102,7 +102,10 @@ func closing(s summary) string {
 	if len(s.findings) == 0 {
 		return "No findings in " + updates + "."
 	}
-	text := words.Count(len(s.findings), "finding") + " in " + updates
+	text := words.Count(len(s.findings), "finding")
+	if s.updates > 0 {
+		text += " in " + updates
+	}
 	// Warnings come first, so the place of the first info finding counts them.
 	warnings := slices.IndexFunc(s.findings, func(f model.Finding) bool { return f.Severity == model.Info })
 	if warnings >= 0 {

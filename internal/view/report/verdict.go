@@ -121,5 +121,10 @@ func conclusion(s summary) string {
 	if v := s.controller.Verdict; v != nil && v.Result == Inconclusive {
 		return "The run is inconclusive."
 	}
-	return strings.Join(append([]string{closing(s)}, s.controller.failures()...), " ")
+	failures := s.controller.failures()
+	if len(failures) > 0 && len(s.findings) == 0 {
+		// "No findings" would read as a pass.
+		return "FAIL: " + strings.Join(failures, " ")
+	}
+	return strings.Join(append([]string{closing(s)}, failures...), " ")
 }

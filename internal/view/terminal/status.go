@@ -76,6 +76,9 @@ func watchProblems(status *model.Status) []string {
 	if !status.Ready {
 		notes = append(notes, "The first lists are not in yet, so writes may be missing.")
 	}
+	if status.ConfigError != "" {
+		notes = append(notes, "The exporter refused its new configuration, and uses the one before: "+status.ConfigError)
+	}
 	if status.LookingBack {
 		notes = append(notes, "The exporter is still reading the past, so findings may be missing.")
 	}

@@ -67,6 +67,9 @@ func TestTopNeverPassesAnUnwatchedClusterForAQuietOne(t *testing.T) {
 	young.ReachSeconds["pods"] = 30
 	excluded := statusOf(model.Watching)
 	excluded.NamespaceExcluded = true
+	refused := statusOf(model.Watching)
+	refused.ConfigError = "line 7"
+	accepted := model.Hotspot{Controller: "stamper", Accepted: true, NotRaised: "It is accepted."}
 	finding := model.Finding{Summary: "It loops.", Advice: model.Advice{Steps: []string{"Stop."}}}
 	hint := model.Hotspot{Controller: "counter", LooksLike: model.Growth, Advice: model.Advice{Steps: []string{"Trim it.", "Later."}}}
 	for _, tc := range []struct {
@@ -81,6 +84,8 @@ func TestTopNeverPassesAnUnwatchedClusterForAQuietOne(t *testing.T) {
 		{"nothing is selected", exporter{status: statusOf()}, "error: the exporter watches nothing", "FINDINGS"},
 		{"the namespace is left out", exporter{status: excluded}, "does not watch the namespace", "FINDINGS"},
 		{"findings outlast the watches", exporter{status: statusOf(model.Failing), findings: []model.Finding{finding}}, "It loops.", "error"},
+		{"the config was refused", exporter{status: refused}, "line 7", "error"},
+		{"a loop is accepted", exporter{status: statusOf(model.Watching), hotspots: []model.Hotspot{accepted}}, "It is accepted.", "error"},
 		{"a hint has the first step of its advice", exporter{status: statusOf(model.Watching), hotspots: []model.Hotspot{hint}}, "Trim it.", "Later."},
 	} {
 		got := tc.exporter.output(t, model.Filter{}, func(v *View, ctx context.Context) error { return v.TopOnce(ctx, 0) })

@@ -72,7 +72,8 @@ func describe(d *demo.Demo) error {
 	fmt.Fprintf(w, "  Metrics\t%s/metrics\n", d.Exporter.WebURL)
 	fmt.Fprintf(w, "  Workqueues\t%s/metrics\n", d.ControllersURL)
 	fmt.Fprintf(w, "  Exporter's log\t%s\n", d.Exporter.LogFile())
-	fmt.Fprintf(w, "  Cluster\t%s --kubeconfig %s get deployments -A\n\n", kubectl, d.ControlPlane.Kubeconfig)
+	fmt.Fprintf(w, "  Cluster\texport KUBECONFIG=%s\n", d.ControlPlane.Kubeconfig)
+	fmt.Fprintf(w, "  kubectl\t%s\n\n", kubectl)
 	for _, c := range d.Controllers {
 		label := "ok"
 		if c.Pattern != "" {
