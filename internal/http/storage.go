@@ -85,9 +85,9 @@ func (s *server) storageOf(filter model.Filter, limit int) model.Storage {
 }
 
 // scaleToOnePeriod makes old revisions comparable, sorts them again, and returns the seconds that they now cover.
-// The API server remembers the least of the busiest resources, which would otherwise look the smallest.
+// The busier a resource is, the less of its past the API server remembers. Unscaled, the busiest would be undercounted most.
 func scaleToOnePeriod(revisions []model.Holding, reach report.Reach) (period int) {
-	// The first lists end some seconds apart, and less than this is too little to scale from.
+	// A shorter sample is too small to scale up. A smaller shortfall may only mean that a first list ended later.
 	const leastSeconds = 30
 	period = int(min(reach.Longest(), model.CompactionPeriod).Seconds())
 	for i := range revisions {

@@ -38,7 +38,8 @@ type batchingConn struct {
 	interval time.Duration
 	// isListing turns batching off, as only a few lists run at once, and each delay would hold up all that follow.
 	isListing func() bool
-	await     func(conn net.Conn, deadline time.Time)
+	// await is awaitBatch, except in tests.
+	await func(conn net.Conn, deadline time.Time)
 
 	// began is the start of the current interval.
 	began time.Time

@@ -57,7 +57,7 @@ func (f *informer) noteListed(o *object, json string) {
 	}
 }
 
-// keep gives o its body.
+// keep stores o's JSON in packed form, and carries over what is known from its previous version.
 func (f *informer) keep(o *object, json string, family uint64, kind watch.EventType) {
 	var earlier *pack.Text
 	previous := f.cachedAt(o.key())

@@ -41,7 +41,7 @@ type Options struct {
 	Listed func(model.Event)
 	// Label, if set, gives the name that a Census has for a field manager.
 	Label func(manager string) string
-	// Batch is how long events may wait in order to be read together, which saves CPU and makes their times that much late.
+	// Batch is how long events may wait to be read together. That saves CPU, but makes their times up to that much late. Zero turns it off.
 	Batch  time.Duration
 	Past   Past
 	Timing Timing

@@ -22,7 +22,8 @@ const (
 	garbageTime  = 400 * time.Millisecond
 	calmGarbage  = 7 << 20
 	stormGarbage = 32 << 20
-	// A list allocates as fast as a storm, but retains more than this share. It is soon over, and would only raise the peak.
+	// A list allocates as fast as a storm, but more than this share of it stays live.
+	// A list gets no extra room for garbage, which would only raise the peak.
 	fillingShare = 0.15
 	// During a storm, GOGC is set again this often. Otherwise, once the storm ended, garbage would slowly fill all that it allows.
 	stormReview = time.Second
@@ -162,14 +163,14 @@ func (g *usageReader) read() usage {
 	heap := fragmentation + value(4) + value(5) + value(6)
 
 	now := time.Now()
-	since := float64(allocated - g.allocated)
-	// A single reading is misled by buffers that come and go.
-	const newShare = 0.25
-	retained := float64(live-g.live) / max(since, 1)
-	g.retained += newShare * (min(max(retained, -1), 1) - g.retained)
+	newlyAllocated := float64(allocated - g.allocated)
+	// Keep a moving average, because buffers that come and go distort a single reading.
+	const weight = 0.25
+	retained := float64(live-g.live) / max(newlyAllocated, 1)
+	g.retained += weight * (min(max(retained, -1), 1) - g.retained)
 	u := usage{
 		live: live, fragmentation: fragmentation, overhead: total - heap,
-		perSecond: since / now.Sub(g.at).Seconds(), retained: g.retained,
+		perSecond: newlyAllocated / now.Sub(g.at).Seconds(), retained: g.retained,
 	}
 	g.at = now
 	g.allocated = allocated
